@@ -1,0 +1,1 @@
+"""What is asked and what counts as right: tasks, items, lists, scoring and the study folder."""

@@ -1,0 +1,3 @@
+from stimuli.commands import lists
+
+lists(prog_name="python -m stimuli")

@@ -1,0 +1,28 @@
+"""The one exception for mistakes that a user can mend."""
+
+import difflib
+from collections.abc import Iterable
+
+import click
+
+
+class UserError(click.ClickException):
+    """Names the file, the place, the cause and the fix. Commands print it and exit with status 2."""
+
+    exit_code = 2
+
+
+def nearest(word: str, valid: Iterable[str]) -> str:
+    """The valid name that `word` most resembles."""
+    return difflib.get_close_matches(word.casefold(), list(valid), n=1, cutoff=0)[0]
+
+
+def listed(values: Iterable[object], most: int = 6) -> str:
+    """A short comma-separated sample for a message."""
+    texts = [str(value) for value in values]
+    more = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + more
+
+
+def plural(count: int, noun: str, nouns: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"

@@ -1,0 +1,71 @@
+"""Turning rows that users wrote, or that a task generated, into one table of items."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from stimuli.errors import UserError, listed
+from stimuli.tables import read_table, require_columns
+from stimuli.tasks import Item, Task
+from stimuli.text import fold
+
+if TYPE_CHECKING:
+    from stimuli.study import Study
+
+KINDS = ("practice", "test", "catch", "filler")
+# Lists and responses add these, so an item's own column of the same name would be overwritten.
+RESERVED = ("participant", "list", "position", "response", "rt_ms", "simulated", "correct")
+
+
+def item_columns(task: Task) -> tuple[str, ...]:
+    return ("item", "kind", *task.columns)
+
+
+def complete_item(row: Item, study: "Study") -> dict[str, str]:
+    """Raises ValueError with the cause if the row is not an item of the study's task."""
+    kind = fold(row.get("kind", "")) or "test"
+    if kind not in KINDS:
+        raise ValueError(f"kind is '{kind}', but must be {', '.join(KINDS[:-1])} or {KINDS[-1]}")
+    return {**{name: cell.strip() for name, cell in row.items()}, **study.task.complete(row, study), "kind": kind}
+
+
+def placed_rows(path: Path, task: Task) -> list[tuple[str, dict[str, str]]]:
+    """The rows of an items file, each with its place for messages."""
+    table = read_table(path, item_columns(task))
+    require_columns(table, task.required, path)
+    if taken := [column for column in RESERVED if column in table]:
+        raise UserError(f"{path}: yoked uses the column name {listed(taken)} itself. Rename that column.")
+    return [(f"{path}, line {line}", row) for line, row in table.to_dict("index").items()]
+
+
+def build_items(rows: Iterable[tuple[str, Item]], study: "Study") -> pd.DataFrame:
+    """One row an item. Rows with one id are merged if they agree, and an error if they do not."""
+    task, lexicon = study.task, study.lexicon
+    items: dict[str, dict[str, str]] = {}
+    places: dict[str, str] = {}
+    for place, row in rows:
+        try:
+            item = complete_item(row, study)
+        except ValueError as error:
+            raise UserError(f"{place}: {error}.") from error
+        if item["kind"] in ("practice", "catch") and not item[task.key]:
+            raise UserError(f"{place}: a {item['kind']} item needs its right answer in {task.key}.")
+        first = items.setdefault(item["item"], item)
+        first_place = places.setdefault(item["item"], place)
+        same_key = task.accepted(first[task.key], lexicon) == task.accepted(item[task.key], lexicon)
+        if not same_key or first["kind"] != item["kind"]:
+            column = "kind" if same_key else task.key
+            raise UserError(
+                f"{place}: {task.label(item)} has {column} '{item[column]}', but '{first[column]}' in "
+                f"{first_place}. Keep one of them; several right answers go in one cell, as x|y."
+            )
+        first.update({name: cell for name, cell in item.items() if not first.get(name)})
+    return item_table(items.values(), task)
+
+
+def item_table(items: Iterable[Item], task: Task) -> pd.DataFrame:
+    table = pd.DataFrame(list(items), dtype=str)
+    standard = item_columns(task)
+    return table.reindex(columns=[*standard, *table.columns.difference(standard, sort=False)]).fillna("").astype(str)

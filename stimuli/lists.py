@@ -1,0 +1,105 @@
+"""Generating, writing and reading a study's stimulus lists."""
+
+import random
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from stimuli.dealing import deal, imbalances
+from stimuli.errors import UserError, listed
+from stimuli.files import digest, filling, read_text, write_text
+from stimuli.items import build_items, item_columns
+from stimuli.ordering import Orderer
+from stimuli.study import Study
+from stimuli.tables import numbers, read_table, require_columns, write_table
+
+INPUTS_FILE = "inputs.sha256"
+NOTES_FILE = "notes.txt"
+
+
+@dataclass(frozen=True)
+class Lists:
+    tables: list[pd.DataFrame]
+    notes: list[str]
+    """Where the design could not be balanced."""
+
+
+def make_lists(study: Study) -> Lists:
+    """Test items are dealt out; every list gets all the practice, catch and filler items."""
+    items = study.items.to_dict("records")
+    tests = [item for item in items if item["kind"] == "test"]
+    shared = [item for item in items if item["kind"] != "test"]
+    if len(tests) < study.design.lists:
+        raise UserError(
+            f"{study.settings_path}, [design] lists: {study.design.lists} lists need at least as many test "
+            f"items, and there are {len(tests)}. Lower the number or add items."
+        )
+    rng = random.Random(study.seed)
+    hands = deal(tests, study.task, study.design.lists, rng)
+    notes = imbalances(hands, study.task)
+    tables = []
+    for number, hand in enumerate(hands, 1):
+        orderer = Orderer([*shared, *hand], study.task, study.lexicon)
+        order = orderer.order(rng)
+        notes += [f"In list {number}, {fault}." for fault in orderer.faults(order)]
+        rows = [{"list": number, "position": at, **orderer.items[index]} for at, index in enumerate(order, 1)]
+        tables.append(pd.DataFrame(rows))
+    return Lists(tables, notes)
+
+
+def write_lists(study: Study, force: bool = False) -> Lists:
+    if study.answered_marker.exists() and not force:
+        raise UserError(
+            f"{study.folder}: real people have answered these lists. Pass --force to regenerate them. "
+            "Stored answers stay as they are, and only newcomers get the new lists."
+        )
+    lists = make_lists(study)
+    with filling(study.folder / "lists") as scratch:
+        for number, table in enumerate(lists.tables, 1):
+            write_table(table, scratch / f"list_{number}.csv")
+        write_text(scratch / INPUTS_FILE, _inputs_digest(study) + "\n")
+        if lists.notes:
+            write_text(scratch / NOTES_FILE, "\n".join(lists.notes) + "\n")
+    for number, path in _list_files(study).items():
+        if number > len(lists.tables):
+            path.unlink()
+    if not lists.notes:
+        (study.folder / "lists" / NOTES_FILE).unlink(missing_ok=True)
+    return lists
+
+
+def read_lists(study: Study) -> dict[int, pd.DataFrame]:
+    """The items of each list file, in order."""
+    files = _list_files(study)
+    if not files:
+        raise UserError(f"{study.folder / 'lists'}: no lists yet. Run `yoked lists`.")
+    lists = {}
+    for number, path in files.items():
+        table = read_table(path, ("list", "position", *item_columns(study.task)))
+        require_columns(table, ("position", "kind", *study.task.required), path)
+        positions = numbers(table["position"])
+        if positions.isna().any() or table.empty:
+            lines = listed(table.index[positions.isna()]) or "2"
+            raise UserError(f"{path}, line {lines}: no position. Run `yoked lists` to make the file again.")
+        rows = table.loc[positions.sort_values(kind="stable").index]
+        rows = rows.drop(columns=["list", "position"], errors="ignore")
+        lists[number] = build_items(((f"{path}, line {at}", row) for at, row in rows.to_dict("index").items()), study)
+    return lists
+
+
+def lists_are_stale(study: Study) -> bool:
+    """Whether the items, the seed or the number of lists changed after the lists were made."""
+    path = study.folder / "lists" / INPUTS_FILE
+    return path.is_file() and read_text(path).strip() != _inputs_digest(study)
+
+
+def _inputs_digest(study: Study) -> str:
+    return digest([study.seed, study.design.lists, study.items.to_dict("records")])
+
+
+def _list_files(study: Study) -> dict[int, Path]:
+    paths = (study.folder / "lists").glob("list_*.csv")
+    matches = ((re.fullmatch(r"list_(\d+)\.csv", path.name), path) for path in paths)
+    return dict(sorted((int(match[1]), path) for match, path in matches if match))

@@ -1,0 +1,26 @@
+"""Making a new study folder from a template."""
+
+import shutil
+from pathlib import Path
+
+from stimuli.errors import UserError, listed
+from stimuli.files import filling, write_text
+from stimuli.lists import write_lists
+from stimuli.study import TEMPLATES, Study
+
+GITIGNORE = "# Participants' records and the study's secrets.\ndata/\n"
+
+
+def new_study(folder: Path, template: str = "analogies") -> Study:
+    if folder.is_file():
+        raise UserError(f"{folder}: this is a file. Name a folder for the study.")
+    source = TEMPLATES / template
+    names = [*sorted(path.name for path in source.iterdir()), "lists", "data"]
+    if taken := [name for name in names if (folder / name).exists()]:
+        raise UserError(f"{folder}: it already holds {listed(taken)}. Name a new folder.")
+    with filling(folder) as scratch:
+        shutil.copytree(source, scratch, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        if not (folder / ".gitignore").exists():
+            write_text(scratch / ".gitignore", GITIGNORE)
+        write_lists(Study(scratch))
+    return Study(folder)

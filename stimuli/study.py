@@ -1,0 +1,111 @@
+"""The study folder."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+from pydantic import Field, field_validator
+
+from stimuli.errors import UserError, nearest
+from stimuli.exclusions import Rules
+from stimuli.items import build_items, placed_rows
+from stimuli.lexicon import Lexicon, read_lexicon
+from stimuli.settings import Section, SectionT, read_toml, validate
+from stimuli.tasks import TASKS, Task
+
+FORMAT = 1
+TEMPLATES = Path(__file__).parent / "templates"
+# Each is validated by the package that uses it; they are named here only to catch misspellings.
+SECTIONS = ("design", "exclusions", "experiment", "wording", "models", "analysis")
+
+
+class Header(Section):
+    format: int
+    title: str = "Study"
+    task: str = "analogy"
+    seed: int = Field(1, ge=0)
+
+    @field_validator("task")
+    @classmethod
+    def _known_task(cls, name: str) -> str:
+        if name not in TASKS:
+            raise ValueError(f"unknown task '{name}'. Did you mean '{nearest(name, TASKS)}'?")
+        return name
+
+
+class Design(Section):
+    lists: int = Field(5, ge=1, le=1000)
+    order: Literal["fixed", "per-participant"] = "fixed"
+
+
+class Study:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.settings_path = folder / "study.toml"
+        if not self.settings_path.is_file():
+            raise UserError(
+                f"{folder}: no study.toml here. Name a study folder, or make one with `yoked new DIR`."
+            )
+        self.settings = read_toml(self.settings_path)
+        self._check_outline()
+        top = {key: value for key, value in self.settings.items() if key not in SECTIONS}
+        header = validate(Header, top, self.settings_path)
+        self.title, self.seed = header.title, header.seed
+        self.task: Task = TASKS[header.task]
+        self.design = self.section("design", Design)
+        self.rules = self.section("exclusions", Rules)
+
+    def _check_outline(self) -> None:
+        if self.settings.get("format", FORMAT) != FORMAT:
+            raise UserError(
+                f"{self.settings_path}: format = {self.settings['format']!r}, but this version of yoked "
+                f"reads format {FORMAT}. Upgrade yoked, or correct the number."
+            )
+        known = (*Header.model_fields, *SECTIONS)
+        for key in self.settings:
+            if key not in known:
+                raise UserError(
+                    f"{self.settings_path}: unknown key '{key}'. Did you mean '{nearest(key, known)}'?"
+                )
+
+    @classmethod
+    def template(cls, name: str = "analogies") -> "Study":
+        """A built-in template, to read from. Nothing may be written to its folder."""
+        return cls(TEMPLATES / name)
+
+    def section(self, name: str, kind: type[SectionT]) -> SectionT:
+        return validate(kind, self.settings.get(name, {}), self.settings_path, name)
+
+    @property
+    def data_folder(self) -> Path:
+        return self.folder / "data"
+
+    @property
+    def answered_marker(self) -> Path:
+        """The store creates this once a real person has answered, which `stimuli` cannot ask it."""
+        return self.data_folder / "real-people-have-answered"
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        path = self.folder / "words.csv"
+        return read_lexicon(path) if path.exists() else Lexicon()
+
+    @cached_property
+    def items(self) -> pd.DataFrame:
+        """Every item of the study, with its current key."""
+        path = self.folder / "items.csv"
+        rows = [("the generated items", row) for row in self.task.generate(self)]
+        items = build_items([*rows, *(placed_rows(path, self.task) if path.exists() else [])], self)
+        if not items["kind"].eq("test").any():
+            raise UserError(
+                f"{self.folder}: the study has no test items. Add rows of kind test to items.csv or, for "
+                "analogies, give words.csv two domains that share two combinations of force and polarity."
+            )
+        return items
+
+    def with_current_keys(self, trials: pd.DataFrame) -> pd.DataFrame:
+        """Stored trials keep the key they were shown with; one corrected since then takes its place."""
+        key = self.task.key
+        current = trials["item"].map(self.items.set_index("item")[key])
+        return trials.assign(**{key: current.where(current.fillna("") != "", trials[key])})

@@ -1,0 +1,54 @@
+"""What a task must define for lists, the server, scoring and the analysis to work on it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from stimuli.lexicon import Lexicon
+from stimuli.text import alternatives, fold_answer
+
+if TYPE_CHECKING:
+    from stimuli.study import Study
+
+Item = Mapping[str, str]
+
+
+class Task(ABC):
+    name: str
+    columns: tuple[str, ...]
+    """The item's columns after `item` and `kind`."""
+    required: tuple[str, ...]
+    """The columns without which an item cannot be identified."""
+    key: str
+    """The column that holds the right answers."""
+    factors: tuple[str, str]
+    """Lists are balanced over these two columns and their combinations."""
+    predictors: tuple[str, ...]
+    """The columns that accuracy is regressed on by default."""
+
+    @abstractmethod
+    def complete(self, row: Item, study: "Study") -> dict[str, str]:
+        """The row cleaned, with its `item` id. Raises ValueError with the cause if it is not an item."""
+
+    @abstractmethod
+    def generate(self, study: "Study") -> list[dict[str, str]]:
+        """The items that the study's settings imply, beside those in items.csv."""
+
+    @abstractmethod
+    def display(self, item: Item) -> dict[str, Any]:
+        """What the browser needs to show the item. Never the key."""
+
+    @abstractmethod
+    def label(self, item: Item) -> str:
+        """The item in words, for tables and messages."""
+
+    def on_screen(self, item: Item, lexicon: Lexicon) -> set[str]:
+        """The normalised answers that this item gives away while it is shown."""
+        return set()
+
+    def normalise(self, answer: str, lexicon: Lexicon) -> str:
+        """The form in which answers are compared. A blank answer is the empty string."""
+        return lexicon.canonical(fold_answer(answer))
+
+    def accepted(self, key: str, lexicon: Lexicon) -> frozenset[str]:
+        return frozenset(self.normalise(answer, lexicon) for answer in alternatives(key))

@@ -1,0 +1,21 @@
+"""The two ways in which text is compared."""
+
+import re
+import unicodedata
+
+# Phones type a curly apostrophe in "can't" whether or not the participant wants one.
+APOSTROPHES = str.maketrans(dict.fromkeys("’‘ʼ", "'"))
+
+
+def fold(term: str) -> str:
+    """NFC, case-folded and trimmed, with inner spaces collapsed."""
+    return " ".join(unicodedata.normalize("NFC", unicodedata.normalize("NFC", term).casefold()).split())
+
+
+def fold_answer(answer: str) -> str:
+    return fold(answer).translate(APOSTROPHES)
+
+
+def alternatives(cell: str) -> list[str]:
+    """The entries of a cell that lists several, separated by | or ;."""
+    return [part.strip() for part in re.split(r"[|;]", cell) if part.strip()]
