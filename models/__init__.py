@@ -1,0 +1,1 @@
+"""Machines that answer the same items as people: word vectors and LSTMs."""

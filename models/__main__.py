@@ -1,0 +1,3 @@
+from models.commands import predict
+
+predict(prog_name="python -m models")

@@ -1,0 +1,38 @@
+"""What every model offers: a table of items in, a table of predictions out."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from stimuli.errors import UserError
+from stimuli.study import Study
+
+
+class ModelUnavailable(UserError):
+    """The model could not be fetched or cannot take these items. The run names it and goes on."""
+
+
+@dataclass
+class Answers:
+    table: pd.DataFrame
+    """`method, item, response, covered`, and what else the model knows. An ensemble has a row a member."""
+    facts: dict[str, Any] = field(default_factory=dict)
+    """For the provenance and the report. `chance` is the accuracy of guessing; `caveats` are sentences."""
+
+
+class Model(ABC):
+    name: str
+    kind: str
+    """vectors, lstm or language-model."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+
+    @abstractmethod
+    def fingerprint(self) -> dict[str, Any]:
+        """All that decides the answers, apart from the items and words.csv. Must be quick and offline."""
+
+    @abstractmethod
+    def answer(self, items: pd.DataFrame) -> Answers: ...

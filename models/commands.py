@@ -1,0 +1,38 @@
+"""`yoked predict`."""
+
+from pathlib import Path
+
+import click
+
+from stimuli.command import Command, study_folder
+from stimuli.errors import UserError
+
+
+@click.command(cls=Command)
+@study_folder
+def predict(folder: Path) -> None:
+    """Run the study's models on its items."""
+    from models.predictions import run_models
+    from models.registry import study_models
+    from stimuli.scoring import score
+    from stimuli.study import Study
+
+    study = Study(folder)
+    models = study_models(study)
+    if not models:
+        raise UserError(f"{study.settings_path}: no models. Add one, such as a [[models.vectors]] table.")
+    items = study.items[study.items["kind"] == "test"]
+    found, missing = run_models(models, items, folder / "predictions")
+    for predictions in found:
+        table = predictions.table.merge(items[["item", study.task.key]])
+        table = table[table["covered"]]
+        scores = score(table, study.task, study.lexicon).groupby([table["method"], table["item"]], sort=False)
+        correct = scores.mean().dropna().groupby("method", sort=False).sum()
+        click.echo(f"{predictions.model}: covers {table['item'].nunique()} of {len(items)} test items")
+        if not correct.empty:
+            click.echo("  correct: " + ", ".join(f"{method} {round(n, 1):g}" for method, n in correct.items()))
+    for name, reason in missing.items():
+        click.echo(f"Missing model {name}: {reason}", err=True)
+    if not found:
+        raise UserError("No model could be run.")
+    click.echo(f"Predictions are in {folder / 'predictions'}")

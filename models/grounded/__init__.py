@@ -1,0 +1,1 @@
+"""An LSTM that learns words from their truth conditions, and solves analogies on what it learned."""

@@ -1,0 +1,89 @@
+"""Running models, with their predictions cached as one CSV and one provenance file each."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import click
+import pandas as pd
+
+from models.base import Model, ModelUnavailable
+from stimuli.files import digest, file_digest, write_json
+from stimuli.tables import numbers, read_table, write_table
+
+COLUMNS = ("model", "method", "item", "response")
+NUMERIC = ("member", "rank", "similarity", "probability")
+FLAGS = ("covered", "trivial")
+
+
+@dataclass(frozen=True)
+class Predictions:
+    model: str
+    kind: str
+    table: pd.DataFrame
+    provenance: dict[str, Any]
+
+
+def run_models(
+    models: Sequence[Model], items: pd.DataFrame, folder: Path
+) -> tuple[list[Predictions], dict[str, str]]:
+    """The predictions of each model that could run, and the reason for each that could not."""
+    found, missing = [], {}
+    for model in models:
+        try:
+            found.append(predictions_of(model, items, folder))
+        except ModelUnavailable as error:
+            missing[model.name] = error.message
+    return found, missing
+
+
+def predictions_of(model: Model, items: pd.DataFrame, folder: Path) -> Predictions:
+    stem = file_stem(model.name)
+    table_path, provenance_path = folder / f"{stem}.csv", folder / f"{stem}.json"
+    task = model.study.task
+    asked = items[["item", *task.required, task.key]].sort_values("item").to_numpy().tolist()
+    inputs = {
+        "model": model.name,
+        "kind": model.kind,
+        "yoked": version("yoked"),
+        "settings": model.fingerprint(),
+        "items_sha256": digest(asked),
+        "words_sha256": digest([asdict(word) for word in model.study.lexicon.words]),
+    }
+    provenance = _cached_provenance(provenance_path, table_path, inputs)
+    if provenance is None:
+        click.echo(f"Running {model.name} ...", err=True)
+        answers = model.answer(items)
+        table = answers.table.assign(model=model.name)
+        write_table(table[[*COLUMNS, *table.columns.difference(COLUMNS, sort=False)]], table_path)
+        provenance = {**inputs, **answers.facts, "predictions_sha256": file_digest(table_path)}
+        write_json(provenance_path, provenance)
+    # Always from the file, so that a first run and a cached one cannot differ.
+    return Predictions(model.name, model.kind, read_predictions(table_path), provenance)
+
+
+def file_stem(name: str) -> str:
+    """Readable, and distinct even for names that differ only in case or punctuation."""
+    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[-60:] + "-" + digest(name)[:6]
+
+
+def _cached_provenance(path: Path, table_path: Path, inputs: dict[str, Any]) -> dict[str, Any] | None:
+    try:
+        stored = json.loads(path.read_bytes())
+        intact = stored["predictions_sha256"] == file_digest(table_path)
+        return stored if intact and all(stored[key] == value for key, value in inputs.items()) else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def read_predictions(path: Path) -> pd.DataFrame:
+    table = read_table(path, COLUMNS).reset_index(drop=True)
+    for column in table.columns.intersection(NUMERIC):
+        table[column] = numbers(table[column])
+    for column in table.columns.intersection(FLAGS):
+        table[column] = table[column].str.strip().str.casefold().isin(("true", "1"))
+    return table

@@ -1,0 +1,35 @@
+"""The [models] section of study.toml. A new kind of model is a module and one field here."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from models.base import Model
+from models.grounded.model import GroundedSettings
+from models.vectors.model import VectorSettings
+from stimuli.errors import UserError
+from stimuli.settings import Section
+from stimuli.study import Study
+
+
+class Models(Section):
+    vectors: list[VectorSettings] = []
+    grounded_lstm: list[GroundedSettings] = []
+
+
+def study_models(study: Study, vectors: Sequence[str] = ()) -> list[Model]:
+    """The study's models. `vectors` takes the place of its vector sources, and "none" of all models."""
+    settings = study.section("models", Models)
+    if "none" in (source.casefold() for source in vectors):
+        if len(vectors) > 1:
+            raise UserError("--vectors none cannot be combined with other vectors. Give one or the other.")
+        return []
+    if vectors:
+        chosen = VectorSettings.from_command_line(vectors)
+        settings = settings.model_copy(update={"vectors": chosen})
+    models = [entry.build(study) for kind in Models.model_fields for entry in getattr(settings, kind)]
+    for name, count in Counter(model.name for model in models).items():
+        if count > 1:
+            raise UserError(
+                f"{study.settings_path}, [models]: {count} models are called '{name}'. Give each a name."
+            )
+    return models

@@ -1,0 +1,1 @@
+"""Word vectors: loading them, and solving analogies with them."""

@@ -1,0 +1,73 @@
+"""gensim's own files, and its catalogue of downloads."""
+
+import contextlib
+import pickle
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from models.base import ModelUnavailable
+from models.vectors.formats import BLOCK_WORDS, Block, unpacked
+from stimuli.errors import UserError
+
+EXTENSIONS = (".kv", ".model", ".gensim", ".wordvectors")
+# A pickle can call anything that it names. These are all that a file of vectors needs.
+HARMLESS = {
+    "gensim": {"KeyedVectors", "Word2VecKeyedVectors", "Vocab", "Word2Vec", "FastText", "FastTextKeyedVectors"},
+    "numpy": {
+        *("ndarray", "dtype", "scalar", "_reconstruct", "_frombuffer", "float32", "MT19937", "SeedSequence"),
+        *("__randomstate_ctor", "__bit_generator_ctor", "__pyx_unpickle_SeedSequence"),
+    },
+    "builtins": {"hash", "int", "set"},
+    "collections": {"defaultdict", "OrderedDict"},
+}
+
+
+def is_gensim_file(path: Path) -> bool:
+    """Only the extension says so: a file is never unpickled because of what it seems to contain."""
+    return Path(path.name.lower().removesuffix(".gz").removesuffix(".bz2")).suffix in EXTENSIONS
+
+
+class _Vetting(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        if name not in HARMLESS.get(module.partition(".")[0], ()):
+            raise pickle.UnpicklingError(f"it would run {module}.{name}")
+        return super().find_class(module, name)
+
+
+def read_gensim_file(path: Path) -> Iterator[Block]:
+    from gensim.utils import SaveLoad
+
+    try:
+        with path.open("rb") as file:
+            _Vetting(unpacked(file), encoding="latin1").load()
+        loaded = SaveLoad.load(str(path))
+        keyed = getattr(loaded, "wv", loaded)
+        words, vectors = keyed.index_to_key, keyed.vectors
+    except Exception as error:  # A damaged pickle can raise nearly anything.
+        raise UserError(
+            f"{path}: not a complete gensim file of word vectors ({error}). "
+            "Keep its .npy files beside it, or save it with save_word2vec_format."
+        ) from error
+    for first in range(0, len(words), BLOCK_WORDS):
+        block = [str(word) for word in words[first : first + BLOCK_WORDS]]
+        yield block, vectors[first : first + len(block)]
+
+
+def download(name: str) -> Path:
+    """The file of a model in gensim's catalogue, fetched on first use."""
+    from gensim import downloader
+
+    path = Path(downloader.BASE_DIR, name, f"{name}.gz")
+    if path.is_file():
+        return path
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            if name not in downloader.info()["models"]:
+                raise ModelUnavailable(f"gensim's catalogue has no model called '{name}'.")
+            return Path(downloader.load(name, return_path=True))
+    except ModelUnavailable:
+        raise
+    except Exception as error:  # gensim reports a failed download as a bare Exception.
+        raise ModelUnavailable(f"could not download it from gensim's catalogue: {error}") from error

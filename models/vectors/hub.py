@@ -1,0 +1,100 @@
+"""The word-embedding table of a model on the Hugging Face hub."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from models.base import ModelUnavailable
+from models.vectors.formats import Block
+
+TABLE_NAMES = (
+    "word_embeddings.weight",
+    "wte.weight",
+    "embed_tokens.weight",
+    "shared.weight",
+    "embed_in.weight",
+    "embedding.weight",
+)
+# Byte-level tokenisers spell each byte as a visible character: itself, or else the next one from 256.
+_VISIBLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
+_HIDDEN = [byte for byte in range(256) if byte not in _VISIBLE]
+TO_LATIN_1 = {256 + number: byte for number, byte in enumerate(_HIDDEN)}
+
+
+def download(name: str) -> tuple[Path, Path]:
+    """The weights that hold the table, and the vocabulary. `name` is REPO or REPO@REVISION."""
+    try:
+        try:
+            return _files(name, offline=True)
+        except FileNotFoundError:
+            return _files(name, offline=False)
+    except ModelUnavailable:
+        raise
+    except Exception as error:  # The hub's client raises its HTTP library's errors as well as its own.
+        cause = str(error).strip().split("\n")[0]
+        raise ModelUnavailable(f"could not get it from the Hugging Face hub: {cause}") from error
+
+
+def _files(name: str, offline: bool) -> tuple[Path, Path]:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+
+    repo, _, revision = name.partition("@")
+
+    def first_of(*files: str) -> Path:
+        for file in files:
+            try:
+                return Path(hf_hub_download(repo, file, revision=revision or None, local_files_only=offline))
+            except LocalEntryNotFoundError:
+                if not offline:
+                    raise
+            except EntryNotFoundError:
+                continue
+        raise FileNotFoundError(f"it has no {' or '.join(files)}")
+
+    weights = first_of("model.safetensors", "model.safetensors.index.json")
+    if weights.suffix == ".json":
+        shards = json.loads(weights.read_bytes())["weight_map"]
+        weights = first_of(shards[_table_name(list(shards))])
+    return weights, first_of("tokenizer.json", "vocab.txt")
+
+
+def _table_name(tensors: list[str]) -> str:
+    for ending in TABLE_NAMES:
+        for tensor in tensors:
+            if tensor.endswith(ending):
+                return tensor
+    raise ModelUnavailable("its weights hold no word-embedding table that yoked recognises.")
+
+
+def read_table(weights: Path, vocabulary: Path) -> Iterator[Block]:
+    """The rows of the alphabetic tokens that are whole words."""
+    from safetensors import safe_open
+
+    if vocabulary.suffix == ".txt":
+        tokens = dict(enumerate(vocabulary.read_text(encoding="utf-8").split("\n")))
+    else:
+        tokens = _whole_words(json.loads(vocabulary.read_bytes())["model"])
+    with safe_open(weights, "pt") as file:
+        table = file.get_tensor(_table_name(list(file.keys())))
+    rows = sorted(row for row, token in tokens.items() if token.isalpha() and row < len(table))
+    yield [tokens[row] for row in rows], table[rows].float().numpy()
+
+
+def _whole_words(tokeniser: dict[str, Any]) -> dict[int, str]:
+    vocab = tokeniser["vocab"]
+    if isinstance(vocab, list):
+        tokens = {row: token for row, (token, _) in enumerate(vocab)}
+    else:
+        tokens = {row: token for token, row in vocab.items()}
+    if tokeniser.get("continuing_subword_prefix"):
+        return tokens  # WordPiece marks the pieces that are not words, with ##.
+    mark = max("▁Ġ", key=lambda sign: sum(token.startswith(sign) for token in tokens.values()))
+    words = {row: token[1:] for row, token in tokens.items() if token.startswith(mark)}
+    if mark == "▁":
+        return words
+    return {
+        row: word.translate(TO_LATIN_1).encode("latin-1", "replace").decode("utf-8", "replace")
+        for row, word in words.items()
+    }

@@ -1,0 +1,92 @@
+"""Opening a vector source. Each is parsed once into a cache, and memory-mapped after that."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+from models.base import ModelUnavailable
+from models.vectors import gensim_files, hub
+from models.vectors.formats import Block, read_vector_file
+from models.vectors.space import VectorSpace, unit_rows
+from stimuli.errors import UserError
+from stimuli.files import digest, file_digest, write_json
+
+CACHE_FORMAT = 1
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("YOKED_CACHE") or platformdirs.user_cache_dir("yoked"))
+
+
+def is_named(source: str) -> bool:
+    """Whether the source is a download and not a path."""
+    return source.startswith(("hf:", "gensim:"))
+
+
+def stamp(path: Path) -> list[int]:
+    """Changes whenever the file does."""
+    if not path.is_file():
+        raise ModelUnavailable(f"{path}: no such file. A vector source is a file, gensim:NAME or hf:REPO.")
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+
+
+def open_space(source: str) -> VectorSpace:
+    scheme, _, name = source.partition(":")
+    if scheme == "hf":
+        weights, vocabulary = hub.download(name)
+        space = _cached(weights, lambda: hub.read_table(weights, vocabulary))
+        space.facts["revision"] = weights.parent.name
+        return space
+    path = gensim_files.download(name) if scheme == "gensim" else Path(source)
+    reader = gensim_files.read_gensim_file if gensim_files.is_gensim_file(path) else read_vector_file
+    return _cached(path, lambda: reader(path))
+
+
+def _cached(path: Path, read: Callable[[], Iterable[Block]]) -> VectorSpace:
+    versions = cache_folder() / "vectors" / digest(str(path.absolute()))[:16]
+    entry = versions / digest([CACHE_FORMAT, stamp(path)])[:16]
+    if not (entry / "facts.json").is_file():
+        shutil.rmtree(entry, ignore_errors=True)
+        versions.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=versions.parent) as scratch:
+            parsed = Path(scratch, "parsed")
+            _write_entry(read(), path, parsed)
+            for outdated in versions.iterdir():
+                if outdated != entry:
+                    shutil.rmtree(outdated, ignore_errors=True)
+            if not entry.exists():  # Another process may have been quicker.
+                parsed.rename(entry)
+    facts = json.loads((entry / "facts.json").read_bytes())
+    words = (entry / "words.txt").read_bytes().decode().split("\n")
+    vectors = np.memmap(entry / "vectors.f32", np.float32, "r", shape=(facts["words"], facts["dimensions"]))
+    return VectorSpace(words, vectors, facts)
+
+
+def _write_entry(blocks: Iterable[Block], path: Path, entry: Path) -> None:
+    entry.mkdir()
+    kept: dict[str, None] = {}
+    skipped = width = 0
+    with (entry / "vectors.f32").open("wb") as file:
+        for words, matrix in blocks:
+            if not (finite := np.isfinite(matrix).all(axis=1)).all():
+                raise UserError(f"{path}: the vector of '{words[int(finite.argmin())]}' is not all finite numbers.")
+            rows = []
+            # A zero vector has no direction, and of a word listed twice the first counts.
+            for row in np.flatnonzero(matrix.any(axis=1)).tolist():
+                if (word := words[row].replace("\n", " ")) not in kept:
+                    kept[word] = None
+                    rows.append(row)
+            file.write(unit_rows(matrix[rows]).tobytes())
+            skipped, width = skipped + len(words) - len(rows), matrix.shape[1]
+    if not kept:
+        raise UserError(f"{path}: it holds no word vectors.")
+    (entry / "words.txt").write_bytes("\n".join(kept).encode("utf-8", "replace"))
+    facts = {"words": len(kept), "dimensions": width, "zero_or_repeated_words": skipped}
+    write_json(entry / "facts.json", {**facts, "file_sha256": file_digest(path)})
