@@ -30,7 +30,9 @@ def predict(folder: Path) -> None:
         correct = scores.mean().dropna().groupby("method", sort=False).sum()
         click.echo(f"{predictions.model}: covers {table['item'].nunique()} of {len(items)} test items")
         if not correct.empty:
-            click.echo("  correct: " + ", ".join(f"{method} {round(n, 1):g}" for method, n in correct.items()))
+            click.echo(
+                "  correct: " + ", ".join(f"{method} {round(n, 1):g}" for method, n in correct.items())
+            )
     for name, reason in missing.items():
         click.echo(f"Missing model {name}: {reason}", err=True)
     if not found:

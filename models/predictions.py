@@ -1,7 +1,6 @@
 """Running models, with their predictions cached as one CSV and one provenance file each."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
@@ -12,8 +11,8 @@ import click
 import pandas as pd
 
 from models.base import Model, ModelUnavailable
-from stimuli.files import digest, file_digest, write_json
-from stimuli.tables import numbers, read_table, write_table
+from stimuli.files import digest, file_digest, file_stem, write_json
+from stimuli.tables import numbers, read_table, truths, write_table
 
 COLUMNS = ("model", "method", "item", "response")
 NUMERIC = ("member", "rank", "similarity", "probability")
@@ -66,11 +65,6 @@ def predictions_of(model: Model, items: pd.DataFrame, folder: Path) -> Predictio
     return Predictions(model.name, model.kind, read_predictions(table_path), provenance)
 
 
-def file_stem(name: str) -> str:
-    """Readable, and distinct even for names that differ only in case or punctuation."""
-    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[-60:] + "-" + digest(name)[:6]
-
-
 def _cached_provenance(path: Path, table_path: Path, inputs: dict[str, Any]) -> dict[str, Any] | None:
     try:
         stored = json.loads(path.read_bytes())
@@ -85,5 +79,5 @@ def read_predictions(path: Path) -> pd.DataFrame:
     for column in table.columns.intersection(NUMERIC):
         table[column] = numbers(table[column])
     for column in table.columns.intersection(FLAGS):
-        table[column] = table[column].str.strip().str.casefold().isin(("true", "1"))
+        table[column] = truths(table[column])
     return table

@@ -85,7 +85,9 @@ def imbalances(lists: Sequence[Sequence[Item]], task: Task) -> list[str]:
             notes.append(f"The lists differ in how often they have {factor} {listed(uneven)}.")
     cells = [{cell for item in items if all(cell := _cell(item, task))} for items in lists]
     every = set().union(*cells)
-    if lacking := [f"{number} (lacks {len(every - own)})" for number, own in enumerate(cells, 1) if every - own]:
+    if lacking := [
+        f"{number} (lacks {len(every - own)})" for number, own in enumerate(cells, 1) if every - own
+    ]:
         notes.append(
             f"Some of the {len(every)} combinations of {' and '.join(task.factors)} have fewer items than "
             f"there are lists, so they are missing from list {listed(lacking)}."

@@ -4,10 +4,14 @@ import pandas as pd
 from pydantic import Field
 
 from stimuli.errors import plural
+from stimuli.flags import Flag, quality_flags
 from stimuli.lexicon import Lexicon
 from stimuli.scoring import score
 from stimuli.settings import Section
 from stimuli.tasks import Task
+from stimuli.text import fold_answer
+
+QUESTION_PREFIX = "participant_"
 
 
 class Rules(Section):
@@ -15,35 +19,49 @@ class Rules(Section):
 
     max_catch_errors: int = Field(3, ge=-1)
     max_unanswered: int = Field(0, ge=-1)
+    flags: list[Flag] = []
+    min_median_rt_ms: float = Field(400, ge=0)
+    require: dict[str, list[str]] = {}
+    """For a question put to participants, the answers that keep them in."""
 
 
-def exclusion_reasons(
-    trials: pd.DataFrame, rules: Rules, task: Task, lexicon: Lexicon, assigned: pd.Series | None = None
-) -> pd.Series:
-    """Why each participant in `trials` is excluded, or "" if they are usable.
+def exclusion_reasons(trials: pd.DataFrame, rules: Rules, task: Task, lexicon: Lexicon) -> pd.Series:
+    """Why each participant in a responses table is excluded, or "" if they are usable.
 
-    `assigned` is how many trials other than practice each was given, where that is known: those never
+    Where the table says how many trials beyond practice each was `assigned`, those that they never
     reached count as unanswered.
     """
-    people = pd.Index(trials["participant"].unique(), name="participant")
+    people = trials.drop_duplicates("participant").set_index("participant")
+    found: dict[str, list[str]] = {person: [] for person in people.index}
     asked = trials[trials["kind"] != "practice"]
-    catch = asked[asked["kind"] == "catch"]
 
-    def per_person(flags: pd.Series, rows: pd.DataFrame) -> pd.Series:
-        return flags.groupby(rows["participant"]).sum().reindex(people, fill_value=0).astype(int)
+    if rules.max_catch_errors >= 0:
+        catch = asked[asked["kind"] == "catch"]
+        errors = catch["participant"][score(catch, task, lexicon).eq(0)].value_counts()
+        for person, count in errors[errors > rules.max_catch_errors].items():
+            found[person].append(f"{plural(count, 'catch error')} (limit {rules.max_catch_errors})")
 
-    errors = per_person(score(catch, task, lexicon).eq(0), catch)
-    blanks = per_person(asked["response"].str.strip().eq(""), asked)
-    reached = per_person(asked["item"].notna(), asked)
-    unreached = (reached if assigned is None else assigned.reindex(people).fillna(reached)) - reached
+    if rules.max_unanswered >= 0:
+        reached = asked["participant"].value_counts().to_dict()
+        blanks = asked["participant"][asked["response"].str.strip().eq("")].value_counts().to_dict()
+        assigned = people["assigned"].dropna().to_dict() if "assigned" in people else {}
+        for person, reasons in found.items():
+            unreached = max(int(assigned.get(person, 0)) - reached.get(person, 0), 0)
+            if (count := blanks.get(person, 0) + unreached) > rules.max_unanswered:
+                reasons.append(
+                    f"{'did not finish: ' if unreached else ''}left {plural(count, 'question')} unanswered"
+                )
 
-    reasons = []
-    for wrong, blank, missed in zip(errors, blanks, unreached.clip(lower=0).astype(int), strict=True):
-        found = []
-        if 0 <= rules.max_catch_errors < wrong:
-            found.append(f"{plural(wrong, 'catch error')} (limit {rules.max_catch_errors})")
-        if 0 <= rules.max_unanswered < blank + missed:
-            left = f"left {plural(blank + missed, 'question')} unanswered"
-            found.append(f"did not finish: {left}" if missed else left)
-        reasons.append("; ".join(found))
-    return pd.Series(reasons, index=people, dtype=str, name="reason")
+    if rules.flags:
+        raised = quality_flags(trials, rules.min_median_rt_ms)
+        for flag in rules.flags:
+            for person in raised.index[raised[flag]]:
+                found[person].append(f"flagged {flag}")
+
+    for question, answers in rules.require.items():
+        allowed = {fold_answer(answer) for answer in answers}
+        for person, answer in people.get(QUESTION_PREFIX + question, {}).items():
+            if fold_answer(answer if isinstance(answer, str) else "") not in allowed:
+                found[person].append(f"{question} is not {' or '.join(answers)}")
+
+    return pd.Series(["; ".join(reasons) for reasons in found.values()], people.index, str, "reason")

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -92,6 +93,11 @@ def write_json(path: Path, value: object) -> None:
 def digest(value: object) -> str:
     """A SHA-256 of any JSON value."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def file_stem(name: str) -> str:
+    """Readable, and distinct even for names that differ only in case or punctuation."""
+    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[-60:] + "-" + digest(name)[:6]
 
 
 def file_digest(path: Path) -> str:

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 KINDS = ("practice", "test", "catch", "filler")
 # Lists and responses add these, so an item's own column of the same name would be overwritten.
-RESERVED = ("participant", "list", "position", "response", "rt_ms", "simulated", "correct")
+RESERVED = (
+    *("participant", "list", "position", "response", "rt_ms", "simulated", "correct", "wave", "status"),
+    *("assigned", "keystrokes", "pasted", "left_tab", "automated"),
+)
 
 
 def item_columns(task: Task) -> tuple[str, ...]:
@@ -28,12 +31,17 @@ def complete_item(row: Item, study: "Study") -> dict[str, str]:
     kind = fold(row.get("kind", "")) or "test"
     if kind not in KINDS:
         raise ValueError(f"kind is '{kind}', but must be {', '.join(KINDS[:-1])} or {KINDS[-1]}")
-    return {**{name: cell.strip() for name, cell in row.items()}, **study.task.complete(row, study), "kind": kind}
+    return {
+        **{name: cell.strip() for name, cell in row.items()},
+        **study.task.complete(row, study),
+        "kind": kind,
+    }
 
 
 def placed_rows(path: Path, task: Task) -> list[tuple[str, dict[str, str]]]:
     """The rows of an items file, each with its place for messages."""
     table = read_table(path, item_columns(task))
+    table = table.rename(columns=task.rename(table.columns))
     require_columns(table, task.required, path)
     if taken := [column for column in RESERVED if column in table]:
         raise UserError(f"{path}: yoked uses the column name {listed(taken)} itself. Rename that column.")
@@ -68,4 +76,8 @@ def build_items(rows: Iterable[tuple[str, Item]], study: "Study") -> pd.DataFram
 def item_table(items: Iterable[Item], task: Task) -> pd.DataFrame:
     table = pd.DataFrame(list(items), dtype=str)
     standard = item_columns(task)
-    return table.reindex(columns=[*standard, *table.columns.difference(standard, sort=False)]).fillna("").astype(str)
+    return (
+        table.reindex(columns=[*standard, *table.columns.difference(standard, sort=False)])
+        .fillna("")
+        .astype(str)
+    )

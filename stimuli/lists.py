@@ -85,7 +85,9 @@ def read_lists(study: Study) -> dict[int, pd.DataFrame]:
             raise UserError(f"{path}, line {lines}: no position. Run `yoked lists` to make the file again.")
         rows = table.loc[positions.sort_values(kind="stable").index]
         rows = rows.drop(columns=["list", "position"], errors="ignore")
-        lists[number] = build_items(((f"{path}, line {at}", row) for at, row in rows.to_dict("index").items()), study)
+        lists[number] = build_items(
+            ((f"{path}, line {at}", row) for at, row in rows.to_dict("index").items()), study
+        )
     return lists
 
 

@@ -8,7 +8,7 @@ from stimuli.files import filling, write_text
 from stimuli.lists import write_lists
 from stimuli.study import TEMPLATES, Study
 
-GITIGNORE = "# Participants' records and the study's secrets.\ndata/\n"
+GITIGNORE = "# Participants' records and the study's secrets.\ndata/\nexports/\n"
 
 
 def new_study(folder: Path, template: str = "analogies") -> Study:

@@ -14,7 +14,9 @@ def normalised(responses: pd.Series, task: Task, lexicon: Lexicon) -> pd.Series:
     return responses.map(forms).astype(str)
 
 
-def score(answers: pd.DataFrame, task: Task, lexicon: Lexicon, people: pd.DataFrame | None = None) -> pd.Series:
+def score(
+    answers: pd.DataFrame, task: Task, lexicon: Lexicon, people: pd.DataFrame | None = None
+) -> pd.Series:
     """1 for each right answer and 0 for each wrong or blank one.
 
     `answers` has `item`, `response` and the task's key column. Where the key is empty, the right answers
@@ -44,7 +46,9 @@ class _Crowd:
         self.voters: set[tuple[str, str]] = set()
         if people is not None:
             given = normalised(people["response"], task, lexicon).tolist()
-            for item, person, answer in zip(people["item"].tolist(), people["participant"].tolist(), given, strict=True):
+            for item, person, answer in zip(
+                people["item"].tolist(), people["participant"].tolist(), given, strict=True
+            ):
                 if answer:
                     self.votes.setdefault(item, Counter())[answer] += 1
                     self.voters.add((item, person))

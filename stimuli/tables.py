@@ -138,6 +138,11 @@ def numbers(cells: pd.Series) -> pd.Series:
     return values.where(values.abs() != float("inf"))
 
 
+def truths(cells: pd.Series) -> pd.Series:
+    """True for the ways in which programs and people write it; False for anything else."""
+    return cells.astype(str).str.strip().str.casefold().isin(("true", "1", "1.0", "yes"))
+
+
 def escape_formula(cell: str) -> str:
     return "'" + cell if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
 

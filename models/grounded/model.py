@@ -40,6 +40,7 @@ class GroundedSettings(Section):
     steps: int = Field(1500, ge=1)
     batch_size: int = Field(128, ge=1, le=4096)
     learning_rate: float = Field(0.01, gt=0)
+    weight_decay: float = Field(0.1, ge=0)
     layers: int = Field(2, ge=1, le=8)
     units: int = Field(32, ge=1, le=1024)
     dimensions: int = Field(8, ge=2, le=1024)
@@ -67,13 +68,19 @@ class GroundedLSTM(Model):
             raise ModelUnavailable("it needs an analogy study whose words.csv has two domains or more.")
         # A synonym in an item stands for the word that the network learned.
         spelling = {form: word.text for term in TERMS for form in items[term] if (word := lexicon.find(form))}
-        asked = items.assign(**{term: items[term].map(lambda form: spelling.get(form, form)) for term in TERMS})
+        asked = items.assign(
+            **{term: items[term].map(lambda form: spelling.get(form, form)) for term in TERMS}
+        )
         vocabulary = [word.text for word in words]
         if not asked[list(TERMS)].isin(vocabulary).all(axis=1).any():
-            raise ModelUnavailable(f"it knows only the {len(words)} words of words.csv, and no item is made of them.")
+            raise ModelUnavailable(
+                f"it knows only the {len(words)} words of words.csv, and no item is made of them."
+            )
         ensemble = self._train(world, self._exposure(vocabulary))
         tables = [
-            solve(VectorSpace(vocabulary, unit_rows(learned.embeddings)), asked, lexicon).assign(member=member)
+            solve(VectorSpace(vocabulary, unit_rows(learned.embeddings)), asked, lexicon).assign(
+                member=member
+            )
             for member, learned in enumerate(ensemble, 1)
         ]
         return Answers(pd.concat(tables, ignore_index=True), self._facts(world, ensemble))
@@ -86,7 +93,9 @@ class GroundedLSTM(Model):
             try:
                 weights = np.array([word_frequency(word, self.settings.language) for word in vocabulary])
             except (LookupError, ValueError, ImportError) as error:
-                raise ModelUnavailable(f"no word frequencies for '{self.settings.language}': {error}") from error
+                raise ModelUnavailable(
+                    f"no word frequencies for '{self.settings.language}': {error}"
+                ) from error
             weights = weights.clip(min=RAREST_FREQUENCY)
         return weights / weights.sum()
 

@@ -56,10 +56,14 @@ def train(
     with _INITIALISING, torch.random.fork_rng(devices=[]):
         torch.manual_seed(int(rng.integers(2**31)))
         network = Verifier(world, settings)
-    optimiser = torch.optim.AdamW(network.parameters(), lr=settings.learning_rate, fused=True)
+    optimiser = torch.optim.AdamW(
+        network.parameters(), lr=settings.learning_rate, weight_decay=settings.weight_decay, fused=True
+    )
     for _ in range(settings.steps):
         batch = world.draw(rng.choice(len(exposure), settings.batch_size, p=exposure), rng)
-        loss = nn.functional.binary_cross_entropy_with_logits(network(batch), torch.from_numpy(batch.truth).float())
+        loss = nn.functional.binary_cross_entropy_with_logits(
+            network(batch), torch.from_numpy(batch.truth).float()
+        )
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

@@ -37,7 +37,9 @@ class World:
         cells = list(dict.fromkeys(word.cell for word in words))
         self.arbitrary = [cell for cell in cells if cell not in QUANTIFIERS]
         # Any other cell is a degree: more than 1/(n+1), 2/(n+1) ... of the domain, in words.csv's order.
-        degrees = {cell: (n / (len(self.arbitrary) + 1) + NEAR, 1) for n, cell in enumerate(self.arbitrary, 1)}
+        degrees = {
+            cell: (n / (len(self.arbitrary) + 1) + NEAR, 1) for n, cell in enumerate(self.arbitrary, 1)
+        }
         meanings = QUANTIFIERS | degrees
         self.size = max(MIN_SCENE_SIZE, len(self.arbitrary) + 3)
         self.word_domains = np.array([self.domains.index(word.domain) for word in words])
@@ -46,7 +48,9 @@ class World:
     def features(self) -> np.ndarray:
         """[entity, feature]: a one-hot domain, then a one-hot for having the property."""
         count = len(self.domains)
-        return np.hstack([np.repeat(np.eye(count), 2, axis=0), np.tile(np.eye(2), (count, 1))]).astype(np.float32)
+        return np.hstack([np.repeat(np.eye(count), 2, axis=0), np.tile(np.eye(2), (count, 1))]).astype(
+            np.float32
+        )
 
     def draw(self, words: np.ndarray, rng: np.random.Generator) -> Batch:
         """A scene for each word, with at least one entity of the word's domain."""

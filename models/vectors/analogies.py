@@ -12,7 +12,18 @@ from stimuli.tasks import Item
 from stimuli.tasks.analogy import TERMS
 from stimuli.text import alternatives, fold_answer
 
-COLUMNS = ("method", "item", "response", "covered", "missing", "second", "third", "rank", "similarity", "trivial")
+COLUMNS = (
+    "method",
+    "item",
+    "response",
+    "covered",
+    "missing",
+    "second",
+    "third",
+    "rank",
+    "similarity",
+    "trivial",
+)
 
 
 class _Spellings:
@@ -23,7 +34,9 @@ class _Spellings:
         words.update(key for item in items for key in alternatives(item["b_star"]))
         forms = {word: lexicon.forms(word) for word in words}
         rows = space.rows_of({form for own in forms.values() for form in own})
-        self.with_synonyms = {word: [row for form in own for row in rows[form]] for word, own in forms.items()}
+        self.with_synonyms = {
+            word: [row for form in own for row in rows[form]] for word, own in forms.items()
+        }
         self.row: dict[str, int] = {}
         for word in words:
             if variants := rows[fold_answer(word)]:

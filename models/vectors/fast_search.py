@@ -73,7 +73,9 @@ def _keep_best(
             promising = False
             for at in range(len(a)):
                 offset = a_star[at] - a[at] + b[at]
-                product = (a_star[at] + one) * half * ((b[at] + one) * half) / ((a[at] + one) * half + epsilon)
+                product = (
+                    (a_star[at] + one) * half * ((b[at] + one) * half) / ((a[at] + one) * half + epsilon)
+                )
                 tile[0, at], tile[1, at], tile[2, at] = b[at], offset, product
                 promising |= (b[at] > floor_0) | (offset > floor_1) | (product > floor_2)
             if not promising:

@@ -114,7 +114,9 @@ def _binary_blocks(file: IO[bytes], count: int, width: int, path: Path) -> Itera
                 buffer, at = buffer[at:] + file.read(2**22), 0
             space = buffer.find(b" ", at, at + MAX_WORD_BYTES)
             if space < 0 or space + 1 + size > len(buffer):
-                raise UserError(f"{path}: it holds {number:,} of the {count:,} words it announces. {TRUNCATED}")
+                raise UserError(
+                    f"{path}: it holds {number:,} of the {count:,} words it announces. {TRUNCATED}"
+                )
             words.append(_word(buffer[at:space].lstrip(b"\n")))
             at = space + 1 + size
             values.append(buffer[space + 1 : at])
@@ -133,7 +135,9 @@ def _text_blocks(lines: Iterable[bytes], path: Path) -> Iterator[Block]:
     if len(fields) == 2 and all(field.isdigit() and len(field) < 13 for field in fields):
         announced, width = int(fields[0]), int(fields[1])
     else:
-        width = next((n for n, field in enumerate(reversed(fields[1:])) if not _is_number(field)), len(fields) - 1)
+        width = next(
+            (n for n, field in enumerate(reversed(fields[1:])) if not _is_number(field)), len(fields) - 1
+        )
         rows = chain([first], rows)  # type: ignore[assignment]
     _checked_width(width, path)
     count = 0
@@ -142,7 +146,9 @@ def _text_blocks(lines: Iterable[bytes], path: Path) -> Iterator[Block]:
         yield _parsed(block, width, path)
     if announced is not None and count != announced:
         hint = TRUNCATED if count < announced else "Correct or delete that line."
-        raise UserError(f"{path}: it holds {count:,} words, but its first line announces {announced:,}. {hint}")
+        raise UserError(
+            f"{path}: it holds {count:,} words, but its first line announces {announced:,}. {hint}"
+        )
 
 
 def _is_number(field: bytes) -> bool:

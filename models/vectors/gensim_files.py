@@ -14,7 +14,14 @@ from stimuli.errors import UserError
 EXTENSIONS = (".kv", ".model", ".gensim", ".wordvectors")
 # A pickle can call anything that it names. These are all that a file of vectors needs.
 HARMLESS = {
-    "gensim": {"KeyedVectors", "Word2VecKeyedVectors", "Vocab", "Word2Vec", "FastText", "FastTextKeyedVectors"},
+    "gensim": {
+        "KeyedVectors",
+        "Word2VecKeyedVectors",
+        "Vocab",
+        "Word2Vec",
+        "FastText",
+        "FastTextKeyedVectors",
+    },
     "numpy": {
         *("ndarray", "dtype", "scalar", "_reconstruct", "_frombuffer", "float32", "MT19937", "SeedSequence"),
         *("__randomstate_ctor", "__bit_generator_ctor", "__pyx_unpickle_SeedSequence"),

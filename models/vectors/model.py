@@ -27,7 +27,9 @@ class VectorSettings(Section):
         paths = {source: Path(source).expanduser() for source in sources if not is_named(source)}
         for source, path in paths.items():
             if not path.is_file():
-                raise UserError(f"--vectors {source}: no such file. Give a file, gensim:NAME, hf:REPO or none.")
+                raise UserError(
+                    f"--vectors {source}: no such file. Give a file, gensim:NAME, hf:REPO or none."
+                )
         names = Counter(path.name for path in paths.values())
         return [
             cls(source=str(paths[source].absolute()), name=source if names[paths[source].name] > 1 else "")

@@ -76,7 +76,9 @@ def _write_entry(blocks: Iterable[Block], path: Path, entry: Path) -> None:
     with (entry / "vectors.f32").open("wb") as file:
         for words, matrix in blocks:
             if not (finite := np.isfinite(matrix).all(axis=1)).all():
-                raise UserError(f"{path}: the vector of '{words[int(finite.argmin())]}' is not all finite numbers.")
+                raise UserError(
+                    f"{path}: the vector of '{words[int(finite.argmin())]}' is not all finite numbers."
+                )
             rows = []
             # A zero vector has no direction, and of a word listed twice the first counts.
             for row in np.flatnonzero(matrix.any(axis=1)).tolist():

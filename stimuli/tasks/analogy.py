@@ -1,5 +1,6 @@
 """Typed analogies: a is to a* as b is to ___."""
 
+from collections.abc import Collection
 from itertools import permutations
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,23 @@ if TYPE_CHECKING:
     from stimuli.study import Study
 
 TERMS = ("a", "a_star", "b")
+# Linzen et al. (2016): modals and modal verbs are hardest, and time is harder as a target.
+SOURCE_DIFFICULTY = {
+    "modal": 0.4,
+    "modal verb": 0.4,
+    "person": -0.2,
+    "object": -0.2,
+    "place": -0.2,
+    "time": -0.2,
+}
+TARGET_DIFFICULTY = {
+    "modal": 0.5,
+    "modal verb": 0.5,
+    "person": -0.4,
+    "object": -0.4,
+    "place": -0.4,
+    "time": 0.1,
+}
 
 
 def analogy_id(a: str, a_star: str, b: str) -> str:
@@ -24,16 +42,32 @@ class Analogy(Task):
     required = TERMS
     key = "b_star"
     factors = ("source_domain", "target_domain")
+    cell_name = "domain pair"
     predictors = factors
+    listed_as = (*TERMS, "response")
+
+    def rename(self, columns: Collection[str]) -> dict[str, str]:
+        if {"a", "b", "c"} <= set(columns) and "a_star" not in columns:
+            return {"b": "a_star", "c": "b", "d": "b_star"}
+        return {}
 
     def complete(self, row: Item, study: "Study") -> dict[str, str]:
         terms = {term: " ".join(row[term].split()) for term in TERMS}
         if empty := [term for term, text in terms.items() if not text]:
             raise ValueError(f"{empty[0]} is empty")
+        keys = alternatives(row.get("b_star", ""))
+        sides = {"source": terms["a_star"], "target": keys[0] if keys else terms["b"]}
+        word_factors = {
+            f"{side}_{name}": value
+            for side, text in sides.items()
+            if (word := study.lexicon.find(text))
+            for name, value in word.factors.items()
+        }
         return {
             "item": analogy_id(**terms),
             **terms,
-            "b_star": "|".join(alternatives(row.get("b_star", ""))),
+            "b_star": "|".join(keys),
+            **{name: row.get(name, "").strip() or value for name, value in word_factors.items()},
             **{factor: fold(row.get(factor, "")) for factor in self.factors},
         }
 
@@ -54,6 +88,19 @@ class Analogy(Task):
     def label(self, item: Item) -> str:
         return f"{item['a']} : {item['a_star']} :: {item['b']}"
 
+    def likely_errors(self, item: Item, lexicon: Lexicon) -> list[str]:
+        neighbours = [word.text for word in lexicon.words if word.domain == item["target_domain"]]
+        return [text for text in neighbours if text != item["b"]] * 2 + [
+            item["a_star"],
+            item["b"],
+            "not sure",
+        ]
+
+    def difficulty(self, item: Item) -> float:
+        return SOURCE_DIFFICULTY.get(item["source_domain"], 0) + TARGET_DIFFICULTY.get(
+            item["target_domain"], 0
+        )
+
     def on_screen(self, item: Item, lexicon: Lexicon) -> set[str]:
         return {self.normalise(item[term], lexicon) for term in TERMS}
 
@@ -66,6 +113,4 @@ def _crossed(a: Word, a_star: Word, b: Word, b_star: Word) -> dict[str, str]:
         "b_star": b_star.text,
         "source_domain": a.domain,
         "target_domain": b.domain,
-        **{f"source_{name}": value for name, value in a_star.factors.items()},
-        **{f"target_{name}": value for name, value in b_star.factors.items()},
     }

@@ -1,7 +1,7 @@
 """What a task must define for lists, the server, scoring and the analysis to work on it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from stimuli.lexicon import Lexicon
@@ -23,8 +23,16 @@ class Task(ABC):
     """The column that holds the right answers."""
     factors: tuple[str, str]
     """Lists are balanced over these two columns and their combinations."""
+    cell_name: str
+    """What one combination of the two factors is called."""
+    listed_as: tuple[str, ...] = ()
+    """The meaning of each place where another tool stored a trial as a bare list."""
     predictors: tuple[str, ...]
     """The columns that accuracy is regressed on by default."""
+
+    def rename(self, columns: Collection[str]) -> dict[str, str]:
+        """Our names for the columns of a file that uses another convention."""
+        return {}
 
     @abstractmethod
     def complete(self, row: Item, study: "Study") -> dict[str, str]:
@@ -41,6 +49,14 @@ class Task(ABC):
     @abstractmethod
     def label(self, item: Item) -> str:
         """The item in words, for tables and messages."""
+
+    @abstractmethod
+    def likely_errors(self, item: Item, lexicon: Lexicon) -> list[str]:
+        """Answers for a simulated person who gets the item wrong. Right ones among them are ignored."""
+
+    def difficulty(self, item: Item) -> float:
+        """How much harder than usual simulated people find the item, in log-odds."""
+        return 0.0
 
     def on_screen(self, item: Item, lexicon: Lexicon) -> set[str]:
         """The normalised answers that this item gives away while it is shown."""
