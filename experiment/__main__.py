@@ -1,0 +1,3 @@
+from experiment.commands import serve
+
+serve(prog_name="python -m experiment")

@@ -1,0 +1,54 @@
+"""What a browser may send, and the limits on it."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+MAX_BODY_BYTES = 256 * 2**10
+MAX_RESPONSE_CHARACTERS = 200
+MAX_ANSWER_CHARACTERS = 5000
+MAX_TRIALS_PER_REQUEST = 100
+
+# PostgreSQL cannot store a NUL, and no keyboard types one.
+NO_NUL = r"^[^\x00]*$"
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+Name = Annotated[str, StringConstraints(max_length=200, pattern=NO_NUL)]
+Answer = Annotated[str, StringConstraints(max_length=MAX_ANSWER_CHARACTERS, pattern=NO_NUL)]
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Rehearsal(Message):
+    """Sent by simulated people, who may have a target and a time-out of their own."""
+
+    secret: Name
+    per_list: Count | None = None
+    timeout_seconds: float | None = Field(None, gt=0, le=10**8)
+
+
+class Arrival(Message):
+    query: dict[Name, Name] = Field({}, max_length=50)
+    """The parameters of the link that was followed."""
+    rehearsal: Rehearsal | None = None
+
+
+class Consent(Arrival):
+    agreed: bool
+    version: Name
+    automated: bool = False
+
+
+class Trial(Message):
+    position: Count
+    response: Annotated[str, StringConstraints(max_length=MAX_RESPONSE_CHARACTERS, pattern=NO_NUL)]
+    rt_ms: Count
+    keystrokes: Count | None = None
+    pasted: bool = False
+    left_tab: bool = False
+
+
+class Save(Message):
+    trials: list[Trial] = Field([], max_length=MAX_TRIALS_PER_REQUEST)
+    answers: dict[Name, Answer] = Field({}, max_length=MAX_TRIALS_PER_REQUEST)

@@ -1,0 +1,93 @@
+"""Where participants come from, and where they go afterwards."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, Self
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from pydantic import Field, model_validator
+
+from stimuli.settings import Section
+
+Outcome = Literal["done", "no_consent", "full"]
+
+PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete"
+CODE = r"^[\w-]{0,40}$"
+# A placeholder that the recruiter did not fill in, such as {{%PROLIFIC_PID%}}, does not match.
+IDENTIFIER = re.compile(r"[\w.@+ -]{1,128}")
+
+
+@dataclass(frozen=True)
+class Service:
+    title: str
+    parameters: dict[str, str]
+    """Each link parameter with the recruiter's placeholder for it. The first identifies the person."""
+    needs_id: bool = True
+
+
+SERVICES = {
+    "link": Service("", {"id": ""}, needs_id=False),
+    "prolific": Service(
+        "Prolific", {name: f"{{{{%{name}%}}}}" for name in ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")}
+    ),
+    "sona": Service("SONA", {"id": "%SURVEY_CODE%"}),
+}
+
+
+@dataclass(frozen=True)
+class Recruit:
+    recruiter: str
+    identifier: str
+    parameters: dict[str, str]
+
+
+class Recruiter(Section):
+    name: Literal["link", "prolific", "sona"] = "link"
+    completion_code: str = Field("", pattern=CODE)
+    no_consent_code: str = Field("", pattern=CODE)
+    full_code: str = Field("", pattern=CODE)
+    completion_url: str = Field("", pattern=r"^(https?://\S+)?$")
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        if self.name == "sona" and "credit_token=" not in self.completion_url:
+            raise ValueError("SONA needs completion_url: the client-side completion URL on its study page.")
+        codes = [code for code in (self.completion_code, self.no_consent_code, self.full_code) if code]
+        if len(set(codes)) < len(codes):
+            raise ValueError("two codes are the same. Each outcome needs its own.")
+        return self
+
+    @property
+    def service(self) -> Service:
+        return SERVICES[self.name]
+
+    def link(self, url: str) -> str:
+        """The study's address as the recruiter must be given it."""
+        query = "&".join(f"{name}={blank}" for name, blank in self.service.parameters.items() if blank)
+        return url.rstrip("/") + "/" + (f"?{query}" if query else "")
+
+    def recruit(self, query: Mapping[str, str]) -> Recruit | None:
+        """Who the link says this is, if it does."""
+        given = {name.casefold(): value.strip() for name, value in query.items()}
+        values = {name: given.get(name.casefold(), "") for name in self.service.parameters}
+        valid = {name: value for name, value in values.items() if IDENTIFIER.fullmatch(value)}
+        identifier = valid.get(next(iter(values)))
+        return Recruit(self.name, identifier, valid) if identifier else None
+
+    def chosen_code(self, outcome: Outcome) -> str:
+        return {"done": self.completion_code, "no_consent": self.no_consent_code, "full": self.full_code}[
+            outcome
+        ]
+
+    def return_url(self, outcome: Outcome, code: str, identifier: str) -> str:
+        if self.name == "prolific":
+            return f"{self.completion_url or PROLIFIC_RETURN}?{urlencode({'cc': code})}"
+        if outcome != "done":
+            return ""
+        if self.name == "sona":
+            url = urlsplit(self.completion_url)
+            return url._replace(
+                query=urlencode({**dict(parse_qsl(url.query)), "survey_code": identifier})
+            ).geturl()
+        return self.completion_url

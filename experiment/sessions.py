@@ -1,0 +1,275 @@
+"""A participant's way through the study, from arrival to completion code. Knows nothing of HTTP."""
+
+import random
+import time
+from typing import Any
+
+import sqlalchemy as sa
+
+from experiment import credentials
+from experiment.messages import Arrival, Consent, Save
+from experiment.pages import PAGES, page_text
+from experiment.records import mark_answered
+from experiment.recruiters import Outcome, Recruit, Recruiter
+from experiment.settings import read_settings
+from experiment.store import people, places, schema
+from experiment.store.database import Database
+from experiment.store.schema import FINISHED, Kind, Status
+from experiment.store.tables import list_items, responses_table
+from stimuli.exclusions import QUESTION_PREFIX, exclusion_reasons
+from stimuli.files import digest
+from stimuli.lists import read_lists
+from stimuli.ordering import Orderer
+from stimuli.study import Study
+from stimuli.tasks import Item
+from stimuli.text import alternatives
+
+Reply = dict[str, Any]
+
+
+class Refused(Exception):
+    """A request that changes nothing, with the HTTP status that says why."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def outcome_code(recruiter: Recruiter, database: Database, outcome: Outcome) -> str:
+    return recruiter.chosen_code(outcome) or database.derived_secret(f"code {outcome}")[:8].upper()
+
+
+class Sessions:
+    def __init__(self, study: Study, database: Database) -> None:
+        self.study, self.database = study, database
+        self.settings = read_settings(study)
+        self.pages = {name: page_text(study, name) for name in PAGES}
+        self.consent_version = digest(self.pages["consent"])[:12]
+        self._simulation_secret = credentials.secret(study.data_folder, credentials.SIMULATION)
+        self._marked_answered = False
+        lists = {number: table.to_dict("records") for number, table in read_lists(study).items()}
+        self._versions = {number: digest(items) for number, items in lists.items()}
+        self._items: dict[str, list[Item]] = {
+            self._versions[number]: items for number, items in lists.items()
+        }
+        self._insert_trials = database.insert_new(schema.trials)
+        study.items  # noqa: B018  # A broken items.csv must stop the launch, not the first finisher.
+        with database.write() as connection:
+            rows = [{"version": version, "trials": items} for version, items in self._items.items()]
+            connection.execute(database.insert_new(schema.list_versions), rows)
+            form = {"version": self.consent_version, "text": self.pages["consent"]}
+            connection.execute(database.insert_new(schema.consent_forms), form)
+
+    def arrive(self, token: str, arrival: Arrival) -> Reply:
+        """Where this browser stands. Stores nothing."""
+        cohort, recruit = self._cohort(arrival), self._recruit(arrival)
+        with self.database.read() as connection:
+            person = people.by_token(connection, token)
+            if person is not None and person.status != Status.DECLINED:
+                return self._standing(connection, person)
+            admission = self._admit(connection, cohort, recruit, arrival)
+        return admission if isinstance(admission, dict) else {"state": "new"}
+
+    def consent(self, token: str, consent: Consent, ip_address: str | None) -> Reply:
+        """Records the decision and, if it is yes, gives out a place. A repeat changes nothing."""
+        cohort, recruit = self._cohort(consent), self._recruit(consent)
+        with self.database.exclusive() as connection:
+            forms = schema.consent_forms.c.version
+            if connection.execute(sa.select(forms).where(forms == consent.version)).first() is None:
+                raise Refused(400, "No such version of the consent form.")
+            person = people.by_token(connection, token)
+            if person is not None and person.status != Status.DECLINED:
+                return self._standing(connection, person)
+            now = time.time()
+            values: dict[str, Any] = {"kind": cohort.kind, "wave": cohort.wave, "joined_at": now}
+            values |= {"consent_version": consent.version, "status": Status.DECLINED}
+            if consent.agreed:
+                admission = self._admit(connection, cohort, recruit, consent)
+                if isinstance(admission, dict):
+                    return admission
+                values |= self._place_on(admission, token, consent, now)
+            if person is None:
+                connection.execute(
+                    schema.participants.insert().values(token_hash=people.token_hash(token), **values)
+                )
+            else:
+                people.change(connection, person.id, **values)
+            if not consent.agreed:
+                return self._farewell("declined", "no_consent", cohort.kind)
+            person = self._known(connection, token)
+            self._record_identity(connection, person, recruit, ip_address)
+            return self._standing(connection, person)
+
+    def save(self, token: str, save: Save) -> Reply:
+        """Appends trials and answers. The first value for a position or question stays for good."""
+        with self.database.write() as connection:
+            person = self._known(connection, token, lock=True)
+            if person.status == Status.WITHDRAWN:
+                return {"state": "withdrawn"}
+            if not all(1 <= trial.position <= person.trial_count for trial in save.trials):
+                raise Refused(400, f"Positions run from 1 to {person.trial_count}.")
+            if save.trials:
+                common = {"participant_id": person.id, "received_at": time.time()}
+                connection.execute(self._insert_trials, [{**vars(trial), **common} for trial in save.trials])
+            if save.answers and person.status == Status.ACTIVE:
+                self._save_answers(connection, person, save.answers)
+        if person.kind == Kind.REAL and save.trials and not self._marked_answered:
+            mark_answered(self.study)
+            self._marked_answered = True
+        return {"state": "saved"}
+
+    def finish(self, token: str, arrival: Arrival) -> Reply:
+        """Gives the completion code once every trial is stored, whether or not the person is usable."""
+        per_list = self._cohort(arrival).per_list
+        with self.database.read() as connection:
+            person = self._known(connection, token)
+            trials = responses_table(connection, self.study.task, person.id)
+            if person.status != Status.ACTIVE or len(trials) < person.trial_count:
+                return self._standing(connection, person)
+        unasked = {QUESTION_PREFIX + name: "" for name in self.study.rules.require}
+        trials = self.study.with_current_keys(
+            trials.assign(**{name: trials.get(name, "") for name in unasked})
+        )
+        reason = exclusion_reasons(trials, self.study.rules, self.study.task, self.study.lexicon).iloc[0]
+        with self.database.exclusive() as connection:
+            person = self._known(connection, token, lock=True)
+            if person.status == Status.ACTIVE:
+                now = time.time()
+                cohort = places.Cohort(person.kind, person.wave, per_list)
+                status = (
+                    Status.USABLE if places.has_place(connection, cohort, person, now) else Status.SURPLUS
+                )
+                status = Status.EXCLUDED if reason else status
+                people.change(connection, person.id, status=status, reason=reason, finished_at=now)
+            return self._standing(connection, self._known(connection, token))
+
+    def withdraw(self, token: str) -> Reply:
+        with self.database.exclusive() as connection:
+            person = self._known(connection, token)
+            people.erase(connection, person.id)
+        self.database.scrub()
+        return self._withdrawn(person)
+
+    def _cohort(self, arrival: Arrival) -> places.Cohort:
+        experiment = self.settings.experiment
+        if rehearsal := arrival.rehearsal:
+            if not credentials.matches(rehearsal.secret, self._simulation_secret):
+                raise Refused(403, f"Simulated people need the server's data/{credentials.SIMULATION}.")
+            per_list = experiment.per_list if rehearsal.per_list is None else rehearsal.per_list
+            return places.Cohort(Kind.SIMULATED, experiment.wave, per_list)
+        # MTurk-style recruiters mark a preview with this assignment id.
+        if "preview" in arrival.query or arrival.query.get("assignmentId") == "ASSIGNMENT_ID_NOT_AVAILABLE":
+            return places.Cohort(Kind.PREVIEW, experiment.wave, 0)
+        return places.Cohort(Kind.REAL, experiment.wave, experiment.per_list)
+
+    def _recruit(self, arrival: Arrival) -> Recruit | None:
+        return (
+            self.settings.recruiter.recruit(arrival.query)
+            if self._cohort(arrival).kind == Kind.REAL
+            else None
+        )
+
+    def _admit(
+        self, connection: sa.Connection, cohort: places.Cohort, recruit: Recruit | None, arrival: Arrival
+    ) -> int | Reply:
+        """The list for a newcomer, or the reply that turns them away."""
+        if cohort.kind == Kind.REAL:
+            if recruit is None and self.settings.recruiter.service.needs_id:
+                return {"state": "bad_link"}
+            if recruit is not None and people.has_taken_part(connection, recruit):
+                return {"state": "taken"}
+            if connection.execute(sa.select(schema.study.c.paused)).scalar_one():
+                return self._farewell("paused", "full", cohort.kind)
+        named = [number for number in self._versions if str(number) == arrival.query.get("preview")]
+        number = places.least_filled(connection, cohort, named or self._versions, time.time())
+        return self._farewell("full", "full", cohort.kind) if number is None else number
+
+    def _place_on(self, number: int, token: str, consent: Consent, now: float) -> dict[str, Any]:
+        items = self._items[self._versions[number]]
+        order = list(range(len(items)))
+        if self.study.design.order == "per-participant":
+            rng = random.Random(f"{self.study.seed} {token}")
+            order = Orderer(items, self.study.task, self.study.lexicon).order(rng)
+        timeout = consent.rehearsal and consent.rehearsal.timeout_seconds
+        return {
+            "status": Status.ACTIVE,
+            "list_number": number,
+            "list_version": self._versions[number],
+            "trial_order": order,
+            "trial_count": len(order),
+            "automated": consent.automated,
+            "expires_at": now + (timeout or 60 * self.settings.experiment.timeout_minutes),
+        }
+
+    def _record_identity(
+        self, connection: sa.Connection, person: sa.Row, recruit: Recruit | None, ip_address: str | None
+    ) -> None:
+        identity = dict(vars(recruit)) if recruit else {}
+        if self.settings.experiment.store_ip and person.kind == Kind.REAL:
+            identity["ip_address"] = (ip_address or "")[:64]
+        if identity:
+            connection.execute(schema.recruits.insert().values(participant_id=person.id, **identity))
+
+    def _save_answers(self, connection: sa.Connection, person: sa.Row, answers: dict[str, str]) -> None:
+        # A question may have left study.toml since this page loaded; refusing its answer would strand the person.
+        asked = {question.name for question in self.settings.questions}
+        rows = [
+            {"participant_id": person.id, "question": name, "answer": answers[name]}
+            for name in asked & {*answers}
+        ]
+        if rows:
+            connection.execute(self.database.insert_new(schema.answers), rows)
+
+    def _known(self, connection: sa.Connection, token: str, lock: bool = False) -> sa.Row:
+        person = people.by_token(connection, token, lock)
+        if person is None or person.status == Status.DECLINED:
+            raise Refused(403, "This token belongs to no participant.")
+        return person
+
+    def _standing(self, connection: sa.Connection, person: sa.Row) -> Reply:
+        if person.status == Status.WITHDRAWN:
+            return self._withdrawn(person)
+        if person.status in FINISHED:
+            return self._farewell(
+                "finished", "done", person.kind, people.identifier_of(connection, person.id)
+            )
+        if person.list_version not in self._items:
+            self._items[person.list_version] = list_items(connection, person.list_version)
+        items = self._items[person.list_version]
+        trials, answers = schema.trials.c, schema.answers.c
+        return {
+            "state": "active",
+            "trials": [self._shown(items[index], at) for at, index in enumerate(person.trial_order, 1)],
+            "saved": list(
+                connection.scalars(sa.select(trials.position).where(trials.participant_id == person.id))
+            ),
+            "answered": list(
+                connection.scalars(sa.select(answers.question).where(answers.participant_id == person.id))
+            ),
+        }
+
+    def _shown(self, item: Item, position: int) -> dict[str, Any]:
+        """Only practice items carry their key, and catch trials look like any other."""
+        task, lexicon = self.study.task, self.study.lexicon
+        shown = {"position": position, "item": task.display(item)}
+        if item["kind"] == "practice":
+            keys = alternatives(item[task.key])
+            shown["practice"] = {
+                "answer": keys[0],
+                "accepted": [form for key in keys for form in lexicon.forms(key)],
+            }
+        return shown
+
+    def _withdrawn(self, person: sa.Row) -> Reply:
+        # Someone who had finished has earned their pay, and must not be asked to return it.
+        if person.finished_at:
+            return {"state": "withdrawn"}
+        return self._farewell("withdrawn", "no_consent", person.kind)
+
+    def _farewell(self, state: str, outcome: Outcome, kind: str, identifier: str = "") -> Reply:
+        if kind != Kind.REAL:
+            return {"state": state, "code": kind.upper() if outcome == "done" else ""}
+        recruiter = self.settings.recruiter
+        code = outcome_code(recruiter, self.database, outcome)
+        url = recruiter.return_url(outcome, code, identifier)
+        return {"state": state, "code": code if outcome == "done" else "", "return_url": url}

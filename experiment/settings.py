@@ -1,0 +1,76 @@
+"""The sections of study.toml that concern participants."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from experiment.recruiters import Recruiter
+from experiment.wording import Wording
+from stimuli.errors import UserError, listed
+from stimuli.settings import Section, validate
+from stimuli.study import Study
+from stimuli.text import fold_answer
+
+
+class Experiment(Section):
+    per_list: int = Field(0, ge=0)
+    """Usable participants wanted on each list; 0 for no limit."""
+    timeout_minutes: float = Field(45, gt=0, le=525_600)
+    contact: str = ""
+    wave: str = Field("main", pattern=r"^\w[\w .-]{0,39}$")
+    database: str = ""
+    url: str = Field("", pattern=r"^(https?://\S+)?$")
+    behind_proxy: bool = False
+    store_ip: bool = False
+
+
+class Question(Section):
+    name: str = Field(pattern=r"^[a-z][a-z0-9]*(_[a-z0-9]+)*$", max_length=40)
+    text: str
+    when: Literal["before", "after"] = "after"
+    choices: list[str] = []
+    required: bool = False
+
+    @model_validator(mode="after")
+    def _free_name(self) -> Self:
+        if self.name == "id":
+            raise ValueError("a question cannot be called id. Choose another name.")
+        return self
+
+
+@dataclass(frozen=True)
+class Settings:
+    experiment: Experiment
+    recruiter: Recruiter
+    wording: Wording
+    questions: list[Question]
+
+
+class _Questions(Section):
+    questions: list[Question] = []
+
+
+def read_settings(study: Study) -> Settings:
+    path = study.settings_path
+    questions = validate(_Questions, {"questions": study.settings.get("questions", [])}, path).questions
+    by_name = {question.name: question for question in questions}
+    if len(by_name) < len(questions):
+        raise UserError(f"{path}, [[questions]]: two questions have the same name. Rename one.")
+    # A slip here would exclude everybody, and go on recruiting and paying replacements.
+    for name, answers in study.rules.require.items():
+        if name not in by_name:
+            raise UserError(
+                f"{path}, [exclusions] require: no question is called '{name}'. Add it to [[questions]]."
+            )
+        choices = by_name[name].choices
+        if not answers or (choices and not {*map(fold_answer, answers)} <= {*map(fold_answer, choices)}):
+            raise UserError(
+                f"{path}, [exclusions] require: {name} needs answers that can be given: {listed(choices)}."
+            )
+    return Settings(
+        study.section("experiment", Experiment),
+        study.section("recruiter", Recruiter),
+        study.section("wording", Wording),
+        questions,
+    )

@@ -1,0 +1,1 @@
+"""Simulated people, who take the study through its real HTTP routes."""

@@ -1,0 +1,70 @@
+"""How a simulated person answers. Nothing here depends on any model.
+
+The log-odds of a right answer are the person's ability less the item's difficulty. Ability is spread as
+in Linzen et al. (2016), whose participants had a mean accuracy of .68 with an SD of .17.
+"""
+
+import math
+import random
+from dataclasses import dataclass
+from typing import Any
+
+from experiment.settings import Question
+from stimuli.study import Study
+from stimuli.tasks import Item
+from stimuli.text import alternatives
+
+MEAN_ABILITY, ABILITY_SD, ITEM_SD = 0.95, 0.87, 0.4
+EASY_ACCURACY, CARELESS_ACCURACY = 0.97, 0.2
+MEDIAN_RT_MS = 6000
+
+
+@dataclass(frozen=True)
+class Habits:
+    """The share of people with each. The defaults are the paper's: 3 and 1 of 50."""
+
+    careless: float = 0.06
+    blanks: float = 0.02
+    dropout: float = 0.0
+
+
+class Respondent:
+    def __init__(self, study: Study, number: int, habits: Habits) -> None:
+        self.study = study
+        self.rng = random.Random(f"{study.seed} person {number}")
+        self.ability = self.rng.gauss(MEAN_ABILITY, ABILITY_SD)
+        self.pace = self.rng.gauss(0, 0.3)
+        # Spaced evenly and not drawn, so that even a small rehearsal meets each habit at its stated rate.
+        self.careless = _turn(number, habits.careless, 0.55)
+        self.leaves_blanks = _turn(number, habits.blanks, 0.75)
+        self.drops_out = _turn(number, habits.dropout, 0.15)
+
+    def trial(self, item: Item) -> dict[str, Any]:
+        task, lexicon = self.study.task, self.study.lexicon
+        difficulty = task.difficulty(item) + random.Random(f"{self.study.seed} {item['item']}").gauss(
+            0, ITEM_SD
+        )
+        accuracy = 1 / (1 + math.exp(difficulty - self.ability)) if item["kind"] == "test" else EASY_ACCURACY
+        keys, accepted = alternatives(item[task.key]), task.accepted(item[task.key], lexicon)
+        if self.leaves_blanks and self.rng.random() < 0.15:
+            response = ""
+        elif keys and self.rng.random() < (CARELESS_ACCURACY if self.careless else accuracy):
+            response = self.rng.choice(lexicon.forms(self.rng.choice(keys))[:2])
+        else:
+            errors = task.likely_errors(item, lexicon)
+            response = self.rng.choice(
+                [text for text in errors if task.normalise(text, lexicon) not in accepted]
+            )
+        rt_ms = MEDIAN_RT_MS * math.exp(
+            self.pace + 0.2 * difficulty - self.careless + self.rng.gauss(0, 0.35)
+        )
+        return {"response": response, "rt_ms": round(rt_ms), "keystrokes": len(response)}
+
+    def answer(self, question: Question) -> str:
+        return self.rng.choice(
+            self.study.rules.require.get(question.name) or question.choices or ["simulated"]
+        )
+
+
+def _turn(number: int, share: float, phase: float) -> bool:
+    return math.floor((number + 1) * share + phase) > math.floor(number * share + phase)

@@ -1,0 +1,19 @@
+// What the participant did during a trial, for the quality flags.
+
+let seen = {};
+
+export function startWatching() {
+  seen = { keystrokes: 0, pasted: false, left_tab: document.hidden };
+}
+
+export const evidence = () => ({ ...seen });
+
+const onText = (type, handler) => addEventListener(type, (event) => event.target.type === "text" && handler(event), true);
+
+onText("keydown", (event) => (seen.keystrokes += event.isTrusted && event.key !== "Enter" ? 1 : 0));
+// Phone keyboards and input methods often compose words without key events.
+onText("compositionupdate", (event) => (seen.keystrokes += event.isTrusted ? 1 : 0));
+onText("paste", () => (seen.pasted = true));
+onText("drop", () => (seen.pasted = true));
+addEventListener("blur", () => (seen.left_tab = true));
+document.addEventListener("visibilitychange", () => (seen.left_tab ||= document.hidden));

@@ -1,0 +1,55 @@
+// Answers on their way to the server. Each has its own entry in storage, so tabs cannot overwrite one
+// another's, and it stays there until the server says that it is stored.
+
+import { post } from "./api.js";
+import { forget, names, recall, remember } from "./memory.js";
+
+const SENT = "sent";
+const BATCH = 10;
+let sending = Promise.resolve();
+
+export class Withdrawn extends Error {}
+
+const entries = () => names().filter((name) => /^(trial|answer) /.test(name));
+const waiting = () => entries().filter((name) => ![SENT, null].includes(recall(name)));
+
+export const hasTrial = (position) => recall(`trial ${position}`) !== null;
+export const hasAnswer = (question) => recall(`answer ${question}`) !== null;
+export const isEmpty = () => waiting().length === 0;
+
+export function addTrial(trial) {
+  if (!hasTrial(trial.position)) remember(`trial ${trial.position}`, { trial });
+}
+
+export function addAnswer(question, answer) {
+  if (!hasAnswer(question)) remember(`answer ${question}`, { question, answer });
+}
+
+/** Takes the server's word for what it holds. Anything else marked as sent will be asked again. */
+export function reconcile(session) {
+  const stored = new Set([...session.saved.map((at) => `trial ${at}`), ...session.answered.map((name) => `answer ${name}`)]);
+  for (const name of entries()) if (recall(name) === SENT && !stored.has(name)) forget(name);
+  for (const name of stored) remember(name, SENT);
+}
+
+export function clear() {
+  entries().forEach(forget);
+}
+
+/** Resolves once the server has stored all that was added before the call. */
+export function flush() {
+  sending = sending.then(send);
+  return sending;
+}
+
+async function send() {
+  for (let batch; (batch = waiting().slice(0, BATCH)).length; ) {
+    const values = batch.map(recall);
+    const reply = await post("save", {
+      trials: values.filter((value) => value?.trial).map((value) => value.trial),
+      answers: Object.fromEntries(values.filter((value) => value?.question).map((value) => [value.question, value.answer])),
+    });
+    if (reply.state === "withdrawn") throw new Withdrawn();
+    for (const name of batch) remember(name, SENT);
+  }
+}

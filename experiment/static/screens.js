@@ -1,0 +1,75 @@
+// The screens around the task: pages to read, questions, and the ways in which a study can end.
+
+import { escaped, fill, html, trusted } from "./html.js";
+import { setup, storable, wording } from "./setup.js";
+
+const REDIRECT_MS = 20000;
+
+/** Moves the keyboard, and a screen reader, to the top of what is new. */
+function focusHeading() {
+  const heading = document.querySelector("#screen h1") ?? document.getElementById("screen");
+  heading.tabIndex = -1;
+  heading.focus({ preventScroll: true });
+  scrollTo(0, 0);
+}
+
+export const focusButton = () => document.querySelector("#screen .jspsych-btn").focus();
+
+export function page(content, choices = [wording.next]) {
+  return {
+    type: jsPsychHtmlButtonResponse,
+    stimulus: String(content),
+    choices,
+    button_html: (choice, at) => String(html`<button class="jspsych-btn ${at ? "secondary" : ""}">${choice}</button>`),
+    on_load: focusHeading,
+  };
+}
+
+export const message = (name) => html`<h1>${wording[`${name}_title`]}</h1><p>${wording[`${name}_text`]}</p>`;
+
+export function questionnaire(questions, onAnswer) {
+  return {
+    type: jsPsychSurveyHtmlForm,
+    html: String(html`<h1>${wording.questions_title}</h1>${questions.map(field)}`),
+    button_label: escaped(wording.next),
+    on_load: focusHeading,
+    on_finish: ({ response }) => {
+      for (const { name } of questions) onAnswer(name, storable(response[`q-${name}`] ?? "", setup.limits.answer));
+    },
+  };
+}
+
+function field({ name, text, choices, required }) {
+  const title = required ? text : html`${text} <small class="muted">${wording.optional}</small>`;
+  const attributes = html`name="q-${name}" ${required ? "required" : ""}`;
+  if (!choices.length) {
+    return html`<label class="question"><span>${title}</span>
+      <textarea ${attributes} rows="2" maxlength="${setup.limits.answer}"></textarea></label>`;
+  }
+  const options = choices.map((choice) => html`<label><input type="radio" ${attributes} value="${choice}">${choice}</label>`);
+  return html`<fieldset class="question"><legend>${title}</legend>${options}</fieldset>`;
+}
+
+export function show(content) {
+  const screen = document.getElementById("screen");
+  screen.className = "";
+  screen.innerHTML = content;
+  focusHeading();
+}
+
+export function ending({ state, code, return_url: url }) {
+  const finished = html`${trusted(setup.pages.debrief)}
+    <p class="code">${wording.code_label} <strong id="code">${code}</strong></p><p>${wording.saved}</p>`;
+  const label = setup.recruiter ? fill(wording.return_link, { recruiter: setup.recruiter }) : wording.next;
+  const link = url ? html`<p><a id="return" class="jspsych-btn" href="${url}">${label}</a></p>` : "";
+  const contact = setup.contact ? html`<p class="muted">${fill(wording.contact, { contact: setup.contact })}</p>` : "";
+  show(html`<div id="ending" data-state="${state}">${state === "finished" ? finished : message(state)}${link}${contact}</div>`);
+  return url;
+}
+
+/** Pay and credit depend on going back, so it happens by itself once there has been time to read. */
+export function returnSoon(url) {
+  return setTimeout(() => {
+    if (!document.querySelector("dialog[open]")) location.assign(url);
+  }, REDIRECT_MS);
+}

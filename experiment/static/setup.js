@@ -1,0 +1,19 @@
+// What the server and the link tell this page.
+
+export const setup = JSON.parse(document.getElementById("setup").textContent);
+export const wording = setup.wording;
+
+const known = [...setup.parameters, "preview", "assignmentId"].map((name) => name.toLowerCase());
+export const query = Object.fromEntries(
+  [...new URLSearchParams(location.search)]
+    .filter(([name]) => known.includes(name.toLowerCase()))
+    .map(([name, value]) => [name, storable(value, 200)]),
+);
+export const isPreview = "preview" in query || query.assignmentId === "ASSIGNMENT_ID_NOT_AVAILABLE";
+export const recruiterId = Object.entries(query).find(([name]) => name.toLowerCase() === known[0])?.[1].trim() ?? "";
+
+/** Text that the server is sure to accept: no NUL, no half of a surrogate pair, and not too long. */
+export function storable(text, limit) {
+  const whole = new TextDecoder("utf-8", { ignoreBOM: true }).decode(new TextEncoder().encode(text));
+  return [...whole.replaceAll("\0", "")].slice(0, limit).join("");
+}

@@ -1,0 +1,1 @@
+"""The database: SQLite in data/ by default, or PostgreSQL."""

@@ -1,0 +1,168 @@
+"""Opening the database, migrating it, and the three kinds of transaction."""
+
+import hmac
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy.dialects import postgresql, sqlite
+
+from experiment.credentials import private_folder
+from experiment.store import schema
+from stimuli.errors import UserError
+
+SQLITE_FILE = "study.sqlite"
+POOL_SIZE = 16
+MIGRATION_LOCK = 0x796F6B6564
+SQLITE_PRAGMAS = (
+    "journal_mode = WAL",  # Readers see a snapshot and never hold up a save.
+    "synchronous = FULL",  # A commit is on the disk before the participant is told so.
+    "fullfsync = ON",  # On macOS, only this reaches the disk.
+    "foreign_keys = ON",
+    "secure_delete = ON",  # Erased answers are overwritten, not just unlinked.
+)
+
+
+def database_url(data_folder: Path, setting: str = "") -> sa.URL:
+    """YOKED_DATABASE, or else the setting, or else a SQLite file in the data folder."""
+    text = os.environ.get("YOKED_DATABASE") or setting
+    if not text:
+        return sa.URL.create("sqlite", database=str((data_folder / SQLITE_FILE).absolute()))
+    try:
+        url = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
+        raise UserError(
+            "[experiment] database, or YOKED_DATABASE, must look like postgresql://USER@HOST/NAME."
+        )
+    return url.set(drivername="postgresql+psycopg")
+
+
+def database_exists(url: sa.URL) -> bool:
+    return url.drivername != "sqlite" or Path(url.database or "").is_file()
+
+
+class Database:
+    def __init__(self, url: sa.URL) -> None:
+        self.url = url
+        self.is_sqlite = url.drivername == "sqlite"
+        # SQLite makes a second writer sleep and retry; queueing here instead keeps waits short and fair.
+        self._one_writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
+        try:
+            self.engine = _sqlite_engine(url) if self.is_sqlite else _postgresql_engine(url)
+            self._migrate()
+            with self.read() as connection:
+                self._secret: str = connection.execute(sa.select(schema.study.c.secret)).scalar_one()
+        except ImportError as error:
+            raise UserError("PostgreSQL needs psycopg: pip install 'psycopg[binary]'") from error
+        except sa.exc.DBAPIError as error:
+            cause = str(error.orig).strip().split("\n")[0]
+            raise UserError(
+                f"{url.database if self.is_sqlite else url}: cannot open the database: {cause}"
+            ) from error
+
+    def __enter__(self) -> "Database":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        """A consistent snapshot, however long it is held."""
+        with self.engine.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """A transaction that is durable when the block ends."""
+        with self._one_writer, self.engine.begin() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            yield connection
+
+    @contextmanager
+    def exclusive(self) -> Iterator[sa.Connection]:
+        """A `write` that no other `exclusive` overlaps, in any process on any machine."""
+        with self.write() as connection:
+            connection.execute(sa.select(schema.study.c.id).with_for_update())
+            yield connection
+
+    def insert_new(self, table: sa.Table) -> sa.Insert:
+        """An insert that leaves an existing row as it is."""
+        if self.is_sqlite:
+            return sqlite.insert(table).on_conflict_do_nothing()
+        return postgresql.insert(table).on_conflict_do_nothing()
+
+    def derived_secret(self, purpose: str) -> str:
+        """Unguessable, and the same on every server that uses this database."""
+        return hmac.new(self._secret.encode(), purpose.encode(), "sha256").hexdigest()
+
+    def scrub(self) -> None:
+        """Clears erased rows out of SQLite's write-ahead log, unless a reader still needs them."""
+        if self.is_sqlite:
+            with self._one_writer, self.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA busy_timeout = 1000")
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+                connection.invalidate()
+
+    def _migrate(self) -> None:
+        config = Config()
+        config.set_main_option(
+            "script_location", str(Path(__file__).parent / "migrations").replace("%", "%%")
+        )
+        scripts = ScriptDirectory.from_config(config)
+        with self.read() as connection:
+            current = MigrationContext.configure(connection).get_current_revision()
+        if current == scripts.get_current_head():
+            return
+        if current is not None and current not in {script.revision for script in scripts.walk_revisions()}:
+            raise UserError(f"{self.url}: this database was written by a newer yoked. Upgrade yoked.")
+        with self.write() as connection:
+            if not self.is_sqlite:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+
+
+def _sqlite_engine(url: sa.URL) -> sa.Engine:
+    private_folder(Path(url.database or "").parent)
+    # With no isolation level the driver starts no transaction itself, so `read` and `write` can choose.
+    options = {"timeout": 60, "isolation_level": None}
+    engine = sa.create_engine(url, pool_size=POOL_SIZE, hide_parameters=True, connect_args=options)
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        for pragma in SQLITE_PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def _postgresql_engine(url: sa.URL) -> sa.Engine:
+    engine = sa.create_engine(
+        url, pool_size=POOL_SIZE, hide_parameters=True, connect_args={"connect_timeout": 10}
+    )
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        connection.execute("SET synchronous_commit = on")  # Whatever the server's default.
+        connection.commit()
+
+    return engine

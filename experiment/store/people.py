@@ -1,0 +1,56 @@
+"""Finding, recording and erasing one participant."""
+
+import hashlib
+from typing import Any
+
+import sqlalchemy as sa
+
+from experiment.recruiters import Recruit
+from experiment.store.schema import Status, answers, participants, recruits, trials
+
+_BY_TOKEN = sa.select(participants).where(participants.c.token_hash == sa.bindparam("token_hash"))
+_BY_TOKEN_LOCKED = _BY_TOKEN.with_for_update()
+
+
+def token_hash(token: str) -> str:
+    """Only hashes are stored, so a copy of the database lets nobody act as a participant."""
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def label(participant_id: int) -> str:
+    """The participant's name in exports and reports."""
+    return f"p{participant_id:04d}"
+
+
+def by_token(connection: sa.Connection, token: str, lock: bool = False) -> sa.Row | None:
+    return connection.execute(
+        _BY_TOKEN_LOCKED if lock else _BY_TOKEN, {"token_hash": token_hash(token)}
+    ).first()
+
+
+def has_taken_part(connection: sa.Connection, recruit: Recruit) -> bool:
+    same = (recruits.c.recruiter == recruit.recruiter) & (recruits.c.identifier == recruit.identifier)
+    return connection.execute(sa.select(recruits.c.participant_id).where(same)).first() is not None
+
+
+def identifier_of(connection: sa.Connection, participant_id: int) -> str:
+    query = sa.select(recruits.c.identifier).where(recruits.c.participant_id == participant_id)
+    return connection.execute(query).scalar() or ""
+
+
+def change(connection: sa.Connection, participant_id: int, **values: Any) -> None:
+    connection.execute(participants.update().where(participants.c.id == participant_id).values(**values))
+
+
+def erase(connection: sa.Connection, participant_id: int) -> None:
+    """Deletes all but what payment needs: the recruiter's ids, and when they started and finished."""
+    cleared = dict.fromkeys(
+        ("reason", "list_number", "list_version", "trial_order", "trial_count", "automated")
+    )
+    # First, because the lock that this takes keeps a save in flight from adding a trial afterwards.
+    change(connection, participant_id, status=Status.WITHDRAWN, **cleared)
+    for table in (trials, answers):
+        connection.execute(table.delete().where(table.c.participant_id == participant_id))
+    connection.execute(
+        recruits.update().where(recruits.c.participant_id == participant_id).values(ip_address=None)
+    )

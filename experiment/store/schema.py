@@ -1,0 +1,118 @@
+"""The tables as they are now. Every change here needs a migration in migrations/versions."""
+
+from enum import StrEnum
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    Text,
+)
+
+metadata = MetaData()
+
+
+class Kind(StrEnum):
+    REAL = "real"
+    SIMULATED = "simulated"
+    PREVIEW = "preview"
+
+
+class Status(StrEnum):
+    DECLINED = "declined"
+    ACTIVE = "active"
+    USABLE = "usable"
+    EXCLUDED = "excluded"
+    SURPLUS = "surplus"
+    WITHDRAWN = "withdrawn"
+
+
+DROPPED = "dropped"
+"""Never stored: it is how an active participant is shown once their time has run out."""
+FINISHED = (Status.USABLE, Status.EXCLUDED, Status.SURPLUS)
+
+# One row. Locking it is what makes giving out places atomic across processes and machines.
+study = Table(
+    "study",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("secret", String(64), nullable=False),
+    Column("paused", Boolean, nullable=False),
+)
+
+# Lists and consent forms are kept as they were shown, whatever happens to the study folder later.
+list_versions = Table(
+    "list_versions",
+    metadata,
+    Column("version", String(64), primary_key=True),
+    Column("trials", JSON, nullable=False),
+)
+
+consent_forms = Table(
+    "consent_forms",
+    metadata,
+    Column("version", String(64), primary_key=True),
+    Column("text", Text, nullable=False),
+)
+
+# Times are seconds since 1970, UTC.
+participants = Table(
+    "participants",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("token_hash", String(64), nullable=False, unique=True),
+    Column("kind", String(16), nullable=False),
+    Column("wave", String(40), nullable=False),
+    Column("status", String(16), nullable=False),
+    Column("reason", Text),
+    Column("consent_version", ForeignKey("consent_forms.version")),
+    Column("list_number", Integer),
+    Column("list_version", ForeignKey("list_versions.version")),
+    Column("trial_order", JSON(none_as_null=True)),
+    Column("trial_count", Integer),
+    Column("automated", Boolean),
+    Column("joined_at", Double, nullable=False),
+    Column("expires_at", Double),
+    Column("finished_at", Double),
+    Index("participants_by_cell", "kind", "wave", "list_number", "status", "expires_at"),
+)
+
+# Whatever could identify a person is here and nowhere else.
+recruits = Table(
+    "recruits",
+    metadata,
+    Column("participant_id", ForeignKey("participants.id"), primary_key=True),
+    Column("recruiter", String(16)),
+    Column("identifier", String(128)),
+    Column("parameters", JSON(none_as_null=True)),
+    Column("ip_address", String(64)),
+    Index("recruits_by_identifier", "recruiter", "identifier", unique=True),
+)
+
+trials = Table(
+    "trials",
+    metadata,
+    Column("participant_id", ForeignKey("participants.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("response", Text, nullable=False),
+    Column("rt_ms", Integer, nullable=False),
+    Column("keystrokes", Integer),
+    Column("pasted", Boolean, nullable=False),
+    Column("left_tab", Boolean, nullable=False),
+    Column("received_at", Double, nullable=False),
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    Column("participant_id", ForeignKey("participants.id"), primary_key=True),
+    Column("question", String(40), primary_key=True),
+    Column("answer", Text, nullable=False),
+)
