@@ -1,0 +1,1 @@
+"""Importers, statistics, figures and the report. `compare.py` is the entry point."""

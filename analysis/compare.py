@@ -1,0 +1,44 @@
+"""`python -m analysis.compare`, also known as `yoked compare`."""
+
+from pathlib import Path
+
+import click
+
+from stimuli.command import Command
+
+PATH = click.Path(path_type=Path)
+
+
+@click.command(cls=Command)
+@click.argument("folder", metavar="[DIR]", required=False, type=PATH)
+@click.option(
+    "--responses", multiple=True, type=PATH, metavar="FILE", help="Answers collected elsewhere. Repeatable."
+)
+@click.option(
+    "--vectors",
+    multiple=True,
+    metavar="SOURCE",
+    help="A file, gensim:NAME or hf:REPO, in place of the study's vectors; none for people alone. Repeatable.",
+)
+@click.option("--out", type=PATH, metavar="FOLDER", help="Where to write.  [default: DIR/results]")
+@click.option(
+    "--wave", "waves", multiple=True, metavar="NAME", help="Analyse this wave, not main. Repeatable."
+)
+def compare(
+    folder: Path | None,
+    responses: tuple[Path, ...],
+    vectors: tuple[str, ...],
+    out: Path | None,
+    waves: tuple[str, ...],
+) -> None:
+    """Compare people with models, and write a report."""
+    from analysis.pipeline import run
+    from analysis.summary import terminal_summary
+
+    out = out or (folder or Path()) / "results"
+    click.echo(terminal_summary(run(folder, responses, vectors, waves, out)))
+    click.echo(f"\nReport: {out / 'report.html'}")
+
+
+if __name__ == "__main__":
+    compare(prog_name="python -m analysis.compare")

@@ -1,0 +1,107 @@
+"""Everything that an analysis finds, as tables. The report and the summary only present it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from analysis.items import item_factors, majority_baseline, with_human_results
+from analysis.machines import Machine, ModelRun, cell_means, compare_with_people
+from analysis.people import People
+from analysis.regression import Fit, fit_logit
+from stimuli.study import Study
+
+
+@dataclass(frozen=True)
+class Findings:
+    study: Study
+    title: str
+    people: People
+    items: pd.DataFrame
+    runs: list[ModelRun]
+    machines: list[Machine]
+    missing: dict[str, str]
+    logit: Fit
+    notes: list[str]
+    provenance: dict[str, Any]
+
+    @property
+    def measure(self) -> str:
+        return "agreement" if self.items[self.study.task.key].eq("").any() else "accuracy"
+
+    @property
+    def human_accuracy(self) -> float:
+        return float(self.people.tests["correct"].mean())
+
+    @property
+    def majority(self) -> float:
+        return majority_baseline(self.items, self.study)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {
+            "participants": len(self.people.participants),
+            "included": int(self.people.participants["included"].sum()),
+            "responses": self.people.responses,
+            "items": self.people.trials["item"].nunique(),
+        }
+
+    @property
+    def human_by_item(self) -> pd.Series:
+        return self.items.set_index("item")["human"]
+
+    def main_method(self, run: ModelRun) -> str:
+        """The method that stands for a model where there is room for one: the paper's, if it has that."""
+        methods = [machine.method for machine in self.machines if machine.run is run]
+        return "offset" if "offset" in methods else methods[0]
+
+    def cell_means(self, values: pd.Series) -> pd.Series:
+        return cell_means(values, self.items, self.study)
+
+    def accuracy_by(self, *factors: str) -> pd.DataFrame:
+        """People's and each model's mean item score in each group of items."""
+        scores = {"people": self.human_by_item} | {machine.label: machine.scores for machine in self.machines}
+        items = self.items.set_index("item")
+        items = items[items[list(factors)].ne("").all(axis=1)]
+        groups = (
+            pd.DataFrame(scores)
+            .reindex(items.index)
+            .groupby([items[factor] for factor in factors], sort=False)
+        )
+        table = groups.mean()
+        table.insert(0, "items", groups.size())
+        return table.reset_index()
+
+    def accuracy_by_factor(self) -> pd.DataFrame:
+        tables = [
+            self.accuracy_by(factor).rename(columns={factor: "level"}).assign(factor=factor)
+            for factor in item_factors(self.items, self.study)
+        ]
+        return pd.concat(tables).set_index(["factor", "level"]).reset_index() if tables else pd.DataFrame()
+
+
+def find(
+    study: Study,
+    title: str,
+    people: People,
+    items: pd.DataFrame,
+    runs: list[ModelRun],
+    missing: dict[str, str],
+    notes: list[str],
+    provenance: dict[str, Any],
+) -> Findings:
+    items = with_human_results(items, people, study)
+    machines = [machine for run in runs for machine in compare_with_people(run, items, people, study)]
+    predictors = list(study.task.predictors)
+    trials = people.tests[["item", "correct"]].merge(items[["item", *predictors]])
+    logit = fit_logit(trials, {factor: levels_of(items, factor, study) for factor in predictors})
+    return Findings(
+        study, title, people, items, runs, machines, missing, logit, [*notes, *people.notes], provenance
+    )
+
+
+def levels_of(items: pd.DataFrame, factor: str, study: Study) -> list[str]:
+    """In the order of words.csv, and alphabetical beyond that, so that row order never matters."""
+    present = set(items[factor]) - {""}
+    ordered = [word.domain for word in study.lexicon.words if word.domain in present]
+    return list(dict.fromkeys([*ordered, *sorted(present)]))

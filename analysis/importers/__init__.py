@@ -1,0 +1,1 @@
+"""Reading answers that were collected with other tools."""

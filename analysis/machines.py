@@ -1,0 +1,60 @@
+"""Scoring each model's predictions, and setting them beside people's results."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from analysis.correlation import Correlation, correlate
+from analysis.people import People
+from stimuli.scoring import score
+from stimuli.study import Study
+
+
+@dataclass(frozen=True)
+class ModelRun:
+    name: str
+    kind: str
+    predictions: pd.DataFrame
+    provenance: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Machine:
+    """One model answering by one method."""
+
+    run: ModelRun
+    method: str
+    answers: pd.DataFrame
+    """Its predictions on the items it covers, with `correct`. An ensemble has a row for each member."""
+    scores: pd.Series
+    """For each covered item, the mean of `correct`."""
+    by_item: Correlation
+    by_cell: Correlation
+
+    @property
+    def label(self) -> str:
+        return f"{self.run.name}, {self.method}"
+
+
+def cell_means(values: pd.Series, items: pd.DataFrame, study: Study) -> pd.Series:
+    """The mean of item `values` in each combination of the task's two factors."""
+    factors = list(study.task.factors)
+    table = items.set_index("item")[factors].assign(value=values).dropna()
+    return table[table[factors].ne("").all(axis=1)].groupby(factors, sort=False)["value"].mean()
+
+
+def compare_with_people(run: ModelRun, items: pd.DataFrame, people: People, study: Study) -> list[Machine]:
+    task = study.task
+    crowd = people.trials[people.trials["included"]]
+    scored = run.predictions[run.predictions["covered"]].merge(items[["item", task.key]])
+    scored["correct"] = score(scored, task, study.lexicon, crowd)
+    human = items.set_index("item")["human"]
+    machines = []
+    for method in run.predictions["method"].unique():
+        answers = scored[scored["method"] == method]
+        scores = answers.groupby("item", sort=False)["correct"].mean()
+        both = pd.DataFrame({"human": human, "model": scores}).dropna()
+        by_cell = correlate(*(cell_means(both[side], items, study) for side in both))
+        machines.append(Machine(run, method, answers, scores, correlate(human, scores), by_cell))
+    return machines

@@ -1,0 +1,40 @@
+"""What a report is made of. Every table is also saved as CSV, and every figure as image files."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    caption: str
+    data: pd.DataFrame
+    shown: pd.DataFrame | None = None
+    """For the page, where that should be shorter or more readable than the file."""
+    folded: bool = False
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    caption: str
+    draw: Callable[[], Figure]
+
+
+Block = Text | Table | Picture
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: list[Block] = field(default_factory=list)
+    level: int = 2

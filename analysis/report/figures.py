@@ -1,0 +1,82 @@
+"""Figures, as functions of tables. The colours are safe for colour-blind readers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+BLUE, ORANGE, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#666666"
+STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "text.parse_math": False,  # A dollar sign in a user's word is a dollar sign.
+    "svg.hashsalt": "yoked",
+    "pdf.fonttype": 42,
+}
+MAX_LABELLED_LEVELS = 12
+
+
+def panels(rows: int, columns: int, width: float = 3.3, height: float = 3.1) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
+
+
+def heatmap(axes: Axes, means: pd.Series, rows: Sequence[str], columns: Sequence[str], title: str) -> None:
+    """Accuracy in each cell of a two-level index, on one scale from 0 to 1."""
+    grid = means.unstack().reindex(index=rows, columns=columns).to_numpy(dtype=float)
+    axes.pcolormesh(
+        np.ma.masked_invalid(grid), cmap="Blues", vmin=-0.1, vmax=1, edgecolors="white", linewidth=0.5
+    )
+    if max(len(rows), len(columns)) <= MAX_LABELLED_LEVELS:
+        for (row, column), value in np.ndenumerate(grid):
+            if not np.isnan(value):
+                label = f"{value:.2f}".removeprefix("0")
+                colour = "white" if value > 0.6 else "black"
+                axes.text(
+                    column + 0.5,
+                    row + 0.5,
+                    label,
+                    ha="center",
+                    va="center",
+                    size=8,
+                    color=colour,
+                    in_layout=False,
+                )
+    axes.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=40, ha="right", rotation_mode="anchor")
+    axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
+    row_name, column_name = (str(name).replace("_", " ") for name in means.index.names)
+    axes.set(title=title, ylabel=row_name, xlabel=column_name, ylim=(len(rows), 0))
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+
+
+def scatter(axes: Axes, model: pd.Series, human: pd.Series, title: str, labels: tuple[str, str]) -> None:
+    """Points that coincide are drawn as one, with an area in proportion to their number."""
+    points = pd.DataFrame({"model": model, "human": human}).dropna()
+    counts = points.round(3).value_counts().reset_index()
+    axes.scatter(
+        counts["model"], counts["human"], 20 * counts["count"], BLUE, alpha=0.5, linewidths=0, clip_on=False
+    )
+    if points["model"].nunique() > 1:
+        ends = points["model"].agg(["min", "max"]).to_numpy()
+        axes.plot(ends, np.polyval(np.polyfit(points["model"], points["human"], 1), ends), color=ORANGE)
+    axes.set(title=title, xlabel=labels[0], ylabel=labels[1], xlim=(-0.08, 1.08), ylim=(-0.05, 1.05))
+
+
+def people_figure(by_person: pd.Series, by_item: pd.Series, measure: str, majority: float) -> Figure:
+    figure, (left, right) = panels(1, 2, width=4, height=2.6)
+    for axes, values, unit in ((left, by_person, "participants"), (right, by_item, "items")):
+        # Scores such as 3/10 fall on the edges of bins; the nudge puts them all on the same side.
+        edges = np.linspace(0, 1, 11) - np.r_[np.full(10, 1e-9), 0]
+        axes.hist(values.dropna(), edges.tolist(), color=BLUE, edgecolor="white")
+        axes.axvline(majority, color=GREY, linestyle="--", label="majority baseline")
+        axes.set(xlabel=measure, ylabel=unit, xlim=(0, 1))
+        axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    figure.legend(*left.get_legend_handles_labels(), loc="outside lower center")
+    return figure

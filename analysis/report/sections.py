@@ -1,0 +1,182 @@
+"""The sections that the report has whatever its task."""
+
+from collections import Counter
+
+import pandas as pd
+
+from analysis.correlation import Correlation
+from analysis.findings import Findings
+from analysis.report.blocks import Block, Picture, Section, Table, Text
+from analysis.report.figures import people_figure
+from analysis.summary import chance_text, people_sentence, summary
+from analysis.views import VIEWS
+from stimuli.errors import plural
+
+MAX_ROWS_SHOWN = 1000
+
+
+def report_sections(findings: Findings) -> list[Section]:
+    view = VIEWS[findings.study.task.name]
+    sections = [
+        _overview(findings),
+        _people(findings),
+        _factors(findings),
+        *view(findings),
+        _regression(findings),
+        _details(findings),
+        _provenance(findings),
+    ]
+    return [section for section in sections if section.blocks]
+
+
+def _interval(found: Correlation) -> str:
+    return str(found).removeprefix("r = ").removeprefix("r ")
+
+
+def _overview(findings: Findings) -> Section:
+    blocks: list[Block] = [Text(people_sentence(findings), "lead")]
+    if findings.measure == "agreement":
+        blocks.append(
+            Text(
+                "Where an item has no key, an answer counts if it is the commonest that people gave (for a "
+                "person, the commonest among the others; ties all count). This measures agreement, not accuracy."
+            )
+        )
+    blocks += [
+        Text(f"Missing model {name}: {reason}", "warning") for name, reason in findings.missing.items()
+    ]
+    if findings.machines:
+        cell = findings.study.task.cell_name
+        shown = pd.DataFrame(
+            {
+                "model": machine.run.name,
+                "method": machine.method,
+                "covered": f"{len(machine.scores)} of {len(findings.items)}",
+                findings.measure: machine.scores.mean(),
+                "chance": chance_text(machine.run.provenance),
+                "r by item": _interval(machine.by_item),
+                f"r by {cell}": _interval(machine.by_cell),
+            }
+            for machine in findings.machines
+        )
+        if not any(machine.by_cell.n for machine in findings.machines):
+            shown = shown.iloc[:, :-1]
+        data = pd.DataFrame(summary(findings)["models"])
+        for name in ("r", "r_domain_pair"):
+            data[[f"{name}_low", f"{name}_high"]] = [ends or [None, None] for ends in data.pop(f"{name}_ci")]
+        caption = (
+            f"Each model's {findings.measure} on the test items it has the words for, and its Pearson correlation "
+            "with people's, with a 95% interval."
+        )
+        blocks.append(Table("models", caption, data, shown))
+    blocks += [Text(note, "note") for note in findings.notes]
+    return Section("Summary", blocks)
+
+
+def _people(findings: Findings) -> Section:
+    people = findings.people.participants
+    excluded = people[~people["included"]]
+    accuracy = people["accuracy"][people["included"]].dropna()
+    blocks: list[Block] = [Text(f"{len(excluded):,} of {plural(len(people), 'participant')} excluded.")]
+    if not excluded.empty:
+        table = excluded[["participant", "reason"]]
+        blocks.append(
+            Table("exclusions", "Who was excluded, and why.", table, table[:MAX_ROWS_SHOWN], len(table) > 12)
+        )
+    if not accuracy.empty:
+        deviation = f", SD {accuracy.std():.2f}" if len(accuracy) > 1 else ""
+        blocks += [
+            Text(
+                f"Among those included, {findings.measure} on test trials has mean {accuracy.mean():.2f}, median "
+                f"{accuracy.median():.2f}{deviation} and range {accuracy.min():.2f} to {accuracy.max():.2f}. Always "
+                f"giving the answer that is most often right would score {findings.majority:.2f}."
+            ),
+            Picture(
+                "people",
+                f"People's {findings.measure}, by participant and by item.",
+                lambda: people_figure(accuracy, findings.items["human"], findings.measure, findings.majority),
+            ),
+        ]
+    return Section("People", blocks)
+
+
+def _factors(findings: Findings) -> Section:
+    table = findings.accuracy_by_factor()
+    if table.empty:
+        return Section("")
+    chances = "".join(f"; {run.name}, chance {chance_text(run.provenance)}" for run in findings.runs)
+    caption = f"Mean item {findings.measure} in each group of items. People, majority baseline {findings.majority:.2f}{chances}."
+    # One column a model keeps the page readable; the file has every method.
+    main = [
+        machine.label for machine in findings.machines if machine.method == findings.main_method(machine.run)
+    ]
+    shown = table[["factor", "level", "items", "people", *main]].assign(
+        factor=table["factor"].str.replace("_", " ")
+    )
+    return Section("By kind of item", [Table("by_factor", caption, table, shown)])
+
+
+def _regression(findings: Findings) -> Section:
+    fit = findings.logit
+    blocks: list[Block] = []
+    if fit.terms is not None:
+        caption = (
+            f"Logistic regression of people's {findings.measure} on {fit.trials:,} trials (log-likelihood "
+            f"{fit.log_likelihood:.1f}), with odds ratios and their 95% intervals. It treats trials as independent, "
+            "so its standard errors are too small where people or items differ."
+        )
+        blocks.append(Table("logit", caption, fit.terms))
+    return Section("Regression", [*blocks, *(Text(note, "note") for note in fit.notes)])
+
+
+def _details(findings: Findings) -> Section:
+    task, people = findings.study.task, findings.people
+    items = findings.items.set_index("item")
+    shown = items[["label", "expected", "people", "human", "answers"]]
+    shown = shown.rename(columns={"label": "item", "human": findings.measure, "answers": "people's answers"})
+    for machine in findings.machines:
+        guesses = machine.answers.groupby("item")["response"].agg(
+            lambda texts: Counter(texts).most_common(1)[0][0]
+        )
+        items = items.assign(
+            **{f"{machine.label}: answer": guesses, f"{machine.label}: score": machine.scores}
+        )
+        if machine.method == findings.main_method(machine.run):
+            shown = shown.assign(**{machine.label: guesses})
+    blocks: list[Block] = [
+        Table(
+            "items",
+            "Each test item, with people's and models' commonest answers.",
+            items.reset_index(),
+            shown[:MAX_ROWS_SHOWN],
+            True,
+        ),
+        Table(
+            "participants",
+            "Each participant.",
+            people.participants,
+            people.participants[:MAX_ROWS_SHOWN],
+            True,
+        ),
+    ]
+    if not (cells := findings.accuracy_by(*task.factors)).empty:
+        name = f"by_{task.cell_name.replace(' ', '_')}"
+        blocks.append(Table(name, f"Mean item {findings.measure} by {task.cell_name}.", cells, folded=True))
+    columns = ["participant", "item", "kind", "response", "correct"]
+    blocks.append(
+        Table("trials", "Each answer, scored.", people.trials, people.trials[columns][:MAX_ROWS_SHOWN], True)
+    )
+    return Section("Details", blocks)
+
+
+def _provenance(findings: Findings) -> Section:
+    provenance = findings.provenance
+    rows = [("seed", provenance["seed"]), *provenance["versions"].items()]
+    rows += [(entry["file"], f"SHA-256 {entry['sha256']}") for entry in provenance["inputs"]]
+    rows += [
+        (run.name, f"predictions SHA-256 {run.provenance['predictions_sha256']}") for run in findings.runs
+    ]
+    table = pd.DataFrame(rows, columns=["what", "value"]).astype(str)
+    return Section(
+        "Provenance", [Table("provenance", "Versions, the seed and the inputs.", table, folded=True)]
+    )

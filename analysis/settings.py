@@ -1,0 +1,10 @@
+"""The [analysis] section of study.toml."""
+
+from pydantic import Field
+
+from stimuli.settings import Section
+
+
+class AnalysisSettings(Section):
+    waves: list[str] = Field(["main"], min_length=1)
+    include_surplus: bool = False

@@ -1,0 +1,123 @@
+"""The findings in brief: for programs as summary.json, and for people in the terminal."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from analysis.correlation import Correlation
+from analysis.findings import Findings
+from analysis.machines import Machine
+from analysis.regression import Fit
+from stimuli.errors import plural
+
+FORMAT = 1
+
+
+def summary(findings: Findings) -> dict[str, Any]:
+    people = findings.people.participants
+    included = people["accuracy"][people["included"]]
+    spread = {name: included.agg(name) for name in ("mean", "median", "std", "min", "max")}
+    return _strict(
+        {
+            "format": FORMAT,
+            "simulated": findings.people.simulated,
+            "data": "SIMULATED" if findings.people.simulated else "real participants",
+            "counts": findings.counts,
+            "human": {
+                "measure": findings.measure,
+                "accuracy": findings.human_accuracy,
+                "majority_baseline": findings.majority,
+                "by_person": spread,
+            },
+            "exclusions": people.loc[~people["included"], ["participant", "reason"]].to_dict("records"),
+            "models": [_model(machine, len(findings.items)) for machine in findings.machines],
+            "missing_models": [
+                {"model": name, "reason": reason} for name, reason in findings.missing.items()
+            ],
+            "regression": {"logit": _fit(findings.logit), "mixed": None, "notes": findings.logit.notes},
+            "notes": findings.notes,
+            "provenance": findings.provenance,
+        }
+    )
+
+
+def _model(machine: Machine, items: int) -> dict[str, Any]:
+    return {
+        "model": machine.run.name,
+        "kind": machine.run.kind,
+        "method": machine.method,
+        "items": items,
+        "covered": len(machine.scores),
+        "correct": round(machine.scores.sum(), 9),
+        "accuracy": machine.scores.mean(),
+        "chance": machine.run.provenance.get("chance"),
+        **_correlation("r", machine.by_item),
+        **_correlation("r_domain_pair", machine.by_cell),
+    }
+
+
+def _correlation(name: str, found: Correlation) -> dict[str, Any]:
+    interval = None if found.undefined else [found.low, found.high]
+    return {name: found.r, f"{name}_n": found.n, f"{name}_ci": interval, f"{name}_p": found.p}
+
+
+def _fit(fit: Fit) -> dict[str, Any] | None:
+    if fit.terms is None:
+        return None
+    return {"log_likelihood": fit.log_likelihood, "trials": fit.trials, "terms": fit.terms.to_dict("records")}
+
+
+def _strict(value: Any) -> Any:
+    """Plain JSON values, with null for what is undefined."""
+    if isinstance(value, dict):
+        return {key: _strict(entry) for key, entry in value.items()}
+    if isinstance(value, list):
+        return [_strict(entry) for entry in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def people_sentence(findings: Findings) -> str:
+    counts = findings.counts
+    size = (
+        f"{plural(counts['participants'], 'participant')} ({counts['included']:,} included) gave "
+        f"{plural(counts['responses'], 'response')} to {plural(counts['items'], 'item')}."
+    )
+    if findings.people.tests.empty:
+        return f"{size} No included person has a test answer that can be scored."
+    what = "accuracy" if findings.measure == "accuracy" else "agreement with the others' commonest answer"
+    return (
+        f"{size} Their {what} is {findings.human_accuracy:.2f} (majority baseline {findings.majority:.2f})."
+    )
+
+
+def chance_text(provenance: dict[str, Any]) -> str:
+    chance = provenance.get("chance")
+    return f"1/{round(1 / chance):,}" if chance else "unknown"
+
+
+def terminal_summary(findings: Findings) -> str:
+    lines = (
+        ["SIMULATED people: these results say nothing about real ones."] if findings.people.simulated else []
+    )
+    lines.append(people_sentence(findings))
+    for run in findings.runs:
+        machines = [machine for machine in findings.machines if machine.run is run]
+        covered = len(machines[0].scores)
+        lines.append(
+            f"\n{run.name}: covers {covered} of {len(findings.items)} test items; chance {chance_text(run.provenance)}"
+        )
+        for machine in machines if covered else ():
+            line = f"  {machine.method:<15}{findings.measure} {machine.scores.mean():.2f}   by item {machine.by_item}"
+            lines.append(
+                line
+                + (f"   by {findings.study.task.cell_name} {machine.by_cell}" if machine.by_cell.n else "")
+            )
+    notes = [f"Missing model {name}: {reason}" for name, reason in findings.missing.items()]
+    notes += [
+        f"Note: {note}"
+        for note in findings.notes + (findings.logit.notes if findings.logit.terms is None else [])
+    ]
+    return "\n".join([*lines, *([""] if notes else []), *notes])

@@ -1,0 +1,158 @@
+"""The report on analogies: the paper's Figure 2 and Table 3 for each model, and its partial metrics."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from analysis.findings import Findings, levels_of
+from analysis.machines import Machine, ModelRun
+from analysis.partial_metrics import partial_metrics
+from analysis.report.blocks import Block, Picture, Section, Table, Text
+from analysis.report.figures import heatmap, panels, scatter
+from analysis.views.linzen import beside_the_paper
+from stimuli.errors import listed, plural
+from stimuli.files import file_stem
+from stimuli.text import alternatives
+
+ERRORS_PER_DOMAIN = 4
+ERRORS_WITHOUT_DOMAINS = 20
+
+
+def analogy_sections(findings: Findings) -> list[Section]:
+    models = [_model(findings, run) for run in findings.runs]
+    return [_overview(findings), *models, beside_the_paper(findings)]
+
+
+def _domains(findings: Findings) -> list[list[str]]:
+    return [levels_of(findings.items, factor, findings.study) for factor in findings.study.task.factors]
+
+
+def _overview(findings: Findings) -> Section:
+    human = findings.cell_means(findings.human_by_item)
+    if not findings.machines:
+        if human.empty:
+            return Section("")
+
+        def draw() -> Figure:
+            figure, (axes,) = panels(1, 1, 4.4, 4)
+            heatmap(axes, human, *_domains(findings), "People")
+            return figure
+
+        return Section("By domain pair", [Picture("domain_pairs", f"People's {findings.measure}.", draw)])
+    table = pd.DataFrame(
+        {
+            "model": machine.run.name,
+            "method": machine.method,
+            **partial_metrics(machine.answers, findings.study.lexicon),
+        }
+        for machine in findings.machines
+    ).rename(columns={"accuracy": findings.measure})
+    shown = table.dropna(axis=1, how="all")
+    meanings = {
+        "mean_rank": "The mean rank is over the right answers among the 100 nearest words.",
+        "quantificational": "Quantificational is the share of guesses that are in words.csv; domain, polarity and "
+        "force are the shares of those that match the right answer's.",
+        "trivial": "Trivial is how often the nearest word was a, a*, b or a synonym, none of which may be the guess.",
+    }
+    caption = " ".join(
+        ["Partial successes.", *(text for column, text in meanings.items() if column in shown)]
+    )
+    return Section("Models", [Table("partial_metrics", caption, table, shown)])
+
+
+def _model(findings: Findings, run: ModelRun) -> Section:
+    machines = [machine for machine in findings.machines if machine.run is run]
+    main = next(machine for machine in machines if machine.method == findings.main_method(run))
+    blocks: list[Block] = [Text(caveat) for caveat in run.provenance.get("caveats", [])]
+    lacking = sorted({word for cell in run.predictions.get("missing", []) for word in alternatives(cell)})
+    if lacking:
+        blocks.append(
+            Text(
+                f"It has the three words of {len(main.scores)} of the {plural(len(findings.items), 'test item')}, and "
+                f"is scored on those. It lacks {plural(len(lacking), 'word')}: {listed(lacking, 60)}."
+            )
+        )
+    stem = file_stem(run.name)
+    if main.by_cell.n:
+        caption = (
+            f"Mean item {findings.measure} by source and target domain, and the {main.method} method against people, "
+            "after Figure 2 of Linzen et al. (2016). A point's area shows how many coincide."
+        )
+        blocks.append(Picture(f"figure2_{stem}", caption, lambda: _figure_2(findings, machines, main)))
+    elif main.by_item.n:
+        caption = "Each method against people, item by item. A point's area shows how many items coincide."
+        blocks.append(Picture(f"items_{stem}", caption, lambda: _item_figure(findings, machines)))
+    if (errors := _errors(findings, main, stem)) is not None:
+        blocks.append(errors)
+    return Section(run.name, blocks, level=3)
+
+
+def _axis_labels(findings: Findings, machine: Machine) -> tuple[str, str]:
+    return f"{machine.method} {findings.measure}", f"people's {findings.measure}"
+
+
+def _figure_2(findings: Findings, machines: list[Machine], main: Machine) -> Figure:
+    figure, axes = panels(2, 3)
+    human = findings.human_by_item
+    maps = [(machine.method.capitalize(), machine.scores) for machine in machines[:3]]
+    for panel, (title, scores) in zip(axes, maps, strict=False):
+        heatmap(panel, findings.cell_means(scores), *_domains(findings), title)
+    for unused in axes[len(maps) : 3]:
+        unused.set_axis_off()
+    heatmap(axes[3], findings.cell_means(human), *_domains(findings), "People")
+    both = pd.DataFrame({"model": main.scores, "human": human}).dropna()
+    labels = _axis_labels(findings, main)
+    by_cell = [findings.cell_means(both[side]) for side in both]
+    scatter(axes[4], by_cell[0], by_cell[1], f"By domain pair\n{main.by_cell.brief}", labels)
+    scatter(axes[5], main.scores, human, f"By item\n{main.by_item.brief}", labels)
+    return figure
+
+
+def _item_figure(findings: Findings, machines: list[Machine]) -> Figure:
+    figure, axes = panels(1, len(machines))
+    for panel, machine in zip(axes, machines, strict=True):
+        scatter(
+            panel,
+            machine.scores,
+            findings.human_by_item,
+            machine.by_item.brief,
+            _axis_labels(findings, machine),
+        )
+    return figure
+
+
+def _errors(findings: Findings, machine: Machine, stem: str) -> Table | None:
+    wrong = machine.answers[machine.answers["correct"] == 0].drop(columns="b_star")
+    if wrong.empty:
+        return None
+    errors = wrong.merge(findings.items[["item", "a", "a_star", "b", "expected", "target_domain"]])
+    columns = [
+        "target_domain",
+        "a",
+        "a_star",
+        "b",
+        "expected",
+        "response",
+        "second",
+        "third",
+        "rank",
+        "member",
+    ]
+    errors = errors[[column for column in columns if column in errors]]
+    errors = errors.astype({column: "Int64" for column in ("rank", "member") if column in errors})
+    has_domains = errors["target_domain"].ne("").any()
+    most = ERRORS_PER_DOMAIN if has_domains else ERRORS_WITHOUT_DOMAINS
+    sample = errors.sample(frac=1, random_state=findings.study.seed % 2**32).drop_duplicates(
+        ["a", "a_star", "b"]
+    )
+    sample = sample.groupby("target_domain").head(most).sort_values("target_domain", kind="stable")
+    sample = sample.drop(columns=["member", *([] if has_domains else ["target_domain"])], errors="ignore")
+    caption = (
+        f"A random sample of the {machine.method} method's errors, after Table 3 of Linzen et al. (2016), with its "
+        "first three guesses."
+    )
+    if findings.measure == "accuracy":
+        caption += " The rank is the right answer's; a dash means that it is not in the top 100."
+    else:
+        sample = sample.drop(columns="rank", errors="ignore")
+    shown = sample.rename(columns={"a_star": "a*", "response": "first"})
+    return Table(f"errors_{stem}", caption, errors, shown, folded=machine.run.kind == "lstm")

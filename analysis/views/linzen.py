@@ -1,0 +1,59 @@
+"""The values that Linzen, Dupoux & Spector (2016) report, set beside ours."""
+
+import pandas as pd
+
+from analysis.findings import Findings
+from analysis.partial_metrics import partial_metrics
+from analysis.report.blocks import Block, Section, Table, Text
+
+DOMAINS = {"person", "object", "place", "time", "modal", "modal verb"}
+PEOPLE = {"mean": "0.68", "median": "0.69", "std": "0.17", "min": "0.22", "max": "1.00"}
+PEOPLE_LABELS = {"mean": "mean accuracy", "median": "median", "std": "SD", "min": "lowest", "max": "highest"}
+# Each is the mean over the paper's 12 skip-gram models; those of the baseline and multiplication are from Table 2.
+VECTORS = {
+    ("baseline", "accuracy"): ("baseline accuracy", "0.09 (0.03 to 0.17)"),
+    ("offset", "accuracy"): ("offset accuracy", "0.29 (0.23 to 0.35)"),
+    ("multiplication", "accuracy"): ("multiplication accuracy", "0.30 (0.24 to 0.36)"),
+    ("offset", "in_top_100"): ("answer in the top 100", "0.70"),
+    ("offset", "quantificational"): ("guess is quantificational", "0.61"),
+    ("offset", "domain"): ("… with the right domain", "0.93"),
+    ("offset", "polarity"): ("… with the right polarity", "0.72"),
+    ("offset", "force"): ("… with the right force", "0.54"),
+    ("offset", "trivial"): ("nearest word is trivial", "1.00"),
+}
+
+
+def beside_the_paper(findings: Findings) -> Section:
+    """Empty unless the items are the paper's, since the comparison would otherwise mislead."""
+    if set(findings.items["target_domain"]) != DOMAINS or findings.measure != "accuracy":
+        return Section("")
+    people = findings.people.participants
+    accuracy = people["accuracy"][people["included"]]
+    cells = findings.cell_means(findings.human_by_item)
+    rows = [("excluded", "4 of 50", f"{(~people['included']).sum()} of {len(people)}")]
+    if not cells.empty:
+        rows += [
+            (PEOPLE_LABELS[name], value, f"{accuracy.agg(name):.2f}".replace("nan", "–"))
+            for name, value in PEOPLE.items()
+        ]
+        rows.append(("hardest domain pair", "0.45 or more", f"{cells.min():.2f}"))
+        for side, paper in (("source", "modal, modal verb"), ("target", "modal, modal verb, then time")):
+            hardest = cells.groupby(f"{side}_domain").mean().nsmallest(paper.count(",") + 1)
+            rows.append((f"hardest {side} domains", paper, ", ".join(hardest.index)))
+    blocks: list[Block] = [
+        Text(
+            "Linzen, Dupoux & Spector (2016) tested 50 people, and 12 skip-gram models trained on 3.4 billion words."
+        ),
+        Table("paper_people", "People.", pd.DataFrame(rows, columns=["measure", "paper", "here"])),
+    ]
+    table = pd.DataFrame(VECTORS.values(), columns=["measure", "paper"])
+    for run in (run for run in findings.runs if run.kind == "vectors"):
+        machines = (machine for machine in findings.machines if machine.run is run)
+        metrics = {
+            machine.method: partial_metrics(machine.answers, findings.study.lexicon) for machine in machines
+        }
+        table[run.name] = [metrics.get(method, {}).get(name) for method, name in VECTORS]
+    if table.shape[1] > 2:
+        caption = "Word vectors: the paper's mean and range. The last six rows are for the offset method."
+        blocks.append(Table("paper_vectors", caption, table))
+    return Section("Beside the paper", blocks)

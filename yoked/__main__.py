@@ -1,0 +1,3 @@
+from yoked.cli import main
+
+main(prog_name="yoked")

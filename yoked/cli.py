@@ -1,0 +1,23 @@
+"""The `yoked` command. Each package brings its own subcommands."""
+
+import click
+
+from analysis.compare import compare
+from experiment.commands import export, serve, simulate
+from models.commands import predict
+from stimuli.commands import lists, new
+from yoked.demo import demo
+
+
+class InOrderOfUse(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(cls=InOrderOfUse, commands=[demo, new, lists, serve, simulate, export, predict, compare])
+@click.version_option(package_name="yoked")
+def main() -> None:
+    """Give people and models the same items, and see how alike they are.
+
+    DIR is a study folder, and defaults to the current one.
+    """
