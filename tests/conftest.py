@@ -1,0 +1,74 @@
+"""Fixtures that every package's tests share."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from stimuli.scaffold import new_study
+from yoked.cli import main
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=50, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def _fail_if_skipped_under_ci(report):
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may be skipped under CI: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_if_skipped_under_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_if_skipped_under_ci((yield))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _apart_from_the_users_own_data(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("YOKED_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("YOKED_DATABASE", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the reference data in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def _new_analogy_study(tmp_path_factory):
+    return new_study(tmp_path_factory.mktemp("template") / "study").folder
+
+
+@pytest.fixture
+def folder(_new_analogy_study, tmp_path):
+    """A study folder as `yoked new` writes it."""
+    return shutil.copytree(_new_analogy_study, tmp_path / "study")
+
+
+@pytest.fixture(scope="session")
+def yoked():
+    """Runs a command in this process, checks its exit status, and returns click's result."""
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
