@@ -27,7 +27,8 @@ def open_store(study: Study, create: bool = False) -> Database:
     url = store_url(study)
     if not create and not database_exists(url):
         raise UserError(
-            f"{study.folder}: nobody has taken this study yet. Run `yoked serve`, or rehearse with `yoked simulate`."
+            f"{study.folder}: nobody has taken this study yet. "
+            "Run `yoked serve`, or rehearse with `yoked simulate`."
         )
     database = Database(url)
     real = sa.select(schema.trials.c.position).join(schema.participants)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import waitress
 from flask import Flask
+from waitress.server import create_server
 
 from stimuli.errors import UserError
 
@@ -23,7 +23,7 @@ def make_server(app: Flask, host: str, port: int, behind_proxy: bool = False) ->
         "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
     }
     try:
-        return waitress.create_server(
+        return create_server(
             app,
             host=host,
             port=port,

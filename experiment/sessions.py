@@ -211,7 +211,7 @@ class Sessions:
             connection.execute(schema.recruits.insert().values(participant_id=person.id, **identity))
 
     def _save_answers(self, connection: sa.Connection, person: sa.Row, answers: dict[str, str]) -> None:
-        # A question may have left study.toml since this page loaded; refusing its answer would strand the person.
+        # A question may have left study.toml since the page loaded; a refusal would strand the person.
         asked = {question.name for question in self.settings.questions}
         rows = [
             {"participant_id": person.id, "question": name, "answer": answers[name]}

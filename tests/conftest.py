@@ -1,6 +1,7 @@
 """Fixtures that every package's tests share."""
 
 import os
+import secrets
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from stimuli.scaffold import new_study
+from tests.browsing import chromium
 from yoked.cli import main
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -72,3 +74,44 @@ def yoked():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens a page in a browser profile of its own. An uncaught script error fails the test."""
+    contexts, errors = [], []
+
+    def open_page(**options):
+        contexts.append(browser.new_context(**options))
+        contexts[-1].on("weberror", lambda event: errors.append(event.error))
+        return contexts[-1].new_page()
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def each_database(request, monkeypatch):
+    """Runs the test on SQLite, and again on an empty PostgreSQL database."""
+    if request.param == "sqlite":
+        yield request.param
+        return
+    server = os.environ.get("YOKED_TEST_POSTGRESQL")
+    if not server:
+        pytest.skip("set YOKED_TEST_POSTGRESQL to a server's address, such as postgresql://USER@HOST:PORT")
+    import psycopg
+
+    name = f"yoked_test_{secrets.token_hex(6)}"
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        monkeypatch.setenv("YOKED_DATABASE", f"{server}/{name}")
+        yield request.param
+        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")

@@ -1,3 +1,3 @@
-"""yoked gives people and models the same items, scores them with the same code, and says how alike they are."""
+"""Gives people and models the same items, scores them with the same code, and says how alike they are."""
 
 __all__: list[str] = []

@@ -44,7 +44,8 @@ class Client:
             else:
                 if reply.status == 200:
                     return reply.data
-                trouble = f"HTTP {reply.status} {reply.headers.get('Location') or reply.data[:200].decode('latin-1')}"
+                detail = reply.headers.get("Location") or reply.data[:200].decode("latin-1")
+                trouble = f"HTTP {reply.status} {detail}"
                 if reply.status < 500 and reply.status != 429:
                     raise UserError(f"{self.url}{path}: {trouble.strip()}")
             if time.monotonic() + pause > deadline:

@@ -20,6 +20,7 @@ export function page(content, choices = [wording.next]) {
     type: jsPsychHtmlButtonResponse,
     stimulus: String(content),
     choices,
+    button_layout: "flex",
     button_html: (choice, at) => String(html`<button class="jspsych-btn ${at ? "secondary" : ""}">${choice}</button>`),
     on_load: focusHeading,
   };

@@ -15,6 +15,7 @@ let redirect;
 let stopped = false;
 
 function run(timeline) {
+  document.getElementById("screen").replaceChildren(); // jsPsych adds to what is there.
   const jsPsych = initJsPsych({ display_element: "screen" });
   return jsPsych.run(timeline).then(() => jsPsych.data.get().last().values()[0]);
 }

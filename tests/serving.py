@@ -1,0 +1,77 @@
+"""Running a study's server, and taking part in it without a browser."""
+
+import secrets
+from contextlib import contextmanager
+
+from experiment.app import create_app
+from experiment.records import open_store, snapshot
+from experiment.server import running
+from stimuli.study import Study
+
+
+@contextmanager
+def application(folder):
+    study = Study(folder)
+    with open_store(study, create=True) as database:
+        yield create_app(study, database)
+
+
+@contextmanager
+def served(folder):
+    with application(folder) as app, running(app) as url:
+        yield url
+
+
+def stored(folder, **options):
+    study = Study(folder)
+    with open_store(study) as database:
+        return snapshot(database, study, **options)
+
+
+class Person:
+    """Sends what the page would, through Flask's test client."""
+
+    def __init__(self, app, folder, **query):
+        self.client, self.query, self.token = app.test_client(), query, secrets.token_hex(32)
+        self.version = self.client.get("/").text.split('"consentVersion": "')[1][:12]
+        self.folder, self.trials = folder, []
+
+    def post(self, route, message=None, status=200, **options):
+        headers = {"Authorization": f"Bearer {self.token}"}
+        reply = self.client.post(f"/api/{route}", json=message, headers=headers, **options)
+        assert reply.status_code == status, reply.text
+        return reply.json
+
+    def arrive(self):
+        return self.post("arrive", {"query": self.query})
+
+    def consent(self, agreed=True):
+        reply = self.post("consent", {"query": self.query, "agreed": agreed, "version": self.version})
+        self.trials = reply.get("trials", [])
+        return reply
+
+    def save(self, position, response="word", status=200, **more):
+        trial = {"position": position, "response": response, "rt_ms": 1000, **more}
+        return self.post("save", {"trials": [trial]}, status)
+
+    def answer_all(self, right=True, **evidence):
+        study = Study(self.folder)
+        keys = {str(sorted(study.task.display(row).items())): row for row in study.items.to_dict("records")}
+        trials = [
+            {
+                "position": trial["position"],
+                "response": keys[str(sorted(trial["item"].items()))][study.task.key] if right else "wrong",
+                "rt_ms": 2000,
+                **evidence,
+            }
+            for trial in self.trials
+        ]
+        self.post("save", {"trials": trials})
+
+    def finish(self):
+        return self.post("finish", {"query": self.query})
+
+    def take_part(self, right=True, **evidence):
+        assert self.consent()["state"] == "active"
+        self.answer_all(right, **evidence)
+        return self.finish()
