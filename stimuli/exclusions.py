@@ -43,7 +43,9 @@ def exclusion_reasons(trials: pd.DataFrame, rules: Rules, task: Task, lexicon: L
 
     if rules.max_unanswered >= 0:
         reached = asked["participant"].value_counts().to_dict()
-        blanks = asked["participant"][asked["response"].str.strip().eq("")].value_counts().to_dict()
+        blanks = (
+            asked["participant"][asked["response"].fillna("").str.strip().eq("")].value_counts().to_dict()
+        )
         assigned = people["assigned"].dropna().to_dict() if "assigned" in people else {}
         for person, reasons in found.items():
             unreached = max(int(assigned.get(person, 0)) - reached.get(person, 0), 0)

@@ -1,5 +1,6 @@
 """Reading users' text and writing output that is never left half done."""
 
+import codecs
 import hashlib
 import json
 import os
@@ -7,7 +8,8 @@ import re
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import charset_normalizer
@@ -15,6 +17,13 @@ import charset_normalizer
 from stimuli.errors import UserError
 
 MAX_FILE_BYTES = 500 * 2**20
+# UTF-32 comes first, since its little-endian mark starts with that of UTF-16.
+MARKED_ENCODINGS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+    "utf-8-sig": (codecs.BOM_UTF8,),
+}
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -28,18 +37,48 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 def decode(data: bytes, source: object) -> str:
     """Text from bytes in UTF-8, UTF-16, UTF-32 or a Windows code page."""
-    if b"\0" not in data:
-        try:
-            return data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            pass
-    matches = charset_normalizer.from_bytes(data)
-    # A few accents fit many code pages equally well; Western Windows is by far the likeliest of them.
-    western = (match for match in matches if "cp1252" in match.could_be_from_charset)
-    match = matches.best() if b"\0" in data else next(western, matches.best())
-    if match is None or "\0" in str(match):
+    if data.startswith(WORKBOOK_STARTS):
+        raise UserError(f"{source}: a workbook or an archive, not text. Save it as CSV in UTF-8.")
+    marked = next((name for name, marks in MARKED_ENCODINGS.items() if data.startswith(marks)), None)
+    text: str | None
+    try:
+        text = data.decode(marked or "utf-8") if marked or b"\0" not in data else _guess(data)
+    except UnicodeDecodeError as error:
+        # Guessing at a file that is mostly UTF-8 would garble every accent in it.
+        if marked or _is_mostly_utf8(data):
+            line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
+            raise UserError(
+                f"{source}, line {line}: a character is damaged or in another encoding than the rest. "
+                "Type it again, and save the file as UTF-8."
+            ) from error
+        text = _western(data) or _guess(data)
+    if text is None or "\0" in text:
         raise UserError(f"{source}: not text in a known encoding. Save it as UTF-8.")
-    return str(match).removeprefix("\ufeff")
+    return text.removeprefix("\ufeff")
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    text = data.decode("utf-8", "replace")
+    damaged = text.count("\ufffd")
+    return len(text) - len(text.encode("ascii", "ignore")) - damaged >= damaged
+
+
+def _western(data: bytes) -> str | None:
+    """Scattered accents fit many code pages equally well; Western Windows is by far the likeliest.
+
+    Other alphabets show themselves by runs of bytes beyond ASCII.
+    """
+    if re.search(rb"[\x80-\xff]{4}", data):
+        return None
+    try:
+        return data.decode("cp1252")
+    except UnicodeDecodeError:
+        return None
+
+
+def _guess(data: bytes) -> str | None:
+    match = charset_normalizer.from_bytes(data).best()
+    return None if match is None else str(match)
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
@@ -69,14 +108,24 @@ def filling(folder: Path) -> Iterator[Path]:
     scratch.mkdir(parents=True)
     try:
         yield scratch
-        for file in sorted(path for path in scratch.rglob("*") if path.is_file()):
-            target = folder / file.relative_to(scratch)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            file.replace(target)
+        _move_all_or_none(scratch, folder)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
         if not existed and not any(folder.iterdir()):
             folder.rmdir()
+
+
+def _move_all_or_none(scratch: Path, folder: Path) -> None:
+    """A file that cannot be replaced (Excel locks what it has open) must not leave old and new mixed."""
+    files = sorted(path for path in scratch.rglob("*") if path.is_file())
+    with ExitStack() as undo:
+        for file in files:
+            target = folder / file.relative_to(scratch)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            old = shutil.copy2(target, scratch / secrets.token_hex(8)) if target.exists() else None
+            file.replace(target)
+            undo.callback(partial(Path(old).replace, target) if old else target.unlink)
+        undo.pop_all()
 
 
 def write_text(path: Path, text: str) -> None:

@@ -14,7 +14,7 @@ def quality_flags(trials: pd.DataFrame, min_median_rt_ms: float) -> pd.DataFrame
     evidence = trials.reindex(columns=["rt_ms", *EVIDENCE]).astype(float)
     person = trials["participant"]
     flags = evidence[["pasted", "left_tab", "automated"]].eq(1)
-    flags["no_keystrokes"] = evidence["keystrokes"].eq(0) & trials["response"].str.strip().ne("")
+    flags["no_keystrokes"] = evidence["keystrokes"].eq(0) & trials["response"].fillna("").str.strip().ne("")
     flags = flags.groupby(person, sort=False).any()
     flags["too_fast"] = evidence["rt_ms"].groupby(person, sort=False).median() < min_median_rt_ms
     return flags[list(FLAGS)]

@@ -41,7 +41,11 @@ def complete_item(row: Item, study: "Study") -> dict[str, str]:
 def placed_rows(path: Path, task: Task) -> list[tuple[str, dict[str, str]]]:
     """The rows of an items file, each with its place for messages."""
     table = read_table(path, item_columns(task))
-    table = table.rename(columns=task.rename(table.columns))
+    renamed = task.rename(table.columns)
+    for old, new in renamed.items():
+        if old in table and new in table and new not in renamed:
+            raise UserError(f"{path}: the columns {old} and {new} mean the same. Keep one of them.")
+    table = table.rename(columns=renamed)
     require_columns(table, task.required, path)
     if taken := [column for column in RESERVED if column in table]:
         raise UserError(f"{path}: yoked uses the column name {listed(taken)} itself. Rename that column.")
@@ -63,11 +67,14 @@ def build_items(rows: Iterable[tuple[str, Item]], study: "Study") -> pd.DataFram
         first = items.setdefault(item["item"], item)
         first_place = places.setdefault(item["item"], place)
         same_key = task.accepted(first[task.key], lexicon) == task.accepted(item[task.key], lexicon)
-        if not same_key or first["kind"] != item["kind"]:
-            column = "kind" if same_key else task.key
+        clashes = [] if same_key else [task.key]
+        clashes += [name for name in ("kind", *task.factors) if len({first[name], item[name]} - {""}) > 1]
+        if clashes:
+            column = clashes[0]
             raise UserError(
                 f"{place}: {task.label(item)} has {column} '{item[column]}', but '{first[column]}' in "
-                f"{first_place}. Keep one of them; several right answers go in one cell, as x|y."
+                f"{first_place}. Keep one of them."
+                + ("" if same_key else " Several right answers go in one cell, as x|y.")
             )
         first.update({name: cell for name, cell in item.items() if not first.get(name)})
     return item_table(items.values(), task)

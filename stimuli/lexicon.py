@@ -76,6 +76,8 @@ def _word(row: dict[str, str], place: str) -> Word:
     for column in ("word", "domain"):
         if not row[column].strip():
             raise UserError(f"{place}: the {column} is empty. Fill it in or delete the row.")
+    if "|" in row["word"] or ";" in row["word"]:
+        raise UserError(f"{place}: '{row['word']}' lists several words. Move all but one to synonyms.")
     use = fold(row.get("use", "")) or "test"
     if use not in USES:
         raise UserError(f"{place}: use is '{use}'. Write test or scoring.")

@@ -1,6 +1,7 @@
 """The order of trials within a list."""
 
 import random
+from bisect import bisect_left, insort
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -69,17 +70,21 @@ class Orderer:
         groups = [set(group) for group in (self.practice, self.catch, self.others)]
         slots = [[at for at, index in enumerate(order) if index in group] for group in groups]
         peers = {at: group for group in slots for at in group}
-        bad = set(self._give_aways(order))
+        bad = self._give_aways(order)
         for _ in range(SWAPS_PER_TRIAL * len(order)):
             if not bad:
                 break
-            first = rng.choice(sorted(bad)) - rng.randrange(2)
+            first = rng.choice(bad) - rng.randrange(2)
             second = rng.choice(peers[first])
             touched = {first, first + 1, second, second + 1}
+            before = {at for at in touched if self._gives_away(order, at)}
             order[first], order[second] = order[second], order[first]
             now = {at for at in touched if self._gives_away(order, at)}
-            if len(now) <= len(bad & touched):
-                bad = (bad - touched) | now
+            if len(now) <= len(before):
+                for at in before - now:
+                    del bad[bisect_left(bad, at)]
+                for at in now - before:
+                    insort(bad, at)
             else:
                 order[first], order[second] = order[second], order[first]
         return order

@@ -10,8 +10,14 @@ from stimuli.tasks import Task
 
 
 def normalised(responses: pd.Series, task: Task, lexicon: Lexicon) -> pd.Series:
-    forms = {response: task.normalise(response, lexicon) for response in responses.unique()}
-    return responses.map(forms).astype(str)
+    texts = _texts(responses)
+    forms = {text: task.normalise(text, lexicon) for text in set(texts)}
+    return pd.Series([forms[text] for text in texts], responses.index, str, responses.name)
+
+
+def _texts(cells: pd.Series) -> list[str]:
+    """A missing value is a blank."""
+    return cells.astype(str).fillna("").tolist()
 
 
 def score(
@@ -20,14 +26,15 @@ def score(
     """1 for each right answer and 0 for each wrong or blank one.
 
     `answers` has `item`, `response` and the task's key column. Where the key is empty, the right answers
-    are the commonest among `people` (one row for each `participant` and `item`), and ties all count.
+    are the commonest among `people` (each `participant`'s first answer to the `item`), and ties all count.
     Someone who is among `people` is judged by the others alone. With nobody to judge by, the score is NaN.
     """
     given = normalised(answers["response"], task, lexicon).tolist()
-    keys = {key: task.accepted(key, lexicon) for key in answers[task.key].unique()}
+    key_cells = _texts(answers[task.key])
+    keys = {key: task.accepted(key, lexicon) for key in set(key_cells)}
     crowd = _Crowd(people if not all(keys.values()) else None, task, lexicon)
     voters = answers["participant"].tolist() if "participant" in answers else [None] * len(answers)
-    rows = zip(answers["item"].tolist(), answers[task.key].tolist(), given, voters, strict=True)
+    rows = zip(answers["item"].tolist(), key_cells, given, voters, strict=True)
     scores = [
         float(answer in keys[key]) if keys[key] else crowd.agrees(item, answer, voter)
         for item, key, answer, voter in rows
@@ -43,15 +50,16 @@ def commonest_answers(people: pd.DataFrame, task: Task, lexicon: Lexicon) -> dic
 class _Crowd:
     def __init__(self, people: pd.DataFrame | None, task: Task, lexicon: Lexicon) -> None:
         self.votes: dict[str, Counter[str]] = {}
-        self.voters: set[tuple[str, str]] = set()
+        self.own_votes: dict[tuple[str, str | None], str] = {}
         if people is not None:
             given = normalised(people["response"], task, lexicon).tolist()
             for item, person, answer in zip(
                 people["item"].tolist(), people["participant"].tolist(), given, strict=True
             ):
-                if answer:
-                    self.votes.setdefault(item, Counter())[answer] += 1
-                    self.voters.add((item, person))
+                if (item, person) not in self.own_votes:  # Of two answers, the first counts.
+                    self.own_votes[item, person] = answer
+                    if answer:
+                        self.votes.setdefault(item, Counter())[answer] += 1
         self.leaders: dict[str, tuple[set[str], int]] = {}
         for item, votes in self.votes.items():
             most = max(votes.values())
@@ -61,10 +69,11 @@ class _Crowd:
         if item not in self.votes:
             return np.nan
         leaders, most = self.leaders[item]
-        if (item, person) not in self.voters:
+        own = self.own_votes.get((item, person), "")
+        if own not in leaders:
             return float(answer in leaders)
-        votes = self.votes[item]
-        if most == 1:  # Nobody agrees with anybody.
-            return 0.0 if len(votes) > 1 else np.nan
-        # Without the person's own vote, their answer still leads or ties only if it led alone.
-        return float(leaders == {answer})
+        if len(leaders) > 1:  # Without the person's own vote, their answer drops out of the tie.
+            return float(answer in leaders and answer != own)
+        if most == 1:  # Theirs is the only vote.
+            return np.nan
+        return float(answer == own or self.votes[item][answer] == most - 1)

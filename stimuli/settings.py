@@ -56,6 +56,8 @@ def validate(kind: type[SectionT], values: object, path: Path, section: str = ""
         cause = first["msg"].removeprefix("Value error, ")
         if first["type"] == "missing":
             cause = "this key is required."
+        elif first["type"] in ("model_type", "dict_type"):
+            cause = f"this should be a [table] of keys and values, not {first['input']!r:.60}."
         elif first["type"] != "value_error":
             cause = f"{cause[0].lower()}{cause[1:]}, not {first['input']!r:.60}."
         raise UserError(f"{path}{', ' if place else ''}{place}: {cause}") from error

@@ -24,7 +24,7 @@ class Header(Section):
     format: int
     title: str = "Study"
     task: str = "analogy"
-    seed: int = Field(1, ge=0)
+    seed: int = Field(1, ge=0, lt=2**32)
 
     @field_validator("task")
     @classmethod

@@ -21,11 +21,13 @@ Rows = list[tuple[int, list[str]]]
 
 SEPARATORS = ",;\t|"
 HEADER_SEARCH_ROWS = 50
+MAX_COLUMNS = 20_000
+MAX_CELLS = 100_000_000  # Short rows are padded, so a small file can ask for a huge table.
 MAX_CELL_CHARACTERS = 50 * 2**20
-NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
 # Spreadsheets run a cell that starts like this. Leading apostrophes are matched too, so that adding
 # one on writing and removing one on reading gives back every text exactly.
-FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
+FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r\n])")
 
 csv.field_size_limit(MAX_CELL_CHARACTERS)
 
@@ -45,7 +47,7 @@ def read_rows(path: Path, expected: Collection[str] = ()) -> Rows:
 
 
 def split_rows(text: str, source: object, expected: Collection[str] = ()) -> Rows:
-    if hint := re.match(r'"?sep=(.)"?\s*\n', text, re.IGNORECASE):
+    if hint := re.match(r'"?sep=([^"\r\n])"?[ \t,;\r]*\n', text, re.IGNORECASE):
         separator, text = hint[1], "\n" + text[hint.end() :]
     else:
         start = text[: 2**20]
@@ -103,12 +105,18 @@ def to_table(rows: Rows, source: object, expected: Collection[str] = ()) -> pd.D
     at = find_header(rows, expected)
     header_line, header = rows[at]
     names = [column_name(unescape_formula(cell)) for cell in header]
-    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
+    labels = [name or f"column_{number}" for number, name in enumerate(names, 1)]
+    if twice := [label for label, count in Counter(labels).items() if count > 1]:
         raise UserError(f"{source}, line {header_line}: two columns are named {listed(twice)}. Rename one.")
     width = len(names)
+    if width > MAX_COLUMNS or width * (len(rows) - at - 1) > MAX_CELLS:
+        raise UserError(
+            f"{source}: larger than the limit of {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells. "
+            "Delete the columns that are not needed, or split the file."
+        )
     lines, body = [], []
     for line, cells in rows[at + 1 :]:
-        if cells == header:  # Files that were joined end to end repeat their header.
+        if cells == header and width > 1:  # Files that were joined end to end repeat their header.
             continue
         if _filled(cells[width:]):
             raise UserError(
@@ -117,7 +125,6 @@ def to_table(rows: Rows, source: object, expected: Collection[str] = ()) -> pd.D
             )
         lines.append(line)
         body.append([unescape_formula(cell) for cell in cells[:width]] + [""] * (width - len(cells)))
-    labels = [name or f"column_{number}" for number, name in enumerate(names, 1)]
     table = pd.DataFrame(body, index=lines, columns=labels, dtype=str)
     unnamed = (label for name, label in zip(names, labels, strict=True) if not name)
     return table.drop(columns=[label for label in unnamed if table[label].str.strip().eq("").all()])
@@ -151,6 +158,11 @@ def unescape_formula(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
 
 
+def _writable(cell: str) -> str:
+    # One NUL would make the whole file look binary to the reader.
+    return escape_formula(cell.replace("\0", "\ufffd"))
+
+
 def table_text(table: pd.DataFrame) -> str:
     """CSV in which no cell can run as a spreadsheet formula."""
     safe = table.copy()
@@ -158,10 +170,11 @@ def table_text(table: pd.DataFrame) -> str:
         if pd.api.types.is_bool_dtype(safe[column]):
             safe[column] = safe[column].map({True: "true", False: "false"})
         elif not pd.api.types.is_numeric_dtype(safe[column]):
-            distinct = safe[column].dropna().unique()
-            escaped = {cell: escape_formula(cell) for cell in distinct if isinstance(cell, str)}
-            if changed := {cell: text for cell, text in escaped.items() if cell != text}:
-                safe[column] = safe[column].astype(object).replace(changed)
+            cells = safe[column].tolist()
+            texts = {cell for cell in cells if isinstance(cell, str)}
+            if changed := {text: written for text in texts if (written := _writable(text)) != text}:
+                cells = [changed.get(cell, cell) if isinstance(cell, str) else cell for cell in cells]
+                safe[column] = pd.Series(cells, index=safe.index, dtype=object)
     safe.columns = [escape_formula(str(column)) for column in safe.columns]
     # CRLF makes the csv module quote a bare carriage return, which would otherwise split the row.
     return safe.to_csv(index=False, lineterminator="\r\n")

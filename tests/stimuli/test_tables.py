@@ -1,0 +1,106 @@
+import csv
+import io
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from stimuli.errors import UserError
+from stimuli.tables import numbers, read_table, table_text, write_table
+
+COLUMNS = ["a", "a_star", "response"]
+CELL = st.text("a1é字 ,;|\t\n\r\"'=+-@", max_size=6)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "table.csv"
+
+
+def read(path, content):
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_table(path, COLUMNS)
+
+
+@settings(max_examples=150)
+@given(st.lists(st.tuples(CELL, st.just("filled"), CELL), max_size=6))
+def test_what_is_written_is_read_back_but_for_line_endings(path, rows):
+    write_table(pd.DataFrame(rows, columns=COLUMNS), path)
+    expected = [[cell.replace("\r\n", "\n").replace("\r", "\n") for cell in row] for row in rows]
+    assert read_table(path, COLUMNS).to_numpy().tolist() == expected
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_a_file_as_people_save_it(path, separator, encoding, ending):
+    rows = [["café", "naïve, señor", "can’t"], ["Größe", "x|y;z", ""]]
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=ending).writerows(
+        [["Pilot, spring"], [], [" A", "A*", "Response", ""], rows[0], ["", "", ""], rows[1]]
+    )
+    table = read(path, text.getvalue().encode(encoding))
+    assert table.to_dict("split") == {"index": [4, 6], "columns": COLUMNS, "data": rows}
+
+
+@pytest.mark.parametrize("word", ["é", "où", "ação", "£5", "œuvre", "Þórður", "“så”"])
+def test_a_lone_accent_saved_by_excel(path, word):
+    assert read(path, f"a,response\nx,{word}\n".encode("cp1252"))["response"].tolist() == [word]
+
+
+def test_another_alphabet_in_its_code_page(path):
+    words = "все люди всегда хотят знать почему никто никогда ничего не может сделать хорошо"
+    assert read(path, f"a,response\nx,{words}\n".encode("cp1251"))["response"].tolist() == [words]
+
+
+def test_words_and_ids_stay_text(path):
+    words = ["none", "None", "NA", "N/A", "null", "nan", "true", "007", "1e3"]
+    assert read(path, "a,response\n" + "".join(f"x,{word}\n" for word in words))["response"].tolist() == words
+
+
+def test_a_separator_hint_and_a_repeated_header(path):
+    table = read(path, "sep=;\n\na;response\n1,2;x\na;response\n3\n")
+    assert table.to_dict("index") == {4: {"a": "1,2", "response": "x"}, 6: {"a": "3", "response": ""}}
+
+
+def test_a_lone_column_can_hold_its_own_name(path):
+    assert read(path, "response\nresponse\n")["response"].tolist() == ["response"]
+
+
+def test_formulas_are_written_as_text_and_numbers_as_numbers():
+    cells = ["=1+1", "+x", "-ing", "@me", " =1", "-1.5", "x=1"]
+    written = table_text(pd.DataFrame({"=head": cells})).splitlines()
+    assert written == ["'=head", "'=1+1", "'+x", "'-ing", "'@me", "' =1", "-1.5", "x=1"]
+
+
+def test_a_nul_in_one_answer_does_not_spoil_the_file(path):
+    write_table(pd.DataFrame({"a": [1, 2], "response": ["x\0y", None]}, index=[0, 0]), path)
+    assert read_table(path, COLUMNS)["response"].tolist() == ["x\ufffdy", ""]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("\n,,\n", "the file is empty"),
+        ("a,A\n1,2", "line 1: two columns are named a"),
+        ("a,,column_2\n1,2,3", "two columns are named column_2"),
+        ("a,response\n1,2,3", "line 2: 3 cells, but the header has 2"),
+        ('a,response\n1,2\n3,"open\n4,5', "line 3 or just after: a quotation mark"),
+        ("a,response\nété,où\n".encode() + "é,x".encode("cp1252"), "line 3: a character is damaged"),
+        (b"PK\x03\x04\x14\x00", "a workbook"),
+        (bytes(range(256)) * 4, "not text in a known encoding"),
+        ("a,response" + "," * 20_000, "limit of 20,000 columns"),
+        ("a,response" + "," * 19_000 + "\nx" * 6000, "100,000,000 cells"),
+    ],
+    ids=lambda value: repr(value)[:20],
+)
+def test_a_broken_file_is_refused_with_its_cause(path, content, message):
+    with pytest.raises(UserError, match=rf"table\.csv.*{message}"):
+        read(path, content)
+
+
+def test_numbers_take_a_decimal_point_or_comma():
+    values = numbers(pd.Series(["1.5", " 2,25 ", "-3", "", "fast", "inf"]))
+    assert values[:3].tolist() == [1.5, 2.25, -3]
+    assert values[3:].isna().all()
