@@ -66,9 +66,9 @@ def _is_mostly_utf8(data: bytes) -> bool:
 def _western(data: bytes) -> str | None:
     """Scattered accents fit many code pages equally well; Western Windows is by far the likeliest.
 
-    Other alphabets show themselves by runs of bytes beyond ASCII.
+    Other alphabets show themselves by runs of bytes beyond ASCII, or by signs such as ¿ and ³ inside words.
     """
-    if re.search(rb"[\x80-\xff]{4}", data):
+    if re.search(rb"[\x80-\xff]{4}|[A-Za-z][\xa1\xa3\xa5\xaf\xb3\xb9\xbe\xbf][A-Za-z]", data):
         return None
     try:
         return data.decode("cp1252")

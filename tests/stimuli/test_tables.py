@@ -54,6 +54,12 @@ def test_another_alphabet_in_its_code_page(path):
     assert read(path, f"a,response\nx,{words}\n".encode("cp1251"))["response"].tolist() == [words]
 
 
+def test_polish_is_not_taken_for_a_western_language(path):
+    text = "a,a_star,b,b_star\nkażdy,żaden,wszędzie,nigdzie\nktoś,coś,gdzieś,może\n"
+    text += "mężczyzna,kobieta,król,królowa\nmały,większy,łódź,książka"
+    assert read(path, text.encode("cp1250"))["a"].tolist() == ["każdy", "ktoś", "mężczyzna", "mały"]
+
+
 def test_words_and_ids_stay_text(path):
     words = ["none", "None", "NA", "N/A", "null", "nan", "true", "007", "1e3"]
     assert read(path, "a,response\n" + "".join(f"x,{word}\n" for word in words))["response"].tolist() == words
