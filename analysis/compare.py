@@ -18,7 +18,7 @@ PATH = click.Path(path_type=Path)
     "--vectors",
     multiple=True,
     metavar="SOURCE",
-    help="A file, gensim:NAME or hf:REPO, in place of the study's vectors; none for people alone. Repeatable.",
+    help="A file, gensim:NAME or hf:REPO, in place of the study's; none for people alone. Repeatable.",
 )
 @click.option("--out", type=PATH, metavar="FOLDER", help="Where to write.  [default: DIR/results]")
 @click.option(

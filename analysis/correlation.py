@@ -25,7 +25,7 @@ class Correlation:
     def __str__(self) -> str:
         if self.undefined:
             return f"r undefined, n = {self.n}: {self.undefined}"
-        return f"r = {self.r:.2f} [{self.low:.2f}, {self.high:.2f}], n = {self.n}"
+        return f"r = {self.r:z.2f} [{self.low:z.2f}, {self.high:z.2f}], n = {self.n}"
 
 
 def correlate(human: pd.Series, model: pd.Series) -> Correlation:

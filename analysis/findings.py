@@ -59,7 +59,7 @@ class Findings:
         return cell_means(values, self.items, self.study)
 
     def accuracy_by(self, *factors: str) -> pd.DataFrame:
-        """People's and each model's mean item score in each group of items."""
+        """People's and each model's mean item score in each group of items, indexed by the factors."""
         scores = {"people": self.human_by_item} | {machine.label: machine.scores for machine in self.machines}
         items = self.items.set_index("item")
         items = items[items[list(factors)].ne("").all(axis=1)]
@@ -70,11 +70,14 @@ class Findings:
         )
         table = groups.mean()
         table.insert(0, "items", groups.size())
-        return table.reset_index()
+        return table
 
     def accuracy_by_factor(self) -> pd.DataFrame:
         tables = [
-            self.accuracy_by(factor).rename(columns={factor: "level"}).assign(factor=factor)
+            self.accuracy_by(factor)
+            .reindex(pd.Index(levels_of(self.items, factor, self.study), name="level"))
+            .reset_index()
+            .assign(factor=factor)
             for factor in item_factors(self.items, self.study)
         ]
         return pd.concat(tables).set_index(["factor", "level"]).reset_index() if tables else pd.DataFrame()

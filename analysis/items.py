@@ -13,7 +13,7 @@ MAX_FACTOR_LEVELS = 12
 ADDED = ("included", "label", "people", "human", "answers", "expected")
 
 
-def test_items(people: People, study: Study, planned: pd.DataFrame | None) -> pd.DataFrame:
+def analysed_items(people: People, study: Study, planned: pd.DataFrame | None) -> pd.DataFrame:
     """A row for each test item that was planned or answered, with every column that describes the item."""
     answered = people.trials[people.trials["kind"] == "test"]
     standard = list(item_columns(study.task))
@@ -42,9 +42,7 @@ def with_human_results(items: pd.DataFrame, people: People, study: Study) -> pd.
     included = people.trials[people.trials["included"]]
     commonest = commonest_answers(included[included[task.key] == ""], task, study.lexicon)
     given = normalised(tests["response"], task, study.lexicon).replace("", "(blank)")
-    answers = given.groupby(tests["item"]).agg(
-        lambda texts: ", ".join(f"{text} ({count})" for text, count in Counter(texts).most_common(3))
-    )
+    answers = given.groupby(tests["item"]).agg(_top_three)
     by_item = tests.groupby("item")["correct"]
     rows = items.to_dict("records")
     return items.assign(
@@ -54,6 +52,10 @@ def with_human_results(items: pd.DataFrame, people: People, study: Study) -> pd.
         human=items["item"].map(by_item.mean()).astype(float),
         answers=items["item"].map(answers).fillna(""),
     )
+
+
+def _top_three(answers: pd.Series) -> str:
+    return ", ".join(f"{text} ({count})" for text, count in Counter(answers.tolist()).most_common(3))
 
 
 def majority_baseline(items: pd.DataFrame, study: Study) -> float:

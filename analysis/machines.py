@@ -29,6 +29,8 @@ class Machine:
     """Its predictions on the items it covers, with `correct`. An ensemble has a row for each member."""
     scores: pd.Series
     """For each covered item, the mean of `correct`."""
+    human_accuracy: float
+    """People's mean item score on the items that this covers, for a like-for-like comparison."""
     by_item: Correlation
     by_cell: Correlation
 
@@ -56,5 +58,6 @@ def compare_with_people(run: ModelRun, items: pd.DataFrame, people: People, stud
         scores = answers.groupby("item", sort=False)["correct"].mean()
         both = pd.DataFrame({"human": human, "model": scores}).dropna()
         by_cell = correlate(*(cell_means(both[side], items, study) for side in both))
-        machines.append(Machine(run, method, answers, scores, correlate(human, scores), by_cell))
+        by_item = correlate(human, scores)
+        machines.append(Machine(run, method, answers, scores, both["human"].mean(), by_item, by_cell))
     return machines

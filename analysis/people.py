@@ -74,9 +74,8 @@ def _one_population(
     simulated = bool(marked.all())
     if marked.any() and not simulated:
         count = responses["participant"][marked].nunique()
-        notes.append(
-            f"There are real participants, so {plural(count, 'simulated person', 'simulated people')} are left out."
-        )
+        who = plural(count, "simulated person is", "simulated people are")
+        notes.append(f"There are real participants, so {who} left out.")
         responses = responses[~marked]
     # Only in yoked's own tables, which `assigned` marks: elsewhere a wave may be anything.
     if "wave" in responses and "assigned" in responses:
@@ -84,13 +83,15 @@ def _one_population(
         others = responses[~chosen].groupby("wave")["participant"].nunique()
         if not chosen.any():
             raise UserError(
-                f"Nobody has answered in wave {listed(settings.waves)}. The answers are in: {listed(others.index)}. "
-                f"Add --wave {others.index[0]} to analyse those."
+                f"Nobody has answered in wave {listed(settings.waves)}. The answers are in: "
+                f"{listed(others.index)}. Add --wave {others.index[0]} to analyse those."
             )
         notes += [
             f"Wave '{wave}' is left out ({plural(count, 'participant')})." for wave, count in others.items()
         ]
         responses = responses[chosen]
+    elif settings.waves != AnalysisSettings().waves:
+        notes.append("These answers are not in yoked's waves, so all of them are analysed.")
     return responses, simulated, notes
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from analysis import sources
 from analysis.findings import Findings, find
 from analysis.importers.responses import read_responses
-from analysis.items import test_items
+from analysis.items import analysed_items
 from analysis.people import prepare
 from analysis.report.output import write_results
 from analysis.settings import AnalysisSettings
@@ -35,7 +35,7 @@ def run(
     else:
         responses, notes = study.with_current_keys(sources.stored_responses(study)), []
     people = prepare(responses, study, settings)
-    items = test_items(people, study, planned=None if files else study.items)
+    items = analysed_items(people, study, planned=None if files else study.items)
     if items.empty:
         raise UserError("None of the answers is to a test item. Check the kind column.")
 

@@ -1,7 +1,7 @@
 """The plain logistic regression of Linzen et al. (2016), which treats trials as independent."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,15 +21,11 @@ class Fit:
     notes: list[str] = field(default_factory=list)
 
 
-def fit_logit(trials: pd.DataFrame, levels: dict[str, Sequence[str]]) -> Fit:
+def fit_logit(trials: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> Fit:
     """Regresses `correct` on the factors in `levels`. The first level present of each is its reference."""
     usable = [factor for factor in levels if trials[factor][trials[factor] != ""].nunique() > 1]
     if not usable:
-        return Fit(
-            notes=[
-                f"No regression: it needs scored answers with two or more values of {' or '.join(levels)}."
-            ]
-        )
+        return _no_fit(f"it needs scored answers with two or more values of {' or '.join(levels)}")
     complete = trials[trials[usable].ne("").all(axis=1)]
     notes = []
     if dropped := len(trials) - len(complete):
@@ -38,18 +34,10 @@ def fit_logit(trials: pd.DataFrame, levels: dict[str, Sequence[str]]) -> Fit:
     outcome = complete["correct"]
     rarer = int(min(outcome.sum(), len(outcome) - outcome.sum()))
     if rarer < MIN_OUTCOMES_PER_TERM * design.shape[1]:
-        return Fit(
-            notes=[
-                f"No regression: too little data. {outcome.sum():.0f} right and {(1 - outcome).sum():.0f} wrong "
-                f"answers cannot support {design.shape[1]} terms."
-            ]
-        )
+        answers = f"{outcome.sum():.0f} right and {(1 - outcome).sum():.0f} wrong answers"
+        return _no_fit(f"too little data. {answers} cannot support {plural(design.shape[1], 'term')}")
     if is_separated(design, outcome):
-        return Fit(
-            notes=[
-                f"No regression: {_separation(complete, usable)}, so the estimates would be infinite (separation)."
-            ]
-        )
+        return _no_fit(f"{_separation(complete, usable)}, so the estimates would be infinite (separation)")
     notes.append(f"Reference levels: {listed(references)}.")
     if aliased:
         notes.append(f"Left out, because the other terms determine them: {listed(aliased)}.")
@@ -60,7 +48,7 @@ def fit_logit(trials: pd.DataFrame, levels: dict[str, Sequence[str]]) -> Fit:
         warnings.simplefilter("ignore")  # Convergence is checked below, and reported in plain words.
         result = Logit(outcome, design).fit(disp=False, maxiter=100)
     if not result.mle_retvals["converged"]:
-        return Fit(notes=["No regression: the fit did not converge."])
+        return _no_fit("the fit did not converge")
     odds = np.exp(result.conf_int())
     terms = pd.DataFrame(
         {"estimate": result.params, "se": result.bse, "p": result.pvalues}
@@ -69,8 +57,12 @@ def fit_logit(trials: pd.DataFrame, levels: dict[str, Sequence[str]]) -> Fit:
     return Fit(terms.rename_axis("term").reset_index(), float(result.llf), len(complete), notes)
 
 
+def _no_fit(reason: str) -> Fit:
+    return Fit(notes=[f"No regression: {reason}."])
+
+
 def _design(
-    trials: pd.DataFrame, levels: dict[str, Sequence[str]]
+    trials: pd.DataFrame, levels: Mapping[str, Sequence[str]]
 ) -> tuple[pd.DataFrame, list[str], list[str]]:
     """Treatment coding, the reference levels, and the columns dropped as linear combinations of others."""
     columns, references = {"Intercept": pd.Series(1.0, trials.index)}, []
@@ -80,7 +72,8 @@ def _design(
         references += [f"{factor} = {level}" for level in present[:1]]
         columns |= {f"{factor}[{level}]": trials[factor].eq(level).astype(float) for level in present[1:]}
     design = pd.DataFrame(columns)
-    distinct, kept = design.drop_duplicates(), []
+    distinct = design.drop_duplicates()
+    kept: list[str] = []
     for column in design:
         if len(distinct) and np.linalg.matrix_rank(distinct[[*kept, column]].to_numpy()) > len(kept):
             kept.append(column)

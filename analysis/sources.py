@@ -10,9 +10,10 @@ from stimuli.study import Study
 
 
 def stored_responses(study: Study) -> pd.DataFrame:
-    from experiment.records import open_store, snapshot
+    from experiment.records import snapshot
+    from experiment.sites.study import StudySite
 
-    with open_store(study) as database:
+    with StudySite(study.folder).open_store() as database:
         return snapshot(database, study).responses
 
 

@@ -51,6 +51,7 @@ def _model(machine: Machine, items: int) -> dict[str, Any]:
         "covered": len(machine.scores),
         "correct": round(machine.scores.sum(), 9),
         "accuracy": machine.scores.mean(),
+        "human_accuracy": machine.human_accuracy,
         "chance": machine.run.provenance.get("chance"),
         **_correlation("r", machine.by_item),
         **_correlation("r_domain_pair", machine.by_cell),
@@ -98,6 +99,15 @@ def chance_text(provenance: dict[str, Any]) -> str:
     return f"1/{round(1 / chance):,}" if chance else "unknown"
 
 
+def _machine_line(findings: Findings, machine: Machine) -> str:
+    mean = machine.scores.mean()
+    parts = [f"{findings.measure} {'undefined' if math.isnan(mean) else f'{mean:.2f}'}"]
+    parts.append(f"by item {machine.by_item}")
+    if machine.by_cell.n:
+        parts.append(f"by {findings.study.task.cell_name} {machine.by_cell}")
+    return f"  {machine.method:<15}" + "   ".join(parts)
+
+
 def terminal_summary(findings: Findings) -> str:
     lines = (
         ["SIMULATED people: these results say nothing about real ones."] if findings.people.simulated else []
@@ -106,15 +116,10 @@ def terminal_summary(findings: Findings) -> str:
     for run in findings.runs:
         machines = [machine for machine in findings.machines if machine.run is run]
         covered = len(machines[0].scores)
-        lines.append(
-            f"\n{run.name}: covers {covered} of {len(findings.items)} test items; chance {chance_text(run.provenance)}"
-        )
+        coverage = f"covers {covered} of {plural(len(findings.items), 'test item')}"
+        lines.append(f"\n{run.name}: {coverage}; chance {chance_text(run.provenance)}")
         for machine in machines if covered else ():
-            line = f"  {machine.method:<15}{findings.measure} {machine.scores.mean():.2f}   by item {machine.by_item}"
-            lines.append(
-                line
-                + (f"   by {findings.study.task.cell_name} {machine.by_cell}" if machine.by_cell.n else "")
-            )
+            lines.append(_machine_line(findings, machine))
     notes = [f"Missing model {name}: {reason}" for name, reason in findings.missing.items()]
     notes += [
         f"Note: {note}"

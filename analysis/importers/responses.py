@@ -101,8 +101,8 @@ def _one_key_each(table: pd.DataFrame, study: Study) -> pd.DataFrame:
         key, place = first.setdefault(row["item"], (row[task.key], row["_place"]))
         if task.accepted(key, study.lexicon) != task.accepted(row[task.key], study.lexicon):
             raise UserError(
-                f"{row['_place']}: {task.label(row)} has {task.key} '{row[task.key]}', but '{key}' in {place}. "
-                "Give it one key; several right answers go in one cell, as x|y."
+                f"{row['_place']}: {task.label(row)} has {task.key} '{row[task.key]}', but '{key}' in "
+                f"{place}. Give it one key; several right answers go in one cell, as x|y."
             )
     for column in (task.key, *task.factors):
         given = table[table[column] != ""].drop_duplicates("item").set_index("item")[column]

@@ -21,6 +21,8 @@ class Table:
     shown: pd.DataFrame | None = None
     """For the page, where that should be shorter or more readable than the file."""
     folded: bool = False
+    grouped: bool = False
+    """On the page, the first column becomes a heading above each run of rows that share it."""
 
 
 @dataclass(frozen=True)

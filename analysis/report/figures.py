@@ -20,6 +20,7 @@ STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,
 }
 MAX_LABELLED_LEVELS = 12
+POINT_AREA, MAX_POINT_AREA = 20, 300
 
 
 def panels(rows: int, columns: int, width: float = 3.3, height: float = 3.1) -> tuple[Figure, list[Axes]]:
@@ -60,9 +61,8 @@ def scatter(axes: Axes, model: pd.Series, human: pd.Series, title: str, labels: 
     """Points that coincide are drawn as one, with an area in proportion to their number."""
     points = pd.DataFrame({"model": model, "human": human}).dropna()
     counts = points.round(3).value_counts().reset_index()
-    axes.scatter(
-        counts["model"], counts["human"], 20 * counts["count"], BLUE, alpha=0.5, linewidths=0, clip_on=False
-    )
+    areas = counts["count"] * min(POINT_AREA, MAX_POINT_AREA / counts["count"].max())
+    axes.scatter(counts["model"], counts["human"], areas, BLUE, alpha=0.5, linewidths=0, clip_on=False)
     if points["model"].nunique() > 1:
         ends = points["model"].agg(["min", "max"]).to_numpy()
         axes.plot(ends, np.polyval(np.polyfit(points["model"], points["human"], 1), ends), color=ORANGE)

@@ -22,12 +22,17 @@ from stimuli.tables import write_table
 
 # Without dates, the same results give the same bytes.
 IMAGE_FORMATS: dict[str, dict[str, Any]] = {"svg": {"Date": None}}
+MAX_UNBROKEN_CHARACTERS = 32
 
 
 @dataclass(frozen=True)
 class Cell:
     text: str
     numeric: bool
+
+    @property
+    def style(self) -> str:
+        return "number" if self.numeric else "short" if len(self.text) <= MAX_UNBROKEN_CHARACTERS else "long"
 
 
 def write_results(findings: Findings, out: Path) -> None:
@@ -70,9 +75,7 @@ def _saved(block: Block, folder: Path, simulated: bool) -> dict[str, Any]:
         )
         shown = block.data if block.shown is None else block.shown
         columns = [_cells(shown.iloc[:, at]) for at in range(shown.shape[1])]
-        header = [
-            Cell(str(name).replace("_", " "), _is_numeric(shown.iloc[:, at])) for at, name in enumerate(shown)
-        ]
+        header = [Cell(_heading(name), _is_numeric(shown.iloc[:, at])) for at, name in enumerate(shown)]
         return {"kind": "table", "block": block, "header": header, "rows": list(zip(*columns, strict=True))}
     if isinstance(block, Picture):
         path = _saved_figure(block, folder / "figures", simulated)
@@ -92,6 +95,11 @@ def _saved_figure(picture: Picture, folder: Path, simulated: bool) -> Path:
     return folder / f"{picture.name}.svg"
 
 
+def _heading(column: str) -> str:
+    """Our column names read better with spaces; a model's name stays as it is."""
+    return column.replace("_", " ") if column.isidentifier() else column
+
+
 def _is_numeric(column: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
 
@@ -107,5 +115,5 @@ def _text(value: Any, is_p: bool) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return ("< 0.001" if value < 0.001 else f"{value:.3f}") if is_p else f"{value:.2f}"
+        return ("< 0.001" if value < 0.001 else f"{value:.3f}") if is_p else f"{value:z.2f}"
     return str(value)

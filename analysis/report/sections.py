@@ -39,7 +39,8 @@ def _overview(findings: Findings) -> Section:
         blocks.append(
             Text(
                 "Where an item has no key, an answer counts if it is the commonest that people gave (for a "
-                "person, the commonest among the others; ties all count). This measures agreement, not accuracy."
+                "person, the commonest among the others; ties all count). This measures agreement, not "
+                "accuracy."
             )
         )
     blocks += [
@@ -53,6 +54,7 @@ def _overview(findings: Findings) -> Section:
                 "method": machine.method,
                 "covered": f"{len(machine.scores)} of {len(findings.items)}",
                 findings.measure: machine.scores.mean(),
+                "people": machine.human_accuracy,
                 "chance": chance_text(machine.run.provenance),
                 "r by item": _interval(machine.by_item),
                 f"r by {cell}": _interval(machine.by_cell),
@@ -65,10 +67,10 @@ def _overview(findings: Findings) -> Section:
         for name in ("r", "r_domain_pair"):
             data[[f"{name}_low", f"{name}_high"]] = [ends or [None, None] for ends in data.pop(f"{name}_ci")]
         caption = (
-            f"Each model's {findings.measure} on the test items it has the words for, and its Pearson correlation "
-            "with people's, with a 95% interval."
+            f"Each model's {findings.measure} on the test items it has the words for, people's on the same "
+            "items, and Pearson's correlation between the two, with a 95% interval."
         )
-        blocks.append(Table("models", caption, data, shown))
+        blocks.append(Table("models", caption, data, shown, grouped=True))
     blocks += [Text(note, "note") for note in findings.notes]
     return Section("Summary", blocks)
 
@@ -87,9 +89,10 @@ def _people(findings: Findings) -> Section:
         deviation = f", SD {accuracy.std():.2f}" if len(accuracy) > 1 else ""
         blocks += [
             Text(
-                f"Among those included, {findings.measure} on test trials has mean {accuracy.mean():.2f}, median "
-                f"{accuracy.median():.2f}{deviation} and range {accuracy.min():.2f} to {accuracy.max():.2f}. Always "
-                f"giving the answer that is most often right would score {findings.majority:.2f}."
+                f"Among those included, {findings.measure} on test trials has mean {accuracy.mean():.2f}, "
+                f"median {accuracy.median():.2f}{deviation} and range {accuracy.min():.2f} to "
+                f"{accuracy.max():.2f}. Always giving the one answer that scores most often would score "
+                f"{findings.majority:.2f}."
             ),
             Picture(
                 "people",
@@ -105,7 +108,10 @@ def _factors(findings: Findings) -> Section:
     if table.empty:
         return Section("")
     chances = "".join(f"; {run.name}, chance {chance_text(run.provenance)}" for run in findings.runs)
-    caption = f"Mean item {findings.measure} in each group of items. People, majority baseline {findings.majority:.2f}{chances}."
+    caption = (
+        f"Mean item {findings.measure} in each group of items, for a model over those that it covers. "
+        f"People, majority baseline {findings.majority:.2f}{chances}."
+    )
     # One column a model keeps the page readable; the file has every method.
     main = [
         machine.label for machine in findings.machines if machine.method == findings.main_method(machine.run)
@@ -113,7 +119,7 @@ def _factors(findings: Findings) -> Section:
     shown = table[["factor", "level", "items", "people", *main]].assign(
         factor=table["factor"].str.replace("_", " ")
     )
-    return Section("By kind of item", [Table("by_factor", caption, table, shown)])
+    return Section("By kind of item", [Table("by_factor", caption, table, shown, grouped=True)])
 
 
 def _regression(findings: Findings) -> Section:
@@ -122,8 +128,8 @@ def _regression(findings: Findings) -> Section:
     if fit.terms is not None:
         caption = (
             f"Logistic regression of people's {findings.measure} on {fit.trials:,} trials (log-likelihood "
-            f"{fit.log_likelihood:.1f}), with odds ratios and their 95% intervals. It treats trials as independent, "
-            "so its standard errors are too small where people or items differ."
+            f"{fit.log_likelihood:.1f}), with odds ratios and their 95% intervals. It treats trials as "
+            "independent, so its standard errors are too small where people or items differ."
         )
         blocks.append(Table("logit", caption, fit.terms))
     return Section("Regression", [*blocks, *(Text(note, "note") for note in fit.notes)])
@@ -159,7 +165,7 @@ def _details(findings: Findings) -> Section:
             True,
         ),
     ]
-    if not (cells := findings.accuracy_by(*task.factors)).empty:
+    if not (cells := findings.accuracy_by(*task.factors).reset_index()).empty:
         name = f"by_{task.cell_name.replace(' ', '_')}"
         blocks.append(Table(name, f"Mean item {findings.measure} by {task.cell_name}.", cells, folded=True))
     columns = ["participant", "item", "kind", "response", "correct"]

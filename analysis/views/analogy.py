@@ -22,8 +22,9 @@ def analogy_sections(findings: Findings) -> list[Section]:
     return [_overview(findings), *models, beside_the_paper(findings)]
 
 
-def _domains(findings: Findings) -> list[list[str]]:
-    return [levels_of(findings.items, factor, findings.study) for factor in findings.study.task.factors]
+def _domains(findings: Findings) -> tuple[list[str], list[str]]:
+    source, target = (levels_of(findings.items, name, findings.study) for name in findings.study.task.factors)
+    return source, target
 
 
 def _overview(findings: Findings) -> Section:
@@ -49,14 +50,17 @@ def _overview(findings: Findings) -> Section:
     shown = table.dropna(axis=1, how="all")
     meanings = {
         "mean_rank": "The mean rank is over the right answers among the 100 nearest words.",
-        "quantificational": "Quantificational is the share of guesses that are in words.csv; domain, polarity and "
-        "force are the shares of those that match the right answer's.",
-        "trivial": "Trivial is how often the nearest word was a, a*, b or a synonym, none of which may be the guess.",
+        "quantificational": "Quantificational is the share of guesses that are in words.csv; domain, "
+        "polarity and force are the shares of those that match the right answer's.",
+        "trivial": "Trivial is how often the nearest word was a, a*, b or a synonym, none of which may be "
+        "the guess.",
     }
     caption = " ".join(
         ["Partial successes.", *(text for column, text in meanings.items() if column in shown)]
     )
-    return Section("Models", [Table("partial_metrics", caption, table, shown)])
+    if any(run.kind == "lstm" for run in findings.runs):
+        caption += " An LSTM knows only the words of words.csv, so its rates do not compare with vectors'."
+    return Section("Models", [Table("partial_metrics", caption, table, shown, grouped=True)])
 
 
 def _model(findings: Findings, run: ModelRun) -> Section:
@@ -67,15 +71,16 @@ def _model(findings: Findings, run: ModelRun) -> Section:
     if lacking:
         blocks.append(
             Text(
-                f"It has the three words of {len(main.scores)} of the {plural(len(findings.items), 'test item')}, and "
-                f"is scored on those. It lacks {plural(len(lacking), 'word')}: {listed(lacking, 60)}."
+                f"It has the three words of {len(main.scores)} of the "
+                f"{plural(len(findings.items), 'test item')}, and is scored on those. "
+                f"It lacks {plural(len(lacking), 'word')}: {listed(lacking, 60)}."
             )
         )
     stem = file_stem(run.name)
     if main.by_cell.n:
         caption = (
-            f"Mean item {findings.measure} by source and target domain, and the {main.method} method against people, "
-            "after Figure 2 of Linzen et al. (2016). A point's area shows how many coincide."
+            f"Mean item {findings.measure} by source and target domain, and the {main.method} method against "
+            "people, after Figure 2 of Linzen et al. (2016). A point's area shows how many coincide."
         )
         blocks.append(Picture(f"figure2_{stem}", caption, lambda: _figure_2(findings, machines, main)))
     elif main.by_item.n:
@@ -146,9 +151,10 @@ def _errors(findings: Findings, machine: Machine, stem: str) -> Table | None:
     )
     sample = sample.groupby("target_domain").head(most).sort_values("target_domain", kind="stable")
     sample = sample.drop(columns=["member", *([] if has_domains else ["target_domain"])], errors="ignore")
+    what = "errors" if findings.measure == "accuracy" else "disagreements with people"
     caption = (
-        f"A random sample of the {machine.method} method's errors, after Table 3 of Linzen et al. (2016), with its "
-        "first three guesses."
+        f"A random sample of the {machine.method} method's {what}, after Table 3 of Linzen et al. (2016), "
+        "with its first three guesses."
     )
     if findings.measure == "accuracy":
         caption += " The rank is the right answer's; a dash means that it is not in the top 100."

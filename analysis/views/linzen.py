@@ -9,7 +9,7 @@ from analysis.report.blocks import Block, Section, Table, Text
 DOMAINS = {"person", "object", "place", "time", "modal", "modal verb"}
 PEOPLE = {"mean": "0.68", "median": "0.69", "std": "0.17", "min": "0.22", "max": "1.00"}
 PEOPLE_LABELS = {"mean": "mean accuracy", "median": "median", "std": "SD", "min": "lowest", "max": "highest"}
-# Each is the mean over the paper's 12 skip-gram models; those of the baseline and multiplication are from Table 2.
+# Means over the paper's 12 skip-gram models. Those of the baseline and multiplication come from its Table 2.
 VECTORS = {
     ("baseline", "accuracy"): ("baseline accuracy", "0.09 (0.03 to 0.17)"),
     ("offset", "accuracy"): ("offset accuracy", "0.29 (0.23 to 0.35)"),
@@ -42,10 +42,18 @@ def beside_the_paper(findings: Findings) -> Section:
             rows.append((f"hardest {side} domains", paper, ", ".join(hardest.index)))
     blocks: list[Block] = [
         Text(
-            "Linzen, Dupoux & Spector (2016) tested 50 people, and 12 skip-gram models trained on 3.4 billion words."
+            "Linzen, Dupoux & Spector (2016) tested 50 people, and 12 skip-gram models trained on 3.4 "
+            "billion words."
         ),
-        Table("paper_people", "People.", pd.DataFrame(rows, columns=["measure", "paper", "here"])),
+        Table(
+            "paper_people",
+            "The paper's participants, and those here.",
+            pd.DataFrame(rows, columns=["measure", "paper", "here"]),
+        ),
     ]
+    if findings.people.simulated:
+        caveat = "Simulated people are built to resemble the paper's, so a match here replicates nothing."
+        blocks.append(Text(caveat, "warning"))
     table = pd.DataFrame(VECTORS.values(), columns=["measure", "paper"])
     for run in (run for run in findings.runs if run.kind == "vectors"):
         machines = (machine for machine in findings.machines if machine.run is run)
