@@ -27,12 +27,16 @@ def predict(folder: Path) -> None:
         table = predictions.table.merge(items[["item", study.task.key]])
         table = table[table["covered"]]
         scores = score(table, study.task, study.lexicon).groupby([table["method"], table["item"]], sort=False)
-        correct = scores.mean().dropna().groupby("method", sort=False).sum()
+        by_method = scores.mean().dropna().groupby("method", sort=False)
+        correct = by_method.sum()
         click.echo(f"{predictions.model}: covers {table['item'].nunique()} of {len(items)} test items")
         if not correct.empty:
             click.echo(
                 "  correct: " + ", ".join(f"{method} {round(n, 1):g}" for method, n in correct.items())
             )
+            if chance := predictions.provenance.get("chance"):
+                keyed = by_method.size().max()
+                click.echo(f"  by chance: {round(chance * keyed, 2):g} of the {keyed} that have a key")
     for name, reason in missing.items():
         click.echo(f"Missing model {name}: {reason}", err=True)
     if not found:

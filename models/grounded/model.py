@@ -1,7 +1,8 @@
 """An ensemble of grounded LSTMs as a model of the analogy task."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -25,9 +26,9 @@ EXPOSURE_CAVEATS = {
     "uniform": "It heard every word equally often, so its domains are interchangeable. It can show whether "
     "truth conditions alone yield analogies; differences between its domains are noise, and so is any "
     "correlation with people across domains.",
-    "frequency": "It heard each word as often as the language uses it, so differences between its domains come "
-    "from word frequency alone. It can show how far frequency accounts for people's pattern, but not that "
-    "people learn words this way.",
+    "frequency": "It heard each word as often as the language uses it, so differences between its domains "
+    "come from word frequency alone. It can show how far frequency accounts for people's pattern, but not "
+    "that people learn words this way.",
 }
 RAREST_FREQUENCY = 1e-8
 
@@ -77,6 +78,8 @@ class GroundedLSTM(Model):
                 f"it knows only the {len(words)} words of words.csv, and no item is made of them."
             )
         ensemble = self._train(world, self._exposure(vocabulary))
+        if not all(np.isfinite(learned.embeddings).all() for learned in ensemble):
+            raise ModelUnavailable("its training diverged. Lower learning_rate or weight_decay.")
         tables = [
             solve(VectorSpace(vocabulary, unit_rows(learned.embeddings)), asked, lexicon).assign(
                 member=member
@@ -111,9 +114,17 @@ class GroundedLSTM(Model):
         bar = progress_bar(f"Training {self.name}", settings.networks * settings.steps, " steps")
         generators = np.random.default_rng(self.study.seed).spawn(settings.networks)
         pool = ThreadPoolExecutor(os.cpu_count())
+        abandoned = threading.Event()
+
+        def on_step() -> None:
+            if abandoned.is_set():  # Ctrl-C reaches only the main thread.
+                raise CancelledError
+            bar.update()
+
         try:
-            return list(pool.map(lambda rng: train(world, exposure, settings, rng, bar.update), generators))
+            return list(pool.map(lambda rng: train(world, exposure, settings, rng, on_step), generators))
         finally:
+            abandoned.set()
             pool.shutdown(cancel_futures=True)
             bar.close()
             torch.set_num_threads(threads)
@@ -131,4 +142,5 @@ class GroundedLSTM(Model):
         if world.arbitrary:
             cells = listed(" ".join(cell).strip() for cell in world.arbitrary)
             caveats.append(f"These cells are not quantifiers, so it learned them as rising degrees: {cells}.")
-        return {"chance": 1 / choices, "verification_accuracy": accuracy, "caveats": caveats}
+        verification = {"verification_accuracy": accuracy, "majority_baseline": majority}
+        return {"chance": 1 / choices, **verification, "caveats": caveats}

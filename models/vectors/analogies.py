@@ -12,6 +12,7 @@ from stimuli.tasks import Item
 from stimuli.tasks.analogy import TERMS
 from stimuli.text import alternatives, fold_answer
 
+GUESSES = ("response", "second", "third")
 COLUMNS = (
     "method",
     "item",
@@ -73,6 +74,7 @@ def solve(space: VectorSpace, items: pd.DataFrame, lexicon: Lexicon) -> pd.DataF
         right = [row for key in keys for row in spellings.with_synonyms[key]]
         missing = [item[term] for term in TERMS if item[term] not in spellings.row] + ([] if right else keys)
         common = {"item": item["item"], "covered": item["item"] in queries, "missing": "|".join(missing)}
+        common |= dict.fromkeys(GUESSES, "")
         if not common["covered"]:
             answers += [{**common, "method": method, "trivial": False} for method in METHODS]
             continue
@@ -84,7 +86,7 @@ def solve(space: VectorSpace, items: pd.DataFrame, lexicon: Lexicon) -> pd.DataF
             answers.append(
                 {
                     **common,
-                    **dict(zip(("response", "second", "third"), guesses, strict=False)),
+                    **dict(zip(GUESSES, guesses, strict=False)),
                     "method": method,
                     "rank": min((best.index(row) + 1 for row in right if row in best), default=None),
                     "similarity": similarity[at],
@@ -92,7 +94,7 @@ def solve(space: VectorSpace, items: pd.DataFrame, lexicon: Lexicon) -> pd.DataF
                 }
             )
     table = pd.DataFrame(answers, columns=COLUMNS).astype({"rank": "Int64", "similarity": float})
-    return table.fillna({"response": "", "second": "", "third": ""}).round({"similarity": 6})
+    return table.round({"similarity": 6})
 
 
 def _similarity(right: np.ndarray, terms: np.ndarray) -> np.ndarray:

@@ -41,7 +41,8 @@ def search(vectors: np.ndarray, queries: list[Query], allowed: np.ndarray) -> Ne
 
 def _groups(queries: list[Query]) -> Iterator[slice]:
     """Runs of queries with few enough distinct words for their cosines to stay in the cache."""
-    start, words = 0, set()
+    start = 0
+    words: set[int] = set()
     for number, query in enumerate(queries):
         words.update(query.terms)
         if len(words) >= MAX_TERMS or number == len(queries) - 1:

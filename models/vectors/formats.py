@@ -68,14 +68,15 @@ def _blocks(file: IO[bytes], path: Path) -> Iterator[Block]:
     header = re.match(rb"(\d{1,12}) (\d{1,9}) ?\r?\n", start)
     if header and _is_binary(start[header.end() :], int(header[2])):
         file.seek(header.end())
-        return _binary_blocks(file, int(header[1]), _checked_width(int(header[2]), path), path)
+        yield from _binary_blocks(file, int(header[1]), _checked_width(int(header[2]), path), path)
+        return
     wide = start[:2] in (b"\xff\xfe", b"\xfe\xff")
     # Latin-1 passes bytes through, so that each word can be decoded on its own.
-    text = io.TextIOWrapper(file, "utf-16" if wide else "latin-1", errors="replace")
-    if start.startswith(b"\xef\xbb\xbf"):
-        text.read(3)
-    lines = iter(lambda: text.readline(MAX_LINE_BYTES), "")
-    return _text_blocks((line.encode("utf-8" if wide else "latin-1") for line in lines), path)
+    with io.TextIOWrapper(file, "utf-16" if wide else "latin-1", errors="replace") as text:
+        if start.startswith(b"\xef\xbb\xbf"):
+            text.read(3)
+        lines = iter(lambda: text.readline(MAX_LINE_BYTES), "")
+        yield from _text_blocks((line.encode("utf-8" if wide else "latin-1") for line in lines), path)
 
 
 def _is_binary(body: bytes, width: int) -> bool:
@@ -180,8 +181,8 @@ def _parsed(block: list[tuple[int, bytes]], width: int, path: Path) -> Block:
 def _parsed_line(number: int, line: bytes, width: int, path: Path) -> tuple[str, list[float]]:
     fields = line.split()
     word, values = fields[:-width], fields[-width:]
-    # GloVe has words such as ". . .", but a last part with a decimal point is one number too many.
-    if not word or (len(word) > 1 and re.fullmatch(rb"-?\d+[.,]\d+\S*", word[-1])):
+    # GloVe has words such as ". . .", but a last part that is a number is one number too many.
+    if not word or (len(word) > 1 and re.search(rb"\d", word[-1]) and _is_number(word[-1])):
         hint = "" if line.endswith(b"\n") else f" {TRUNCATED}"
         raise UserError(f"{path}, line {number}: {len(fields) - 1} numbers instead of {width}.{hint}")
     if bad := [field for field in values if not _is_number(field)]:

@@ -1,6 +1,7 @@
 """gensim's own files, and its catalogue of downloads."""
 
 import contextlib
+import glob
 import pickle
 import sys
 from collections.abc import Iterator
@@ -43,12 +44,25 @@ class _Vetting(pickle.Unpickler):
         return super().find_class(module, name)
 
 
+def _refuse_further_pickles(saved: object) -> None:
+    """gensim loads a sparse matrix from a pickle of its own, unvetted. Word vectors have none."""
+    if getattr(saved, "__scipys", None):
+        raise pickle.UnpicklingError("it would load further pickles")
+    for part in getattr(saved, "__recursive_saveloads", ()):
+        _refuse_further_pickles(getattr(saved, part))
+
+
+def array_files(path: Path) -> list[Path]:
+    """The files beside a gensim file in which it keeps large arrays."""
+    return sorted(path.parent.glob(f"{glob.escape(path.name)}.*.np[yz]")) if is_gensim_file(path) else []
+
+
 def read_gensim_file(path: Path) -> Iterator[Block]:
     from gensim.utils import SaveLoad
 
     try:
         with path.open("rb") as file:
-            _Vetting(unpacked(file), encoding="latin1").load()
+            _refuse_further_pickles(_Vetting(unpacked(file), encoding="latin1").load())
         loaded = SaveLoad.load(str(path))
         keyed = getattr(loaded, "wv", loaded)
         words, vectors = keyed.index_to_key, keyed.vectors

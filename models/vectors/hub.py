@@ -70,6 +70,20 @@ def _table_name(tensors: list[str]) -> str:
 
 def read_table(weights: Path, vocabulary: Path) -> Iterator[Block]:
     """The rows of the alphabetic tokens that are whole words."""
+    from safetensors import SafetensorError
+
+    try:
+        block = _whole_word_rows(weights, vocabulary)
+    except (SafetensorError, ValueError, KeyError, TypeError) as error:
+        raise ModelUnavailable(
+            f"could not read its files ({error}). If they are damaged, delete them with `hf cache rm`."
+        ) from error
+    if not block[0]:
+        raise ModelUnavailable("its tokeniser has no whole words that yoked recognises.")
+    yield block
+
+
+def _whole_word_rows(weights: Path, vocabulary: Path) -> Block:
     from safetensors import safe_open
 
     if vocabulary.suffix == ".txt":
@@ -79,7 +93,7 @@ def read_table(weights: Path, vocabulary: Path) -> Iterator[Block]:
     with safe_open(weights, "pt") as file:
         table = file.get_tensor(_table_name(list(file.keys())))
     rows = sorted(row for row, token in tokens.items() if token.isalpha() and row < len(table))
-    yield [tokens[row] for row in rows], table[rows].float().numpy()
+    return [tokens[row] for row in rows], table[rows].float().numpy()
 
 
 def _whole_words(tokeniser: dict[str, Any]) -> dict[int, str]:

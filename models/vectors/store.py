@@ -33,8 +33,8 @@ def stamp(path: Path) -> list[int]:
     """Changes whenever the file does."""
     if not path.is_file():
         raise ModelUnavailable(f"{path}: no such file. A vector source is a file, gensim:NAME or hf:REPO.")
-    status = path.stat()
-    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+    statuses = [file.stat() for file in (path, *gensim_files.array_files(path))]
+    return [part for status in statuses for part in (status.st_size, status.st_mtime_ns, status.st_ctime_ns)]
 
 
 def open_space(source: str) -> VectorSpace:
@@ -52,19 +52,30 @@ def open_space(source: str) -> VectorSpace:
 def _cached(path: Path, read: Callable[[], Iterable[Block]]) -> VectorSpace:
     versions = cache_folder() / "vectors" / digest(str(path.absolute()))[:16]
     entry = versions / digest([CACHE_FORMAT, stamp(path)])[:16]
-    if not (entry / "facts.json").is_file():
+    try:
+        return _read_entry(entry)
+    except (OSError, ValueError, KeyError):  # Not cached yet, or damaged since.
         shutil.rmtree(entry, ignore_errors=True)
-        versions.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=versions.parent) as scratch:
-            parsed = Path(scratch, "parsed")
-            _write_entry(read(), path, parsed)
-            for outdated in versions.iterdir():
-                if outdated != entry:
-                    shutil.rmtree(outdated, ignore_errors=True)
-            if not entry.exists():  # Another process may have been quicker.
-                parsed.rename(entry)
+    versions.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=versions.parent) as scratch:
+        parsed = Path(scratch, "parsed")
+        _write_entry(read(), path, parsed)
+        for outdated in versions.iterdir():
+            if outdated != entry:
+                shutil.rmtree(outdated, ignore_errors=True)
+        try:
+            parsed.rename(entry)
+        except OSError:
+            if not entry.exists():  # Otherwise another process was quicker.
+                raise
+    return _read_entry(entry)
+
+
+def _read_entry(entry: Path) -> VectorSpace:
     facts = json.loads((entry / "facts.json").read_bytes())
     words = (entry / "words.txt").read_bytes().decode().split("\n")
+    if len(words) != facts["words"]:
+        raise ValueError(f"{entry} has lost words")
     vectors = np.memmap(entry / "vectors.f32", np.float32, "r", shape=(facts["words"], facts["dimensions"]))
     return VectorSpace(words, vectors, facts)
 

@@ -1,0 +1,180 @@
+import bz2
+import gzip
+import lzma
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from gensim.models import FastText, KeyedVectors, Word2Vec
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from models.vectors.formats import BLOCK_WORDS, read_vector_file
+from models.vectors.store import open_space, stamp
+from stimuli.errors import UserError
+
+WORDS = ["the", "Café", "can't", "#", "nan", "2016", "no_one", "日本", "a\xa0b", '"']
+WRITERS = {
+    "word2vec.txt": lambda keyed, path: keyed.save_word2vec_format(path),
+    "word2vec.bin": lambda keyed, path: keyed.save_word2vec_format(path, binary=True),
+    "glove.txt": lambda keyed, path: keyed.save_word2vec_format(path, write_header=False),
+}
+
+
+def keyed_vectors(words=WORDS, matrix=None):
+    if matrix is None:
+        matrix = np.random.default_rng(0).normal(size=(len(words), 12)).astype(np.float32)
+    keyed = KeyedVectors(matrix.shape[1])
+    keyed.add_vectors(words, matrix)
+    return keyed
+
+
+def assert_reads_as(path, keyed):
+    space = open_space(str(path))
+    assert space.words == keyed.index_to_key
+    np.testing.assert_allclose(space.vectors, keyed.get_normed_vectors(), atol=1e-6)
+
+
+def parsed(path):
+    blocks = list(read_vector_file(path))
+    return [word for words, _ in blocks for word in words], np.vstack([matrix for _, matrix in blocks])
+
+
+@pytest.mark.parametrize("packing", ["", ".gz"])
+@pytest.mark.parametrize("name", [*WRITERS, "vectors.kv"])
+def test_what_gensim_writes_reads_back(tmp_path, name, packing):
+    keyed = keyed_vectors([*WORDS, *(f"w{number}" for number in range(BLOCK_WORDS))])
+    path = tmp_path / (name + packing)
+    WRITERS.get(name, KeyedVectors.save)(keyed, str(path))
+    assert_reads_as(path, keyed)
+
+
+@pytest.mark.parametrize(("kind", "options"), [(Word2Vec, {}), (FastText, {"bucket": 50})])
+def test_trained_models_and_their_vec_files(tmp_path, kind, options):
+    model = kind([WORDS] * 5, vector_size=6, workers=1, epochs=1, **options)
+    model.save(str(tmp_path / "trained.model"))
+    model.wv.save_word2vec_format(str(tmp_path / "trained.vec"))
+    assert_reads_as(tmp_path / "trained.model", model.wv)
+    assert_reads_as(tmp_path / "trained.vec", model.wv)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@given(data=st.data())
+def test_round_trip(tmp_path, name, data):
+    word = st.text(st.characters(codec="utf-8", exclude_categories=["C", "Z"]), min_size=1, max_size=8)
+    words = data.draw(st.lists(word, min_size=1, max_size=8, unique=True))
+    finite = st.floats(width=32, allow_nan=False, allow_infinity=False)
+    matrix = data.draw(arrays(np.float32, (len(words), data.draw(st.integers(2, 9))), elements=finite))
+    WRITERS[name](keyed_vectors(words, matrix), str(tmp_path / name))
+    read_words, read_matrix = parsed(tmp_path / name)
+    assert read_words == words
+    np.testing.assert_array_equal(read_matrix, matrix)
+
+
+CLEAN = "2 2\ncafé 0.5 1.5\ntea -1.0 2.0\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.replace("\n", " \n").encode(),
+        CLEAN.replace("\n", "\r\n\r\n").encode(),
+        CLEAN.replace(" ", "\t").encode(),
+        CLEAN.replace(".", ",").encode(),
+        CLEAN.strip().encode(),
+        *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
+        *(packer.compress(CLEAN.encode()) for packer in (bz2, lzma)),
+        b"2 2\ncaf\xc3\xa9 " + np.float32([0.5, 1.5]).tobytes() + b"\ntea " + np.float32([-1, 2]).tobytes(),
+    ],
+    ids=range(11),
+)
+def test_files_as_people_save_them(tmp_path, content):
+    (tmp_path / "vectors").write_bytes(content)
+    words, matrix = parsed(tmp_path / "vectors")
+    assert (words, matrix.tolist()) == (["café", "tea"], [[0.5, 1.5], [-1, 2]])
+
+
+def test_spaced_zero_and_repeated_words(tmp_path):
+    (tmp_path / "glove.txt").write_text("a 3 4\n. . . 0 2\npad 0 0\na 1 0\n")
+    space = open_space(str(tmp_path / "glove.txt"))
+    assert space.words == ["a", ". . ."]
+    np.testing.assert_allclose(space.vectors, [[0.6, 0.8], [0, 1]])
+    assert space.facts["zero_or_repeated_words"] == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "empty"),
+        (b"0 3\n", "no word vectors"),
+        (b"3 2\na 1 2\nb 1 2\n", "2 words, but its first line announces 3"),
+        (b"1 2\na 1 2\nb 1 2\n", "2 words, but its first line announces 1"),
+        (b"a 1 2\nb 1", "line 2: 1 numbers instead of 2. It looks like a truncated"),
+        (b"a 1 2\nb 0.5 2 3\n", "line 2: 3 numbers instead of 2"),
+        (b"a 1 2\nb 1e-05 2 3\n", "line 2: 3 numbers instead of 2"),
+        (b"a 1 2\nb 0 2 3\n", "line 2: 3 numbers instead of 2"),
+        (b"a 1 2\nb 1 x\n", "line 2: 'x' is not a number"),
+        (b"a 1 2\nb 1 nan\n", "'b' is not all finite"),
+        (b"a,1,2\n", "separated by spaces"),
+        (b"1 999999\n", "1 to 20,000"),
+        (b"<!DOCTYPE html>", "web page"),
+        (b"version https://git-lfs", "LFS pointer"),
+        (b"PK\x03\x04", "zip archive"),
+        (b"\x1f\x8b not gzip at all", "damaged"),
+        (pickle.dumps([]), "pickle"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
+    (tmp_path / "bad.txt").write_bytes(content)
+    with pytest.raises(UserError, match=rf"bad\.txt.*{cause}"):
+        open_space(str(tmp_path / "bad.txt"))
+
+
+@pytest.mark.parametrize("name", ["word2vec.bin", "word2vec.txt", "glove.txt", "vectors.kv"])
+@given(share=st.floats(0.01, 0.85))
+def test_a_truncated_file_is_refused(tmp_path, name, share):
+    path = tmp_path / name
+    WRITERS.get(name, KeyedVectors.save)(keyed_vectors(), str(path))
+    # With no count of its words, only its compression shows that a GloVe file is whole.
+    content = gzip.compress(path.read_bytes()) if name == "glove.txt" else path.read_bytes()
+    path.write_bytes(content[: int(share * len(content))])
+    with pytest.raises(UserError, match=name):
+        open_space(str(path))
+
+
+@given(content=st.binary(max_size=60), header=st.sampled_from([b"", b"2 2\n", b"\xff\xfe", b"a 1 2\n"]))
+def test_any_bytes_give_unit_vectors_or_a_message(tmp_path_factory, content, header):
+    path = tmp_path_factory.mktemp("noise") / "noise"
+    path.write_bytes(header + content)
+    try:
+        np.testing.assert_allclose(np.linalg.norm(open_space(str(path)).vectors, axis=1), 1, atol=1e-5)
+    except UserError as error:
+        assert str(path) in error.message
+
+
+def test_a_gensim_file_may_hold_only_vectors(tmp_path):
+    path = tmp_path / "other.kv"
+    path.write_bytes(pickle.dumps(Fraction(1, 2)))
+    with pytest.raises(UserError, match=r"would run fractions\.Fraction"):
+        open_space(str(path))
+    keyed = keyed_vectors()
+    setattr(keyed, "__scipys", ["extra"])
+    path.write_bytes(pickle.dumps(keyed))
+    with pytest.raises(UserError, match="further pickles"):
+        open_space(str(path))
+
+
+def test_arrays_beside_a_gensim_file_are_part_of_it(tmp_path):
+    path, arrays_path = tmp_path / "big.kv", tmp_path / "big.kv.vectors.npy"
+    keyed = keyed_vectors()
+    keyed.save(str(path), separately=["vectors"])
+    assert_reads_as(path, keyed)
+    before = stamp(path)
+    np.save(arrays_path, -keyed.vectors)
+    assert stamp(path) != before
+    assert_reads_as(path, keyed_vectors(matrix=-keyed.vectors))
+    arrays_path.unlink()
+    with pytest.raises(UserError, match=r"Keep its \.npy files"):
+        open_space(str(path))

@@ -1,0 +1,35 @@
+"""The real model, against values that gensim gave."""
+
+import pandas as pd
+import pytest
+
+from models.predictions import read_predictions
+from models.vectors.search import METHODS
+from stimuli.scaffold import new_study
+from stimuli.tasks.analogy import analogy_id
+from tests.editing import append, without_models
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory, yoked):
+    folder = new_study(tmp_path_factory.mktemp("minilm") / "study").folder
+    without_models(folder)
+    append(folder / "study.toml", '[[models.vectors]]\nsource = "hf:sentence-transformers/all-MiniLM-L6-v2"')
+    return folder / "predictions", yoked("predict", folder).stdout
+
+
+def test_scores(run):
+    folder, output = run
+    assert "covers 180 of 180" in output
+    assert "baseline 15, offset 73, multiplication 81" in output
+    assert '"words": 22501' in next(folder.glob("*.json")).read_text()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_guess_is_gensims(run, shared, method):
+    expected = pd.read_csv(shared / "data" / "minilm-guesses.csv", keep_default_na=False)
+    ours = read_predictions(next(run[0].glob("*.csv"))).query("method == @method")
+    assert len(ours) == 180
+    assert dict(zip(ours["item"], ours["response"], strict=True)) == {
+        analogy_id(row["a"], row["a_star"], row["b"]): row[method] for row in expected.to_dict("records")
+    }
