@@ -1,5 +1,6 @@
-"""`yoked serve`, `yoked simulate` and `yoked export`."""
+"""`yoked serve`, `simulate`, `export` and `forget`."""
 
+import logging
 import signal
 import sys
 from pathlib import Path
@@ -7,38 +8,32 @@ from pathlib import Path
 import click
 
 from stimuli.command import Command, note, study_folder
-from stimuli.errors import UserError, plural
+from stimuli.errors import UserError, listed, plural
 
 SHARE = click.FloatRange(0, 1)
-STALE = "the items, the seed or the number of lists changed after lists/ was made."
 
 
 @click.command(cls=Command)
 @study_folder
 @click.option("--host", default="127.0.0.1", show_default=True, help="Use 0.0.0.0 to let other machines in.")
-@click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
-def serve(folder: Path, host: str, port: int) -> None:
-    """Run the study."""
-    from experiment.app import create_app
-    from experiment.records import open_store
+@click.option("--port", type=click.IntRange(0, 65535), help="[default: 8000, or a psiTurk task's own]")
+def serve(folder: Path, host: str, port: int | None) -> None:
+    """Run a study, or a psiTurk task folder."""
+    from experiment.guards import log
     from experiment.server import address, make_server
-    from experiment.settings import read_settings
-    from stimuli.lists import lists_are_stale
-    from stimuli.study import Study
+    from experiment.sites import open_site
 
-    study = Study(folder)
-    settings = read_settings(study)
-    with open_store(study, create=True) as database:
-        if lists_are_stale(study):
-            # Once people are taking part, nothing may stand in the way of a restart.
-            if not study.answered_marker.exists():
-                raise UserError(f"{folder}: {STALE} Run `yoked lists`.")
-            note(f"{STALE} Participants get the lists as they are.")
-        server = make_server(create_app(study, database), host, port, settings.experiment.behind_proxy)
-        url = settings.experiment.url.rstrip("/") or address(server)
-        click.echo(f"Serving {study.title} at {address(server)}/ (Ctrl-C stops it)")
-        click.echo(f"  participants  {settings.recruiter.link(url)}")
-        click.echo(f"  preview       {url}/?preview")
+    site = open_site(folder)
+    with site.open_store(create=True) as database:
+        for message in site.launch_notes():
+            note(message)
+        app = site.create_app(database)
+        server = make_server(app, host, site.default_port if port is None else port, site.behind_proxy)
+        click.echo(f"Serving {site.title} at {address(server)}/ (Ctrl-C stops it)")
+        for purpose, link in site.links(address(server)).items():
+            click.echo(f"  {purpose:<14}{link}")
+        logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+        log.setLevel(logging.INFO)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         server.run()
 
@@ -62,7 +57,7 @@ def simulate(
     """Rehearse the study with simulated people, through the real HTTP routes."""
     from experiment.simulation import crowd
     from experiment.simulation.respondent import Habits
-    from stimuli.lists import lists_are_stale
+    from stimuli.lists import STALE, lists_are_stale
     from stimuli.study import Study
 
     study = Study(folder)
@@ -81,20 +76,53 @@ def simulate(
 @click.option(
     "--out", type=click.Path(path_type=Path), help="A folder, or a .csv file.  [default: DIR/exports]"
 )
-@click.option("--recruiter-ids", is_flag=True, help="Add the ids that identify people to participants.csv.")
-def export(folder: Path, out: Path | None, recruiter_ids: bool) -> None:
+@click.option("--format", "form", metavar="FORMAT", help="csv for a study; psiturk for a psiTurk task.")
+@click.option("--recruiter-ids", is_flag=True, help="Include the ids that identify people.")
+def export(folder: Path, out: Path | None, form: str | None, recruiter_ids: bool) -> None:
     """Write the responses and the participants as CSV files."""
-    from experiment.export import export_tables, write_export
-    from experiment.records import open_store, snapshot
-    from stimuli.study import Study
+    from experiment.sites import open_site
+    from stimuli.files import filling, write_text
 
-    study = Study(folder)
-    with open_store(study) as database:
-        stored = snapshot(database, study, recruiter_ids)
-    for path in write_export(export_tables(stored, study), out or folder / "exports"):
-        click.echo(f"Wrote {path}")
-    people = stored.responses.drop_duplicates("participant")
-    simulated = f" ({count} SIMULATED)" if (count := people["simulated"].sum()) else ""
-    click.echo(
-        f"{plural(len(stored.responses), 'response')} from {plural(len(people), 'participant')}{simulated}."
-    )
+    site = open_site(folder)
+    form = (form or site.formats[0]).casefold()
+    if form not in site.formats:
+        raise UserError(f"--format {form}: {folder} can be exported as {' or '.join(site.formats)}.")
+    with site.open_store() as database:
+        exported = site.export(database, form, recruiter_ids)
+    files, out = exported.files, out or folder / "exports"
+    if out.suffix.lower() == ".csv":
+        files, out = {out.name: next(iter(files.values()))}, out.parent
+    with filling(out) as scratch:
+        for name, text in files.items():
+            write_text(scratch / name, text)
+    for name in files:
+        click.echo(f"Wrote {out / name}")
+    click.echo(exported.summary)
+
+
+@click.command(cls=Command)
+@click.argument("arguments", metavar="[DIR] WHO", nargs=-1, required=True)
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def forget(arguments: tuple[str, ...], yes: bool) -> None:
+    """Erase one person, named by their label (p0007) or their id at the recruiter."""
+    from experiment.sites import open_site
+
+    if len(arguments) > 2:
+        raise click.UsageError("Name one person at a time.")
+    folder, who = Path(*arguments[:-1]), arguments[-1].strip()
+    site = open_site(folder)
+    with site.open_store() as database:
+        labels = site.find(database, who)
+        if not labels:
+            raise UserError(f"{folder}: no participant has the label or recruiter id '{who}'.")
+        if who in labels and len(labels) > 1:
+            other = listed(label for label in labels if label != who)
+            note(f"{who} is also the recruiter id of {other}, who is left as is.")
+            labels = [who]
+        if not yes:
+            click.confirm(f"Erase the answers of {listed(labels)} for good?", abort=True)
+        for label in labels:
+            site.forget(database, label)
+        database.scrub()
+    click.echo(f"Erased {listed(labels)}, except for what payment needs.")
+    note("Earlier exports, results and backups still hold their answers. Make them again or delete them.")

@@ -1,15 +1,14 @@
-"""Opening a study's store, and reading it whole."""
+"""Reading a study's store whole, and noting in its folder that real people have answered."""
 
 from dataclasses import dataclass
 
 import pandas as pd
 import sqlalchemy as sa
 
-from experiment.settings import read_settings
 from experiment.store import schema
-from experiment.store.database import Database, database_exists, database_url
+from experiment.store.database import Database
 from experiment.store.tables import participants_table, responses_table
-from stimuli.errors import UserError
+from stimuli.flags import quality_flags
 from stimuli.study import Study
 
 
@@ -19,23 +18,12 @@ class Snapshot:
     participants: pd.DataFrame
 
 
-def store_url(study: Study) -> sa.URL:
-    return database_url(study.data_folder, read_settings(study).experiment.database)
-
-
-def open_store(study: Study, create: bool = False) -> Database:
-    url = store_url(study)
-    if not create and not database_exists(url):
-        raise UserError(
-            f"{study.folder}: nobody has taken this study yet. "
-            "Run `yoked serve`, or rehearse with `yoked simulate`."
-        )
-    database = Database(url)
+def mark_if_answered(study: Study, database: Database) -> None:
+    """For a folder whose database was filled by another machine, or restored from a backup."""
     real = sa.select(schema.trials.c.position).join(schema.participants)
     with database.read() as connection:
         if connection.execute(real.where(schema.participants.c.kind == schema.Kind.REAL).limit(1)).first():
             mark_answered(study)
-    return database
 
 
 def mark_answered(study: Study) -> None:
@@ -47,6 +35,12 @@ def mark_answered(study: Study) -> None:
 def snapshot(database: Database, study: Study, recruiter_ids: bool = False) -> Snapshot:
     """Both tables at one instant, even while the server is saving."""
     with database.read() as connection:
-        return Snapshot(
-            responses_table(connection, study.task), participants_table(connection, recruiter_ids)
-        )
+        responses = responses_table(connection, study.task)
+        participants = participants_table(connection, recruiter_ids)
+    raised = quality_flags(responses, study.rules.min_median_rt_ms)
+    flags = {
+        person: " ".join(raised.columns[row])
+        for person, row in zip(raised.index, raised.to_numpy(), strict=True)
+    }
+    participants["flags"] = [flags.get(person, "") for person in participants["participant"]]
+    return Snapshot(responses, participants)

@@ -8,7 +8,8 @@ from pydantic import ValidationError
 
 from experiment import messages
 from experiment.pages import to_html
-from experiment.sessions import Refused, Reply, Sessions
+from experiment.refusals import Refused, newcomer_limit, participant_limit
+from experiment.sessions import Reply, Sessions
 
 MessageT = TypeVar("MessageT", bound=messages.Message)
 TOKEN = re.compile(r"Bearer ([0-9a-f]{64})")
@@ -30,6 +31,13 @@ def participant_routes(sessions: Sessions) -> Blueprint:
         "limits": {"response": messages.MAX_RESPONSE_CHARACTERS, "answer": messages.MAX_ANSWER_CHARACTERS},
     }
 
+    each_participant, each_address = participant_limit(), newcomer_limit()
+
+    def token() -> str:
+        bearer = _bearer()
+        each_participant.check(bearer)
+        return bearer
+
     @routes.get("/")
     def page() -> str:
         return render_template(
@@ -38,29 +46,32 @@ def participant_routes(sessions: Sessions) -> Blueprint:
 
     @routes.post("/api/arrive")
     def arrive() -> Reply:
-        return sessions.arrive(_token(), _body(messages.Arrival))
+        return sessions.arrive(token(), _body(messages.Arrival))
 
     @routes.post("/api/consent")
     def consent() -> Reply:
-        return sessions.consent(_token(), _body(messages.Consent), request.remote_addr)
+        bearer, decision = token(), _body(messages.Consent)
+        if decision.rehearsal is None:  # A rehearsal adds nobody without the study's secret.
+            each_address.check(request.remote_addr or "")
+        return sessions.consent(bearer, decision, request.remote_addr)
 
     @routes.post("/api/save")
     def save() -> Reply:
-        return sessions.save(_token(), _body(messages.Save))
+        return sessions.save(token(), _body(messages.Save))
 
     @routes.post("/api/finish")
     def finish() -> Reply:
-        return sessions.finish(_token(), _body(messages.Arrival))
+        return sessions.finish(token(), _body(messages.Arrival))
 
     @routes.post("/api/withdraw")
     def withdraw() -> Reply:
         _body(messages.Message)
-        return sessions.withdraw(_token())
+        return sessions.withdraw(token())
 
     return routes
 
 
-def _token() -> str:
+def _bearer() -> str:
     """The browser draws 256 random bits before its first request, so even that one is safe to repeat."""
     match = TOKEN.fullmatch(request.environ.get("HTTP_AUTHORIZATION", ""))
     if match is None:

@@ -7,10 +7,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from experiment import credentials
+from experiment.guards import log
 from experiment.messages import Arrival, Consent, Save
 from experiment.pages import PAGES, page_text
 from experiment.records import mark_answered
 from experiment.recruiters import Outcome, Recruit, Recruiter
+from experiment.refusals import Refused
 from experiment.settings import read_settings
 from experiment.store import people, places, schema
 from experiment.store.database import Database
@@ -27,16 +29,12 @@ from stimuli.text import alternatives
 Reply = dict[str, Any]
 
 
-class Refused(Exception):
-    """A request that changes nothing, with the HTTP status that says why."""
-
-    def __init__(self, status: int, message: str) -> None:
-        super().__init__(message)
-        self.status = status
-
-
 def outcome_code(recruiter: Recruiter, database: Database, outcome: Outcome) -> str:
     return recruiter.chosen_code(outcome) or database.derived_secret(f"code {outcome}")[:8].upper()
+
+
+def _log_event(person: sa.Row, event: str) -> None:
+    log.info("%s (%s) %s", people.label(person.id), person.kind, event)
 
 
 class Sessions:
@@ -98,6 +96,7 @@ class Sessions:
                 return self._farewell("declined", "no_consent", cohort.kind)
             person = self._known(connection, token)
             self._record_identity(connection, person, recruit, ip_address)
+            _log_event(person, f"joined list {person.list_number}")
             return self._standing(connection, person)
 
     def save(self, token: str, save: Save) -> Reply:
@@ -141,6 +140,7 @@ class Sessions:
                 )
                 status = Status.EXCLUDED if reason else status
                 people.change(connection, person.id, status=status, reason=reason, finished_at=now)
+                _log_event(person, f"finished: {status}")
             return self._standing(connection, self._known(connection, token))
 
     def withdraw(self, token: str) -> Reply:
@@ -148,6 +148,7 @@ class Sessions:
             person = self._known(connection, token)
             people.erase(connection, person.id)
         self.database.scrub()
+        _log_event(person, "withdrew")
         return self._withdrawn(person)
 
     def _cohort(self, arrival: Arrival) -> places.Cohort:

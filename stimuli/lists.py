@@ -17,6 +17,7 @@ from stimuli.tables import numbers, read_table, require_columns, write_table
 
 INPUTS_FILE = "inputs.sha256"
 NOTES_FILE = "notes.txt"
+STALE = "the items, the seed or the number of lists changed after lists/ was made."
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,10 @@ def read_lists(study: Study) -> dict[int, pd.DataFrame]:
             ((f"{path}, line {at}", row) for at, row in rows.to_dict("index").items()), study
         )
     return lists
+
+
+def list_numbers(study: Study) -> list[int]:
+    return list(_list_files(study))
 
 
 def lists_are_stale(study: Study) -> bool:

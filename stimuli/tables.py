@@ -180,7 +180,11 @@ def table_text(table: pd.DataFrame) -> str:
     return safe.to_csv(index=False, lineterminator="\r\n")
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
+def table_file_text(table: pd.DataFrame) -> str:
     text = table_text(table)
     # Excel reads UTF-8 correctly only behind a byte-order mark; plain ASCII needs none.
-    write_text(path, text if text.isascii() else "\ufeff" + text)
+    return text if text.isascii() else "\ufeff" + text
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    write_text(path, table_file_text(table))

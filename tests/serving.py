@@ -3,17 +3,17 @@
 import secrets
 from contextlib import contextmanager
 
-from experiment.app import create_app
-from experiment.records import open_store, snapshot
+from experiment.records import snapshot
 from experiment.server import running
+from experiment.sites import open_site
 from stimuli.study import Study
 
 
 @contextmanager
 def application(folder):
-    study = Study(folder)
-    with open_store(study, create=True) as database:
-        yield create_app(study, database)
+    site = open_site(folder)
+    with site.open_store(create=True) as database:
+        yield site.create_app(database)
 
 
 @contextmanager
@@ -23,9 +23,8 @@ def served(folder):
 
 
 def stored(folder, **options):
-    study = Study(folder)
-    with open_store(study) as database:
-        return snapshot(database, study, **options)
+    with open_site(folder).open_store() as database:
+        return snapshot(database, Study(folder), **options)
 
 
 class Person:

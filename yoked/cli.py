@@ -3,10 +3,22 @@
 import click
 
 from analysis.compare import compare
-from experiment.commands import export, serve, simulate
+from experiment.commands import export, forget, serve, simulate
 from models.commands import predict
 from stimuli.commands import lists, new
 from yoked.demo import demo
+
+COMMANDS = [
+    demo,
+    new,
+    lists,
+    serve,
+    simulate,
+    export,
+    forget,
+    predict,
+    compare,
+]
 
 
 class InOrderOfUse(click.Group):
@@ -14,7 +26,7 @@ class InOrderOfUse(click.Group):
         return list(self.commands)
 
 
-@click.group(cls=InOrderOfUse, commands=[demo, new, lists, serve, simulate, export, predict, compare])
+@click.group(cls=InOrderOfUse, commands=COMMANDS)
 @click.version_option(package_name="yoked")
 def main() -> None:
     """Give people and models the same items, and see how alike they are.

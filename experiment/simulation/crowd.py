@@ -12,12 +12,11 @@ from typing import Any
 from tqdm import tqdm
 
 from experiment import credentials
-from experiment.app import create_app
-from experiment.records import open_store
 from experiment.server import running
 from experiment.settings import read_settings
 from experiment.simulation.client import Client
 from experiment.simulation.respondent import Habits, Respondent
+from experiment.sites.study import StudySite
 from stimuli.errors import UserError
 from stimuli.files import digest
 from stimuli.lists import read_lists
@@ -43,8 +42,9 @@ def simulate(
     """
     with ExitStack() as stack:
         if not url:
-            database = stack.enter_context(open_store(study, create=True))
-            url = stack.enter_context(running(create_app(study, database)))
+            site = StudySite(study.folder)
+            database = stack.enter_context(site.open_store(create=True))
+            url = stack.enter_context(running(site.create_app(database)))
         return Crowd(study, url, participants, habits or Habits()).run(at_once)
 
 

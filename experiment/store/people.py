@@ -1,6 +1,7 @@
 """Finding, recording and erasing one participant."""
 
 import hashlib
+import re
 from typing import Any
 
 import sqlalchemy as sa
@@ -20,6 +21,18 @@ def token_hash(token: str) -> str:
 def label(participant_id: int) -> str:
     """The participant's name in exports and reports."""
     return f"p{participant_id:04d}"
+
+
+def number_of(label: str) -> int:
+    """Undoes `label`. Gives 0, which is nobody's number, for any other text."""
+    match = re.fullmatch(r"p([0-9]{4,9})", label)
+    return int(match[1]) if match else 0
+
+
+def known_as(connection: sa.Connection, who: str) -> list[int]:
+    """The participants with this label, or this id at a recruiter."""
+    named = (participants.c.id == number_of(who)) | (recruits.c.identifier == who)
+    return list(connection.scalars(sa.select(participants.c.id).outerjoin(recruits).where(named)))
 
 
 def by_token(connection: sa.Connection, token: str, lock: bool = False) -> sa.Row | None:

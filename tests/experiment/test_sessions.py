@@ -5,10 +5,9 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from experiment.records import open_store
+from experiment.sites import open_site
 from experiment.store import schema
 from stimuli.errors import UserError
-from stimuli.study import Study
 from tests.editing import replace
 from tests.serving import Person, application, stored
 
@@ -22,15 +21,15 @@ def app(folder, each_database):
 
 
 def test_migrations_build_the_schema_that_the_code_uses(folder):
-    with open_store(Study(folder), create=True) as database, database.read() as connection:
+    with open_site(folder).open_store(create=True) as database, database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
 
 
 def test_a_database_from_a_later_release_is_refused(folder):
-    with open_store(Study(folder), create=True) as database, database.write() as connection:
+    with open_site(folder).open_store(create=True) as database, database.write() as connection:
         connection.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(UserError, match="newer yoked"):
-        open_store(Study(folder))
+        open_site(folder).open_store()
 
 
 def test_newcomers_get_the_least_filled_list(app, folder):

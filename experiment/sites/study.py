@@ -1,0 +1,77 @@
+"""A study folder, as something to serve."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+from flask import Flask
+
+from experiment.app import create_app
+from experiment.records import mark_if_answered, snapshot
+from experiment.settings import read_settings
+from experiment.sites.base import Export, Roster, Site
+from experiment.store import people
+from experiment.store.database import Database, database_url
+from stimuli.errors import UserError, plural
+from stimuli.lists import STALE, list_numbers, lists_are_stale
+from stimuli.study import Study
+from stimuli.tables import table_file_text
+
+
+class StudySite(Site):
+    formats = ("csv",)
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.study = folder, Study(folder)
+        self.settings = read_settings(self.study)
+        self.title, self.behind_proxy = self.study.title, self.settings.experiment.behind_proxy
+
+    def store_url(self) -> sa.URL:
+        return database_url(self.data_folder, self.settings.experiment.database)
+
+    def open_store(self, create: bool = False) -> Database:
+        database = super().open_store(create)
+        mark_if_answered(self.study, database)
+        return database
+
+    def create_app(self, database: Database) -> Flask:
+        return create_app(self.study, database)
+
+    def launch_notes(self) -> list[str]:
+        if not lists_are_stale(self.study):
+            return []
+        # Once people are taking part, nothing may stand in the way of a restart.
+        if not self.study.answered_marker.exists():
+            raise UserError(f"{self.folder}: {STALE} Run `yoked lists`.")
+        return [f"{STALE} Participants get the lists as they are."]
+
+    def links(self, address: str) -> dict[str, str]:
+        url = self.settings.experiment.url.rstrip("/") or address
+        return {
+            "participants": self.settings.recruiter.link(url),
+            "preview": f"{url}/?preview",
+            "dashboard": f"{url}/dashboard",
+        }
+
+    def roster(self, database: Database) -> Roster:
+        experiment = self.settings.experiment
+        table = snapshot(database, self.study).participants
+        return Roster(table, [*list_numbers(self.study)], experiment.per_list, experiment.wave)
+
+    def export(self, database: Database, format: str, recruiter_ids: bool) -> Export:
+        stored = snapshot(database, self.study, recruiter_ids)
+        tables = {"responses.csv": stored.responses, "participants.csv": stored.participants}
+        answered = stored.responses.drop_duplicates("participant")
+        simulated = f" ({count} SIMULATED)" if (count := answered["simulated"].sum()) else ""
+        return Export(
+            {name: table_file_text(table) for name, table in tables.items()},
+            f"{plural(len(stored.responses), 'response')} from {plural(len(answered), 'participant')}"
+            f"{simulated}.",
+        )
+
+    def find(self, database: Database, who: str) -> list[str]:
+        with database.read() as connection:
+            return [people.label(number) for number in people.known_as(connection, who)]
+
+    def forget(self, database: Database, label: str) -> None:
+        with database.exclusive() as connection:
+            people.erase(connection, people.number_of(label))
