@@ -54,8 +54,8 @@ def _overview(findings: Findings) -> Section:
                 "method": machine.method,
                 "covered": f"{len(machine.scores)} of {len(findings.items)}",
                 findings.measure: machine.scores.mean(),
-                "people": machine.human_accuracy,
                 "chance": chance_text(machine.run.provenance),
+                "people": machine.human_accuracy,
                 "r by item": _interval(machine.by_item),
                 f"r by {cell}": _interval(machine.by_cell),
             }

@@ -1,0 +1,57 @@
+import csv
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+
+def _refuse(constant):
+    raise AssertionError(f"{constant} is not JSON")
+
+
+@dataclass
+class Results:
+    folder: Path
+    printed: str
+
+    @property
+    def summary(self):
+        return json.loads((self.folder / "summary.json").read_bytes(), parse_constant=_refuse)
+
+    @property
+    def page(self):
+        return (self.folder / "report.html").read_text(encoding="utf-8")
+
+    def table(self, name):
+        return pd.read_csv(self.folder / "tables" / f"{name}.csv", keep_default_na=False, na_values=[""])
+
+
+@pytest.fixture(scope="session")
+def compare(yoked, tmp_path_factory):
+    def run(*arguments, vectors="none", out=None):
+        out = out or tmp_path_factory.mktemp("results")
+        return Results(out, yoked("compare", *arguments, "--vectors", vectors, "--out", out).stdout)
+
+    return run
+
+
+@pytest.fixture
+def csv_file(tmp_path):
+    """Writes rows, each a list of cells or one line of text, and returns the path."""
+
+    def write(*rows, name="answers.csv"):
+        with (tmp_path / name).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows(row.split(",") if isinstance(row, str) else row for row in rows)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def tiny_vectors(tmp_path):
+    """king - man + woman is exactly queen, and man's nearest neighbour is boy."""
+    path = tmp_path / "tiny_vectors.txt"
+    path.write_text("man 1 0 0\nwoman 0 1 0\nking 1 0 1\nqueen 0 1 1\nboy 1 0 -0.1\ngirl 0 1 -0.1\n")
+    return path
