@@ -22,6 +22,7 @@ HARMLESS = {
         "Word2Vec",
         "FastText",
         "FastTextKeyedVectors",
+        "call_on_class_only",
     },
     "numpy": {
         *("ndarray", "dtype", "scalar", "_reconstruct", "_frombuffer", "float32", "MT19937", "SeedSequence"),

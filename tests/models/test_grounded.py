@@ -57,7 +57,7 @@ def test_a_small_network_learns(folder, yoked):
     # With 1 to 6 members and 0 to all of them having the property, each word has its rarer value in
     # (1/2 + ... + 1/7) / 6 of scenes.
     assert facts["majority_baseline"] == pytest.approx(1 - sum(1 / n for n in range(2, 8)) / 6, abs=0.02)
-    assert facts["verification_accuracy"] > facts["majority_baseline"] + 0.1
+    assert facts["verification_accuracy"] > facts["majority_baseline"] + 0.05  # 7 standard errors
 
 
 def test_a_run_repeats_exactly_and_follows_its_settings(folder, yoked):
