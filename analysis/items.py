@@ -22,7 +22,7 @@ def analysed_items(people: People, study: Study, planned: pd.DataFrame | None) -
     items = answered.drop_duplicates("item")[[*standard, *constant.index[constant]]]
     if planned is not None:
         items = pd.concat([planned[planned["kind"] == "test"], items]).drop_duplicates("item")
-    return items.drop(columns=list(ADDED), errors="ignore").fillna("").astype(str).reset_index(drop=True)
+    return items.drop(columns=list(ADDED), errors="ignore").astype(str).fillna("").reset_index(drop=True)
 
 
 def item_factors(items: pd.DataFrame, study: Study) -> list[str]:
@@ -50,7 +50,7 @@ def with_human_results(items: pd.DataFrame, people: People, study: Study) -> pd.
         expected=[row[task.key] or "|".join(commonest.get(row["item"], [])) for row in rows],
         people=items["item"].map(by_item.count()).fillna(0).astype(int),
         human=items["item"].map(by_item.mean()).astype(float),
-        answers=items["item"].map(answers).fillna(""),
+        answers=items["item"].map(answers).astype(str).fillna(""),
     )
 
 

@@ -6,5 +6,5 @@ from stimuli.settings import Section
 
 
 class AnalysisSettings(Section):
-    waves: list[str] = Field(["main"], min_length=1)
+    waves: list[str] = Field(default=["main"], min_length=1)
     include_surplus: bool = False

@@ -37,7 +37,7 @@ def read_responses(paths: Sequence[Path], study: Study, own_items: bool) -> tupl
     if own_items:
         known = study.items.set_index("item").drop(columns=list(study.task.required))
         for column in known.columns:
-            ours = table["item"].map(known[column]).fillna("")
+            ours = table["item"].map(known[column]).astype(str).fillna("")
             table[column] = ours.where(ours != "", table.get(column, ""))
     table = _one_key_each(table, study).drop(columns="_place")
     for column in table.columns.intersection(NUMBERS):
@@ -106,5 +106,5 @@ def _one_key_each(table: pd.DataFrame, study: Study) -> pd.DataFrame:
             )
     for column in (task.key, *task.factors):
         given = table[table[column] != ""].drop_duplicates("item").set_index("item")[column]
-        table[column] = table["item"].map(given).fillna("").astype(str)
+        table[column] = table["item"].map(given).astype(str).fillna("")
     return table

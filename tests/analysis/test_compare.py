@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.editing import append
+from tests.editing import append, without_models
 
 HEADER = "participant,a,a_star,b,response"
 ROWS = [
@@ -110,7 +110,7 @@ def test_a_mistake_exits_2_and_writes_nothing(yoked, csv_file, tmp_path, rows, f
 
 
 def test_mistakes_in_a_study(yoked, folder):
-    assert "answered" in yoked("compare", folder, status=2).stderr
+    assert "nobody has taken this study" in yoked("compare", folder, status=2).stderr
     assert "this is a file" in yoked("compare", folder, "--out", folder / "words.csv", status=2).stderr
     append(folder / "study.toml", '[analysis]\nwave = ["pilot"]')
     assert "Did you mean 'waves'" in yoked("compare", folder, status=2).stderr
@@ -136,3 +136,11 @@ def test_a_full_disk_leaves_the_last_results_whole(compare, yoked, csv_file, mon
 def test_runs_as_a_module():
     command = [sys.executable, "-m", "analysis.compare", "--help"]
     assert "--responses FILE" in subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def test_a_model_that_cannot_be_loaded_is_named(yoked, csv_file, folder):
+    without_models(folder)
+    append(folder / "study.toml", '[[models.vectors]]\nsource = "absent.bin"')
+    printed = yoked("compare", folder, "--responses", csv_file(HEADER, "p,x,y,z,w")).stdout
+    assert "Missing model absent.bin" in printed
+    assert "Missing model absent.bin" in (folder / "results" / "report.html").read_text(encoding="utf-8")
