@@ -1,0 +1,1 @@
+"""Looking after a live study: backups, restoring them, and the check before launch."""
