@@ -201,3 +201,15 @@ def test_a_backup_replaces_no_file_and_names_what_it_leaves_out(saved, folder, f
         assert "my_notes" in yoked("backup", folder).stderr
     assert len(list((folder / "backups").glob("yoked-*.sqlite"))) == 3
     assert not list((folder / "backups").glob(".partial*"))
+
+
+@pytest.mark.parametrize("name", ["bonus_batches", "psiturk_assignments"])
+def test_payments_and_psiturk_records_are_kept_like_participants(folder, fresh, yoked, tmp_path, name):
+    with open_site(folder).open_store(create=True) as database, database.write() as connection:
+        table = copying.tables_of(connection)[name]
+        connection.execute(table.insert(), {column.name: column.type.python_type(1) for column in table.c})
+    file = tmp_path / "saved.sqlite"
+    yoked("backup", folder, "--out", file)
+    assert f"{name} 1" in yoked("restore", file, fresh).stdout
+    assert rows(fresh) == rows(folder)
+    assert f"already holds {name}" in yoked("restore", file, fresh, status=2).stderr

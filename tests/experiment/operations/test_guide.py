@@ -120,7 +120,12 @@ def test_the_guide_gives_a_working_study(folder, tmp_path, yoked, server_only, p
         "daemon off; master_process off; pid nginx.pid; error_log stderr; events {}\n"
         f"http {{ {scratch} access_log {tmp_path}/default.log;\n{block('nginx', site)} }}"
     )
-    start = re.search("ExecStart=(.*)", block("ini", places))[1]
+    unit = tmp_path / "yoked@8001.service"
+    unit.write_text(block("ini", places))
+    if shutil.which("systemd-analyze"):
+        verdict = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
+        assert verdict.returncode == 0 and "yoked@" not in verdict.stderr, verdict.stderr
+    start = re.search("ExecStart=(.*)", unit.read_text())[1]
     commands = {port: shlex.split(start.replace("%i", str(port))) for port in ports}
     commands[https] = [NGINX, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]
 
@@ -169,11 +174,3 @@ def test_the_guide_gives_a_working_study(folder, tmp_path, yoked, server_only, p
     assert "POST /api/save 200" in (tmp_path / "yoked.log").read_text()
     for name in ("yoked.log", "default.log", f"{https}.log"):
         assert not re.search(r"127\.0\.0\.1|private", (tmp_path / name).read_text())
-
-
-@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
-def test_systemd_accepts_the_unit(tmp_path, places):
-    unit = tmp_path / "yoked@8001.service"
-    unit.write_text(block("ini", places))
-    verdict = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
-    assert verdict.returncode == 0 and "yoked@" not in verdict.stderr, verdict.stderr
