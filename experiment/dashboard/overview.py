@@ -19,6 +19,7 @@ FLAG_MEANINGS = {
     "left_tab": "Left the tab during a trial",
     "too_fast": "Answered impossibly fast",
     "automated": "Used a browser that a program controls",
+    "reloaded": "Loaded a psiTurk task more than once",
 }
 ABOUT_FLAGS = "Flags are evidence. They exclude nobody unless study.toml lists them under [exclusions] flags."
 
