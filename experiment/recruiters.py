@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from pydantic import Field, model_validator
@@ -42,6 +42,12 @@ class Recruit:
     parameters: dict[str, str]
 
 
+def _with_parameter(url: str, name: str, value: str) -> str:
+    parts = urlsplit(url)
+    kept = [pair for pair in parse_qsl(parts.query, keep_blank_values=True) if pair[0].casefold() != name]
+    return parts._replace(query=urlencode([*kept, (name, value)])).geturl()
+
+
 class Recruiter(Section):
     name: Literal["link", "prolific", "sona"] = "link"
     completion_code: str = Field("", pattern=CODE)
@@ -53,7 +59,11 @@ class Recruiter(Section):
     def _usable(self) -> Self:
         if self.name == "sona" and "credit_token=" not in self.completion_url:
             raise ValueError("SONA needs completion_url: the client-side completion URL on its study page.")
-        codes = [code for code in (self.completion_code, self.no_consent_code, self.full_code) if code]
+        if self.name == "sona" and "sonaapi.svc" in self.completion_url.casefold():
+            raise ValueError("completion_url is SONA's server-side URL. Use the client-side one.")
+        if self.completion_code and self._code_in_url not in ("", self.completion_code):
+            raise ValueError("completion_url holds a different code from completion_code. Keep one of them.")
+        codes = [code for code in map(self.chosen_code, get_args(Outcome)) if code]
         if len(set(codes)) < len(codes):
             raise ValueError("two codes are the same. Each outcome needs its own.")
         return self
@@ -61,6 +71,12 @@ class Recruiter(Section):
     @property
     def service(self) -> Service:
         return SERVICES[self.name]
+
+    @property
+    def _code_in_url(self) -> str:
+        """Prolific's own page offers the return address with the code already in it."""
+        query = dict(parse_qsl(urlsplit(self.completion_url).query))
+        return query.get("cc", "") if self.name == "prolific" else ""
 
     def link(self, url: str) -> str:
         """The study's address as the recruiter must be given it."""
@@ -76,18 +92,14 @@ class Recruiter(Section):
         return Recruit(self.name, identifier, valid) if identifier else None
 
     def chosen_code(self, outcome: Outcome) -> str:
-        return {"done": self.completion_code, "no_consent": self.no_consent_code, "full": self.full_code}[
-            outcome
-        ]
+        done = self.completion_code or self._code_in_url
+        return {"done": done, "no_consent": self.no_consent_code, "full": self.full_code}[outcome]
 
     def return_url(self, outcome: Outcome, code: str, identifier: str) -> str:
         if self.name == "prolific":
-            return f"{self.completion_url or PROLIFIC_RETURN}?{urlencode({'cc': code})}"
+            return _with_parameter(self.completion_url or PROLIFIC_RETURN, "cc", code)
         if outcome != "done":
             return ""
         if self.name == "sona":
-            url = urlsplit(self.completion_url)
-            return url._replace(
-                query=urlencode({**dict(parse_qsl(url.query)), "survey_code": identifier})
-            ).geturl()
+            return _with_parameter(self.completion_url, "survey_code", identifier)
         return self.completion_url
