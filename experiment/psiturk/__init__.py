@@ -1,0 +1,1 @@
+"""Serving an unchanged psiTurk task folder."""
