@@ -41,13 +41,19 @@ class _Moment(sa.TypeDecorator):
         return None if value is None else datetime.fromtimestamp(value, UTC).replace(tzinfo=None)
 
 
+class _Query(orm.Query):
+    def get(self, ident: Any) -> Any:
+        """psiTurk's primary key is `uniqueid`."""
+        return self.filter_by(uniqueid=ident).one_or_none()
+
+
 def see_everyone() -> None:
     """For the rest of this request, queries are not confined to the browser's own records."""
     g.sees_everyone = True
 
 
 def participant_model(database: Database) -> tuple[type, orm.scoped_session]:
-    factory = orm.sessionmaker(database.engine)
+    factory = orm.sessionmaker(database.engine, query_cls=_Query)
     session = orm.scoped_session(factory)
     table = sa.Table(
         assignments.name,

@@ -25,7 +25,7 @@ class PsiturkSite(Site):
     def __init__(self, folder: Path) -> None:
         self.folder, self.config = folder, TaskConfig(folder.resolve())
         self.settings = self.config.settings()
-        self.title = f"the psiTurk task {self.config.folder.name}"
+        self.title = f"{self.config.folder.name} (psiTurk)"
         self.default_port, self.behind_proxy = self.settings.port, self.settings.behind_proxy
 
     def store_url(self) -> sa.URL:

@@ -35,6 +35,15 @@ def open_task(page, url):
     return page
 
 
+def in_mturks_frame(page, url):
+    """The browser is handed MTurk's pages, so nothing leaves the machine."""
+    body = f'<iframe src="{url}" width="900" height="600" allow="local-network-access"></iframe>'
+    page.context.grant_permissions(["local-network-access"])
+    page.route("https://worker.mturk.com/", lambda route: route.fulfill(content_type="text/html", body=body))
+    page.goto("https://worker.mturk.com/")
+    return page.frame_locator("iframe")
+
+
 def recorded(task):
     return [json.loads(row[3]) for row in exported(task)["trialdata"]]
 
@@ -42,20 +51,12 @@ def recorded(task):
 def test_from_the_ad_in_mturks_frame_to_submission_with_a_reload(task, new_page):
     page, submitted = new_page(), []
     with served(task) as url:
-        # MTurk is played by these two routes, so nothing leaves the machine.
         ad = f"{url}/pub?{IDS}&turkSubmitTo=https://workersandbox.mturk.com"
-        frame_page = f'<iframe src="{ad}" width="900" height="600"></iframe>'
-        page.context.grant_permissions(["local-network-access"])
-        page.route(
-            "https://worker.mturk.com/",
-            lambda route: route.fulfill(content_type="text/html", body=frame_page),
-        )
         page.route(
             "https://workersandbox.mturk.com/mturk/externalSubmit",
             lambda route: (submitted.append(route.request.post_data), route.fulfill(body="Submitted")),
         )
-        page.goto("https://worker.mturk.com/")
-        frame = page.frame_locator("iframe")
+        frame = in_mturks_frame(page, ad)
         with page.expect_popup() as opened:
             frame.get_by_text("Begin Experiment").click()
         popup = opened.value
@@ -138,3 +139,11 @@ def test_changes_to_the_live_record_are_kept_and_one_bad_trial_costs_no_others(t
     assert [row[1:] for row in tables["questiondata"]] == [["q", "yes"]]
     assert [row[3] for row in tables["eventdata"] if row[1] == "refused"] == ["['trial', 2, 400]"]
     assert json.loads(tables["participants"][0]["fields"])["group"] == "b"
+
+
+def test_a_task_can_save_from_inside_another_sites_frame(task, new_page):
+    with served(task) as url:
+        frame = in_mturks_frame(new_page(), f"{url}/exp?{IDS}&mode=debug")
+        frame.locator(".instructionsnav").evaluate("() => void psiTurk.completeHIT()")
+        expect(frame.get_by_text("Debugging task complete!")).to_be_visible()
+    assert [trial["action"] for trial in recorded(task)] == ["Begin"]

@@ -24,6 +24,7 @@ def custom_get_condition(mode):
     return 10 + earlier, config.getint("Task Parameters", "k")
 
 def init_app(app):
+    app.add_url_rule("/first", "f", lambda: getattr(Participant.query.get("W1:A"), "workerid", "hidden"))
     app.add_url_rule("/version", "v", lambda: config.get("Task Parameters", "experiment_code_version"))
 """
 
@@ -44,6 +45,7 @@ def test_custom_code_runs_and_sees_others_only_behind_a_login(task, each_databas
         assert error_number(first.client.get("/compute_bonus")) == 1013
         assert first.visit("open").json == {"count": 1, "ids": ["W1:A"], "workers": ["W1"]}
         assert second.visit("open").json == {"count": 1, "ids": ["W2:A"], "workers": ["W2"]}
+        assert (first.visit("first").text, second.visit("first").text) == ("W1", "hidden")
         visitor = app.test_client()
         assert visitor.get("/open").json == {"count": 0, "ids": [], "workers": []}
         assert visitor.get("/closed", auth=("me", "wrong")).status_code == 401

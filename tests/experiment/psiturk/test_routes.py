@@ -227,3 +227,15 @@ def test_forget_keeps_only_what_payment_needs(task, yoked, who):
     assert [row[0] for row in tables["trialdata"]] == [other.id]
     assert [tables["participants"][0][name] for name in ("uniqueid", "bonus")] == [worker.id, "0.04"]
     assert not any(b"private" in path.read_bytes() for path in (task / "data").iterdir())
+
+
+def test_our_pages_stand_in_for_those_that_an_older_task_lacks(task):
+    for name in ("default", "error", "complete", "closepopup", "thanks-mturksubmit"):
+        (task / "templates" / f"{name}.html").unlink()
+    with application(task) as app:
+        worker = Worker(app, mode="sandbox").enter()
+        assert "Begin at the ad" in worker.visit("").text
+        assert "opener.location.reload()" in worker.visit("complete").text
+        assert "You can close this window" in worker.visit("complete", mode="debug").text
+        assert "https://workersandbox.mturk.com/mturk/externalSubmit" in worker.visit("ad").text
+        assert "Error 1008" in worker.visit("exp").text
