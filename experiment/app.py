@@ -4,7 +4,7 @@ from flask import Flask
 
 from experiment.guards import guard
 from experiment.messages import MAX_BODY_BYTES
-from experiment.routes import participant_routes
+from experiment.routes import add_participant_routes
 from experiment.sessions import Sessions
 from experiment.store.database import Database
 from stimuli.study import Study
@@ -13,5 +13,5 @@ from stimuli.study import Study
 def create_app(study: Study, database: Database) -> Flask:
     app = Flask(__name__)
     guard(app, database, MAX_BODY_BYTES)
-    app.register_blueprint(participant_routes(Sessions(study, database)))
+    add_participant_routes(app, Sessions(study, database))
     return app

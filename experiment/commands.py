@@ -19,8 +19,10 @@ SHARE = click.FloatRange(0, 1)
 @click.option("--port", type=click.IntRange(0, 65535), help="[default: 8000, or a psiTurk task's own]")
 def serve(folder: Path, host: str, port: int | None) -> None:
     """Run a study, or a psiTurk task folder."""
+    from experiment import credentials
+    from experiment.dashboard.routes import mount
     from experiment.guards import log
-    from experiment.server import address, make_server
+    from experiment.server import Server
     from experiment.sites import open_site
 
     site = open_site(folder)
@@ -28,10 +30,12 @@ def serve(folder: Path, host: str, port: int | None) -> None:
         for message in site.launch_notes():
             note(message)
         app = site.create_app(database)
-        server = make_server(app, host, site.default_port if port is None else port, site.behind_proxy)
-        click.echo(f"Serving {site.title} at {address(server)}/ (Ctrl-C stops it)")
-        for purpose, link in site.links(address(server)).items():
+        mount(app, site, database)
+        server = Server(app, host, site.default_port if port is None else port, site.behind_proxy)
+        click.echo(f"Serving {site.title} at {server.address}/ (Ctrl-C stops it)")
+        for purpose, link in site.links(server.address).items():
             click.echo(f"  {purpose:<14}{link}")
+        click.echo(f"The dashboard's password is in {site.data_folder / credentials.DASHBOARD}")
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
         log.setLevel(logging.INFO)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())

@@ -1,22 +1,23 @@
 """The routes that participants' browsers use."""
 
+import json
 import re
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from flask import Blueprint, render_template, request
+from flask import Flask, render_template, request
 from pydantic import ValidationError
 
 from experiment import messages
 from experiment.pages import to_html
 from experiment.refusals import Refused, newcomer_limit, participant_limit
 from experiment.sessions import Reply, Sessions
+from experiment.shortcut import add_shortcut
 
 MessageT = TypeVar("MessageT", bound=messages.Message)
 TOKEN = re.compile(r"Bearer ([0-9a-f]{64})")
 
 
-def participant_routes(sessions: Sessions) -> Blueprint:
-    routes = Blueprint("participant", __name__)
+def add_participant_routes(app: Flask, sessions: Sessions) -> None:
     settings = sessions.settings
     setup = {
         "study": sessions.database.derived_secret("browser storage")[:12],
@@ -33,55 +34,62 @@ def participant_routes(sessions: Sessions) -> Blueprint:
 
     each_participant, each_address = participant_limit(), newcomer_limit()
 
-    def token() -> str:
-        bearer = _bearer()
+    def token(environ: dict[str, Any]) -> str:
+        bearer = _bearer(environ)
         each_participant.check(bearer)
         return bearer
 
-    @routes.get("/")
+    @app.get("/")
     def page() -> str:
         return render_template(
             "study.html", title=sessions.study.title, wording=settings.wording, setup=setup
         )
 
-    @routes.post("/api/arrive")
+    @app.post("/api/arrive")
     def arrive() -> Reply:
-        return sessions.arrive(token(), _body(messages.Arrival))
+        return sessions.arrive(token(request.environ), _body(messages.Arrival))
 
-    @routes.post("/api/consent")
+    @app.post("/api/consent")
     def consent() -> Reply:
-        bearer, decision = token(), _body(messages.Consent)
+        bearer, decision = token(request.environ), _body(messages.Consent)
         if decision.rehearsal is None:  # A rehearsal adds nobody without the study's secret.
             each_address.check(request.remote_addr or "")
         return sessions.consent(bearer, decision, request.remote_addr)
 
-    @routes.post("/api/save")
+    @app.post("/api/save")
     def save() -> Reply:
-        return sessions.save(token(), _body(messages.Save))
+        return sessions.save(token(request.environ), _body(messages.Save))
 
-    @routes.post("/api/finish")
+    @app.post("/api/finish")
     def finish() -> Reply:
-        return sessions.finish(token(), _body(messages.Arrival))
+        return sessions.finish(token(request.environ), _body(messages.Arrival))
 
-    @routes.post("/api/withdraw")
+    @app.post("/api/withdraw")
     def withdraw() -> Reply:
         _body(messages.Message)
-        return sessions.withdraw(token())
+        return sessions.withdraw(token(request.environ))
 
-    return routes
+    def save_directly(environ: dict[str, Any], body: bytes) -> bytes:
+        return json.dumps(sessions.save(token(environ), _parsed(messages.Save, body))).encode()
+
+    add_shortcut(app, "/api/save", save_directly)
 
 
-def _bearer() -> str:
+def _bearer(environ: dict[str, Any]) -> str:
     """The browser draws 256 random bits before its first request, so even that one is safe to repeat."""
-    match = TOKEN.fullmatch(request.environ.get("HTTP_AUTHORIZATION", ""))
+    match = TOKEN.fullmatch(environ.get("HTTP_AUTHORIZATION", ""))
     if match is None:
         raise Refused(401, "Send 'Authorization: Bearer' and 64 hexadecimal digits.")
     return match[1]
 
 
 def _body(kind: type[MessageT]) -> MessageT:
+    return _parsed(kind, request.get_data(cache=False))
+
+
+def _parsed(kind: type[MessageT], body: bytes) -> MessageT:
     try:
-        return kind.model_validate_json(request.get_data(cache=False))
+        return kind.model_validate_json(body)
     except ValidationError as error:
         first = error.errors()[0]
         raise Refused(400, f"{'.'.join(map(str, first['loc']))[:100] or 'body'}: {first['msg']}") from None

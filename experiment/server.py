@@ -2,43 +2,76 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from flask import Flask
+from waitress import wasyncore
 from waitress.server import create_server
 
 from stimuli.errors import UserError
 
-THREADS = 4
+# Most only wait for a transaction that they share, so more of them means fewer trips to the disk.
+THREADS = 48
 MAX_CONNECTIONS = 4000
+BACKLOG_PAUSE_SECONDS = 0.005
 
 
-def make_server(app: Flask, host: str, port: int, behind_proxy: bool = False) -> Any:
-    # A short queue of requests is normal under load, and not worth a line each time.
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    proxy: dict[str, Any] = {
-        "trusted_proxy": "*",
-        "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
-    }
-    try:
-        return create_server(
-            app,
-            host=host,
-            port=port,
-            threads=THREADS,
-            connection_limit=_connection_limit(),
-            asyncore_use_poll=True,
-            channel_timeout=30,
-            cleanup_interval=5,
-            max_request_body_size=app.config["MAX_CONTENT_LENGTH"] + 1,
-            max_request_header_size=2**15,
-            ident="yoked",
-            **(proxy if behind_proxy else {}),
-        )
-    except (OSError, ValueError) as error:
-        raise UserError(f"Cannot listen on {host}:{port}: {error}. Try another --host or --port.") from error
+class Server:
+    def __init__(self, app: Flask, host: str, port: int, behind_proxy: bool = False) -> None:
+        # A short queue of requests is normal under load, and not worth a line each time.
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        proxy: dict[str, Any] = {
+            "trusted_proxy": "*",
+            "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
+        }
+        self._sockets: dict[int, Any] = {}
+        try:
+            self._waitress: Any = create_server(
+                app,
+                self._sockets,
+                host=host,
+                port=port,
+                threads=THREADS,
+                connection_limit=_connection_limit(),
+                channel_timeout=30,
+                cleanup_interval=5,
+                max_request_body_size=app.config["MAX_CONTENT_LENGTH"] + 1,
+                max_request_header_size=2**15,
+                ident="yoked",
+                **(proxy if behind_proxy else {}),
+            )
+        except (OSError, ValueError) as error:
+            raise UserError(
+                f"Cannot listen on {host}:{port}: {error}. Try another --host or --port."
+            ) from error
+
+    @property
+    def address(self) -> str:
+        server = self._waitress
+        several = getattr(server, "effective_listen", None)  # A name such as localhost can have two.
+        host, port = several[0] if several else (server.effective_host, server.effective_port)
+        host = "127.0.0.1" if host in ("0.0.0.0", "::") else host
+        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+    def run(self) -> None:
+        """Until `stop`, Ctrl-C or an exit. Requests under way are then finished."""
+        workers = self._waitress.task_dispatcher
+        with suppress(KeyboardInterrupt, SystemExit):
+            while self._sockets:
+                wasyncore.loop(timeout=1, use_poll=True, map=self._sockets, count=1)
+                # Each turn visits every connection, and holds the interpreter while it does. With work
+                # waiting, that time is better left to the workers: this doubles the saves a second.
+                if workers.queue:
+                    time.sleep(BACKLOG_PAUSE_SECONDS)
+        workers.shutdown()
+
+    def stop(self) -> None:
+        self._waitress.task_dispatcher.shutdown()
+        # Closing every socket ends the loop, and must be done from that loop's own thread.
+        self._waitress.trigger.pull_trigger(lambda: wasyncore.close_all(self._sockets))
 
 
 def _connection_limit() -> int:
@@ -53,23 +86,14 @@ def _connection_limit() -> int:
     return wanted // 2
 
 
-def address(server: Any) -> str:
-    several = getattr(server, "effective_listen", None)  # A name such as localhost can have two addresses.
-    host, port = several[0] if several else (server.effective_host, server.effective_port)
-    host = "127.0.0.1" if host in ("0.0.0.0", "::") else host
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
 @contextmanager
 def running(app: Flask) -> Iterator[str]:
     """Serves on a free loopback port while the block runs, and yields the address."""
-    server = make_server(app, "127.0.0.1", 0)
+    server = Server(app, "127.0.0.1", 0)
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     try:
-        yield address(server)
+        yield server.address
     finally:
-        server.task_dispatcher.shutdown()
-        # Closing every socket ends the server's loop, and must be done from that loop's own thread.
-        server.trigger.pull_trigger(lambda: server.asyncore.close_all(server._map))
+        server.stop()
         thread.join()

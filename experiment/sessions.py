@@ -13,6 +13,7 @@ from experiment.pages import PAGES, page_text
 from experiment.records import mark_answered
 from experiment.recruiters import Outcome, Recruit, Recruiter
 from experiment.refusals import Refused
+from experiment.saving import UNKNOWN_TOKEN, Saver
 from experiment.settings import read_settings
 from experiment.store import people, places, schema
 from experiment.store.database import Database
@@ -50,7 +51,7 @@ class Sessions:
         self._items: dict[str, list[Item]] = {
             self._versions[number]: items for number, items in lists.items()
         }
-        self._insert_trials = database.insert_new(schema.trials)
+        self._saver = Saver(database, {question.name for question in self.settings.questions})
         study.items  # noqa: B018  # A broken items.csv must stop the launch, not the first finisher.
         with database.write() as connection:
             rows = [{"version": version, "trials": items} for version, items in self._items.items()]
@@ -100,18 +101,9 @@ class Sessions:
             return self._standing(connection, person)
 
     def save(self, token: str, save: Save) -> Reply:
-        """Appends trials and answers. The first value for a position or question stays for good."""
-        with self.database.write() as connection:
-            person = self._known(connection, token, lock=True)
-            if person.status == Status.WITHDRAWN:
-                return {"state": "withdrawn"}
-            if not all(1 <= trial.position <= person.trial_count for trial in save.trials):
-                raise Refused(400, f"Positions run from 1 to {person.trial_count}.")
-            if save.trials:
-                common = {"participant_id": person.id, "received_at": time.time()}
-                connection.execute(self._insert_trials, [{**vars(trial), **common} for trial in save.trials])
-            if save.answers and person.status == Status.ACTIVE:
-                self._save_answers(connection, person, save.answers)
+        person = self._saver.save(token, save)
+        if person.status == Status.WITHDRAWN:
+            return {"state": "withdrawn"}
         if person.kind == Kind.REAL and save.trials and not self._marked_answered:
             mark_answered(self.study)
             self._marked_answered = True
@@ -211,20 +203,10 @@ class Sessions:
         if identity:
             connection.execute(schema.recruits.insert().values(participant_id=person.id, **identity))
 
-    def _save_answers(self, connection: sa.Connection, person: sa.Row, answers: dict[str, str]) -> None:
-        # A question may have left study.toml since the page loaded; a refusal would strand the person.
-        asked = {question.name for question in self.settings.questions}
-        rows = [
-            {"participant_id": person.id, "question": name, "answer": answers[name]}
-            for name in asked & {*answers}
-        ]
-        if rows:
-            connection.execute(self.database.insert_new(schema.answers), rows)
-
     def _known(self, connection: sa.Connection, token: str, lock: bool = False) -> sa.Row:
         person = people.by_token(connection, token, lock)
         if person is None or person.status == Status.DECLINED:
-            raise Refused(403, "This token belongs to no participant.")
+            raise Refused(403, UNKNOWN_TOKEN)
         return person
 
     def _standing(self, connection: sa.Connection, person: sa.Row) -> Reply:

@@ -17,7 +17,17 @@ from stimuli.tasks import TASKS, Task
 FORMAT = 1
 TEMPLATES = Path(__file__).parent / "templates"
 # Each is validated by the package that uses it; they are named here only to catch misspellings.
-SECTIONS = ("design", "exclusions", "experiment", "recruiter", "questions", "wording", "models", "analysis")
+SECTIONS = (
+    "design",
+    "exclusions",
+    "experiment",
+    "recruiter",
+    "prolific",
+    "questions",
+    "wording",
+    "models",
+    "analysis",
+)
 
 
 class Header(Section):

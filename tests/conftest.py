@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 
 from stimuli.scaffold import new_study
 from tests.browsing import chromium
+from tests.serving import application
 from yoked.cli import main
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -74,6 +75,15 @@ def yoked():
         return result
 
     return run
+
+
+@pytest.fixture
+def app(folder, request):
+    """The study's application, on each database if the test asks for that."""
+    if "each_database" in request.fixturenames:
+        request.getfixturevalue("each_database")
+    with application(folder) as made:
+        yield made
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,9 @@
 """Running a study's server, and taking part in it without a browser."""
 
+import re
 import secrets
+import subprocess
+import sys
 from contextlib import contextmanager
 
 from experiment.records import snapshot
@@ -20,6 +23,32 @@ def application(folder):
 def served(folder):
     with application(folder) as app, running(app) as url:
         yield url
+
+
+class ServerProcess:
+    """`yoked serve` as a process of its own, which keeps its port when it is killed and started again."""
+
+    def __init__(self, folder):
+        self.folder, self.port, self.log = folder, 0, folder / f"server-{secrets.token_hex(4)}.log"
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def start(self):
+        command = [sys.executable, "-m", "yoked", "serve", self.folder, "--port", str(self.port)]
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
+        announced = re.search(r"http://127\.0\.0\.1:(\d+)", self.process.stdout.readline())
+        assert announced, self.log.read_text()
+        self.url, self.port = announced[0], int(announced[1])
+
+    def kill(self):
+        self.process.kill()
+        self.process.communicate()
 
 
 def stored(folder, **options):
@@ -65,7 +94,8 @@ class Person:
             }
             for trial in self.trials
         ]
-        self.post("save", {"trials": trials})
+        for start in range(0, len(trials), 100):
+            self.post("save", {"trials": trials[start : start + 100]})
 
     def finish(self):
         return self.post("finish", {"query": self.query})

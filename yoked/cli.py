@@ -4,6 +4,9 @@ import click
 
 from analysis.compare import compare
 from experiment.commands import export, forget, serve, simulate
+from experiment.dashboard.commands import status
+from experiment.operations.commands import backup, check, restore
+from experiment.prolific.commands import prolific
 from models.commands import predict
 from stimuli.commands import lists, new
 from yoked.demo import demo
@@ -14,8 +17,13 @@ COMMANDS = [
     lists,
     serve,
     simulate,
+    check,
+    prolific,
+    status,
     export,
     forget,
+    backup,
+    restore,
     predict,
     compare,
 ]

@@ -17,6 +17,7 @@ from stimuli.text import alternatives
 MEAN_ABILITY, ABILITY_SD, ITEM_SD = 0.95, 0.87, 0.4
 EASY_ACCURACY, CARELESS_ACCURACY = 0.97, 0.2
 MEDIAN_RT_MS = 6000
+GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,11 @@ class Respondent:
         self.ability = self.rng.gauss(MEAN_ABILITY, ABILITY_SD)
         self.pace = self.rng.gauss(0, 0.3)
         # Spaced evenly and not drawn, so that even a small rehearsal meets each habit at its stated rate.
-        self.careless = _turn(number, habits.careless, 0.55)
-        self.leaves_blanks = _turn(number, habits.blanks, 0.75)
-        self.drops_out = _turn(number, habits.dropout, 0.15)
+        # Each habit has its own stretch of the unit interval, so that dropouts do not hide the others.
+        place = (0.5 + number * GOLDEN_RATIO) % 1
+        self.careless = place < habits.careless
+        self.leaves_blanks = 0 <= place - habits.careless < habits.blanks
+        self.drops_out = place >= 1 - habits.dropout
 
     def trial(self, item: Item) -> dict[str, Any]:
         task, lexicon = self.study.task, self.study.lexicon
@@ -64,7 +67,3 @@ class Respondent:
         return self.rng.choice(
             self.study.rules.require.get(question.name) or question.choices or ["simulated"]
         )
-
-
-def _turn(number: int, share: float, phase: float) -> bool:
-    return math.floor((number + 1) * share + phase) > math.floor(number * share + phase)

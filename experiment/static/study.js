@@ -90,6 +90,8 @@ async function takePart() {
   const task = await import(`./tasks/${setup.task}.js`);
   let session = await post("arrive", { query });
   if (session.state === "new") {
+    // After a restore from an old backup, leftovers would be filed under another list's items.
+    outbox.clear();
     const { response } = await run([page(trusted(setup.pages.consent), [wording.agree, wording.decline])]);
     show(html`<p>${wording.loading}</p>`);
     const decision = { agreed: response === 0, version: setup.consentVersion, automated: Boolean(navigator.webdriver) };

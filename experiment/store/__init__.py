@@ -1,3 +1,3 @@
 """The database: SQLite in data/ by default, or PostgreSQL."""
 
-from experiment.store import psiturk_schema  # noqa: F401  (puts its tables on schema.metadata)
+from experiment.store import payments_schema, psiturk_schema  # noqa: F401  (they add to schema.metadata)

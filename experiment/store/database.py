@@ -20,7 +20,7 @@ from experiment.store import schema
 from stimuli.errors import UserError
 
 SQLITE_FILE = "study.sqlite"
-POOL_SIZE = 16
+POOL = {"pool_size": 16, "max_overflow": 0}
 MIGRATION_LOCK = 0x796F6B6564
 SQLITE_PRAGMAS = (
     "journal_mode = WAL",  # Readers see a snapshot and never hold up a save.
@@ -145,7 +145,7 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
     private_folder(Path(url.database or "").parent)
     # With no isolation level the driver starts no transaction itself, so `read` and `write` can choose.
     options = {"timeout": 60, "isolation_level": None}
-    engine = sa.create_engine(url, pool_size=POOL_SIZE, hide_parameters=True, connect_args=options)
+    engine = sa.create_engine(url, hide_parameters=True, connect_args=options, **POOL)
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
@@ -156,9 +156,7 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
 
 
 def _postgresql_engine(url: sa.URL) -> sa.Engine:
-    engine = sa.create_engine(
-        url, pool_size=POOL_SIZE, hide_parameters=True, connect_args={"connect_timeout": 10}
-    )
+    engine = sa.create_engine(url, hide_parameters=True, connect_args={"connect_timeout": 10}, **POOL)
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:

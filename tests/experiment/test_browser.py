@@ -1,13 +1,15 @@
 """The study in a real Chromium."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
+from experiment.wording import Wording
 from stimuli.study import Study
 from stimuli.tables import read_table
 from tests.browsing import PHONE, answer, begin, ending, heading, practise, press, type_answer
-from tests.editing import replace, without_models
+from tests.editing import append, replace, without_models
 from tests.serving import served, stored
 
 
@@ -99,3 +101,58 @@ def test_markup_in_items_and_pages_stays_text(folder, new_page, yoked):
         expect(page.locator("#screen")).to_contain_text("<script>alert(1)</script>")
         press(page, "Continue")
         expect(page.locator("#prompt")).to_contain_text("<img src=x onerror=alert(1)> is to woman")
+
+
+def test_evidence_questions_and_withdrawal(folder, new_page):
+    question = '[[questions]]\nname = "native"\ntext = "Native?"\nwhen = "before"\nchoices = ["Yes", "No"]'
+    append(folder / "study.toml", question)
+    page = new_page(permissions=["clipboard-read", "clipboard-write"])
+    with served(folder) as url:
+        page.goto(url)
+        press(page, "I agree to take part")
+        page.get_by_label("Yes").check()
+        press(page, "Continue")
+        heading(page, "Instructions")
+        press(page, "Continue")
+        practise(page)
+        page.evaluate("navigator.clipboard.writeText('copied')")
+        page.keyboard.press("Control+V")
+        page.keyboard.press("Enter")
+        heading(page, "Question 2 of 46")
+        page.locator("#answer").fill("injected")
+        page.evaluate("dispatchEvent(new Event('blur'))")
+        with page.expect_response(lambda reply: "injected" in (reply.request.post_data or "")):
+            page.keyboard.press("Enter")
+        trials = stored(folder).responses[3:]
+        assert trials["response"].tolist() == ["guess", "copied", "injected"]
+        assert trials["pasted"].tolist() == [False, True, False]
+        assert trials["left_tab"].tolist() == [False, False, True]
+        assert trials["keystrokes"].tolist()[::2] == [5, 0]
+        assert trials["automated"].all()
+        assert set(trials["participant_native"]) == {"Yes"}
+        press(page, "Withdraw from the study")
+        press(page, "Withdraw and delete my answers")
+        ending(page, "withdrawn")
+    assert stored(folder).responses.empty
+
+
+def test_every_word_that_participants_see_can_be_replaced(folder, new_page):
+    lines = [f'{name} = "§"' for name in Wording.model_fields if name not in ("language", "direction")]
+    append(folder / "study.toml", "\n".join(["[wording]", 'language = "de"', *lines]))
+    replace(folder / "study.toml", "Word analogies", "§")
+    for path in (folder / "pages").iterdir():
+        path.write_text("§", encoding="utf-8")
+    page = new_page()
+    with served(folder) as url:
+        page.goto(url)
+        # Consent, instructions, four practice trials with feedback, the start, and 46 trials.
+        for _ in range(2 + 8 + 1 + 46):
+            button = page.wait_for_selector("#screen .jspsych-btn")
+            assert not re.search("[a-z]", page.locator("body").inner_text())
+            if page.locator("#answer").count():
+                page.locator("#answer").fill("1")
+            button.click()
+            button.wait_for_element_state("hidden")
+        ending(page, "finished")
+        assert not re.search("[a-z]", page.locator("body").inner_text())
+        assert page.locator("html").get_attribute("lang") == "de"

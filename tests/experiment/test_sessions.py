@@ -14,12 +14,6 @@ from tests.serving import Person, application, stored
 pytestmark = pytest.mark.usefixtures("each_database")
 
 
-@pytest.fixture
-def app(folder, each_database):
-    with application(folder) as app:
-        yield app
-
-
 def test_migrations_build_the_schema_that_the_code_uses(folder):
     with open_site(folder).open_store(create=True) as database, database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
