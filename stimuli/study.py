@@ -11,6 +11,7 @@ from stimuli.errors import UserError, nearest
 from stimuli.exclusions import Rules
 from stimuli.items import build_items, placed_rows
 from stimuli.lexicon import Lexicon, read_lexicon
+from stimuli.quantifiers import Quantifiers, read_quantifiers
 from stimuli.settings import Section, SectionT, read_toml, validate
 from stimuli.tasks import TASKS, Task
 
@@ -19,6 +20,8 @@ TEMPLATES = Path(__file__).parent / "templates"
 # Each is validated by the package that uses it; they are named here only to catch misspellings.
 SECTIONS = (
     "design",
+    "quantifiers",
+    "verification",
     "exclusions",
     "experiment",
     "recruiter",
@@ -100,6 +103,10 @@ class Study:
     def lexicon(self) -> Lexicon:
         path = self.folder / "words.csv"
         return read_lexicon(path) if path.exists() else Lexicon()
+
+    @cached_property
+    def quantifiers(self) -> Quantifiers:
+        return read_quantifiers(self)
 
     @cached_property
     def items(self) -> pd.DataFrame:

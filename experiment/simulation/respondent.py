@@ -17,6 +17,7 @@ from stimuli.text import alternatives
 MEAN_ABILITY, ABILITY_SD, ITEM_SD = 0.95, 0.87, 0.4
 EASY_ACCURACY, CARELESS_ACCURACY = 0.97, 0.2
 MEDIAN_RT_MS = 6000
+FIRST_PLACE = 0.215  # Gives the first 50 people exactly the paper's numbers with each habit.
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -37,7 +38,7 @@ class Respondent:
         self.pace = self.rng.gauss(0, 0.3)
         # Spaced evenly and not drawn, so that even a small rehearsal meets each habit at its stated rate.
         # Each habit has its own stretch of the unit interval, so that dropouts do not hide the others.
-        place = (0.5 + number * GOLDEN_RATIO) % 1
+        place = (FIRST_PLACE + number * GOLDEN_RATIO) % 1
         self.careless = place < habits.careless
         self.leaves_blanks = 0 <= place - habits.careless < habits.blanks
         self.drops_out = place >= 1 - habits.dropout

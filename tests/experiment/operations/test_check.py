@@ -2,7 +2,7 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from flask import request
+from flask import Flask
 
 from experiment.operations.cautions import address_cautions
 from experiment.server import running
@@ -17,7 +17,11 @@ from tests.serving import Person, application, served, stored
 def served_with(folder, path, reply):
     """As if a proxy answered one path itself."""
     with application(folder) as app:
-        app.before_request(lambda: reply if request.path == path else None)
+        behind, proxy = app.wsgi_app, Flask(__name__)
+        proxy.before_request(lambda: reply)
+        app.wsgi_app = lambda environ, start: (proxy if environ["PATH_INFO"] == path else behind)(
+            environ, start
+        )
         with running(app) as url:
             yield url
 
