@@ -1,6 +1,6 @@
 """Scoring each model's predictions, and setting them beside people's results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -17,6 +17,8 @@ class ModelRun:
     kind: str
     predictions: pd.DataFrame
     provenance: dict[str, Any]
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """What else the model recorded, such as its learning curves."""
 
 
 @dataclass(frozen=True)
