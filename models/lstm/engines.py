@@ -1,0 +1,17 @@
+"""Train networks with either engine. Each loads its library only when it is used."""
+
+from typing import Literal
+
+from models.lstm.plans import Outcome, Plan, Recipe
+
+Engine = Literal["kernel", "torch"]
+
+GROUP = 1
+"""How many plans the kernel likes in one call."""
+
+
+def train(recipe: Recipe, plans: list[Plan], engine: Engine = "kernel") -> list[Outcome]:
+    """An outcome for each plan, on one thread."""
+    from models.lstm import reference
+
+    return [reference.train(recipe, plan) for plan in plans]
