@@ -26,4 +26,4 @@ def model_runs(
 
     models = [model for model in study_models(study, vectors) if model.kind == "vectors" or not vectors_only]
     found, missing = run_models(models, items, cache)
-    return [ModelRun(run.model, run.kind, run.table, run.provenance) for run in found], missing
+    return [ModelRun(run.model, run.kind, run.table, run.provenance, run.tables) for run in found], missing

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from stimuli.errors import UserError
+from stimuli.files import file_stem
 from stimuli.study import Study
 
 
@@ -20,6 +22,8 @@ class Answers:
     """`method, item, response, covered`, and what else the model knows. An ensemble has a row a member."""
     facts: dict[str, Any] = field(default_factory=dict)
     """For the provenance and the report. `chance` is the accuracy of guessing; `caveats` are sentences."""
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """What a sweep measured beside the answers, such as learning curves."""
 
 
 class Model(ABC):
@@ -29,6 +33,10 @@ class Model(ABC):
 
     def __init__(self, study: Study) -> None:
         self.study = study
+
+    @property
+    def sweep_folder(self) -> Path:
+        return self.study.folder / "sweeps" / file_stem(self.name)
 
     @abstractmethod
     def fingerprint(self) -> dict[str, Any]:

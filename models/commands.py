@@ -1,5 +1,6 @@
-"""`yoked predict`."""
+"""`yoked predict` and `yoked sweep`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -42,3 +43,29 @@ def predict(folder: Path) -> None:
     if not found:
         raise UserError("No model could be run.")
     click.echo(f"Predictions are in {folder / 'predictions'}")
+
+
+@click.command(cls=Command)
+@study_folder
+@click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler.  [default: this machine's cores]")
+@click.option("--workers", type=click.IntRange(1, 1024), help="Local processes.  [default: one a core]")
+def sweep(folder: Path, scheduler: str | None, workers: int | None) -> None:
+    """Train and score a grid of models. An interrupted sweep resumes."""
+    from models.predictions import predictions_of
+    from models.registry import study_models
+    from models.sweeps.model import SweptModel
+    from models.sweeps.workers import LocalWorkers, cluster
+    from stimuli.study import Study
+
+    if scheduler and workers:
+        raise UserError("--workers counts local processes, so it cannot go with --scheduler.")
+    study = Study(folder)
+    models = [model for model in study_models(study) if isinstance(model, SweptModel)]
+    if not models:
+        raise UserError(f"{study.settings_path}: nothing to sweep. Add a [[models.quantifier_lstm]] table.")
+    with cluster(scheduler) if scheduler else nullcontext(LocalWorkers(workers)) as pool:
+        for model in models:
+            model.workers = pool
+            predictions_of(model, study.items[study.items["kind"] == "test"], folder / "predictions")
+            click.echo(f"{model.name}: scores are in {model.sweep_folder}")
+    click.echo(f"For the report: yoked compare {folder}")

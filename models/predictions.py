@@ -11,6 +11,7 @@ import click
 import pandas as pd
 
 from models.base import Model, ModelUnavailable
+from models.sweeps.scores import read_scores, scores_are_intact, write_scores
 from stimuli.files import digest, file_digest, file_stem, write_json
 from stimuli.tables import numbers, read_table, truths, write_table
 
@@ -25,6 +26,7 @@ class Predictions:
     kind: str
     table: pd.DataFrame
     provenance: dict[str, Any]
+    tables: dict[str, pd.DataFrame]
 
 
 def run_models(
@@ -53,22 +55,27 @@ def predictions_of(model: Model, items: pd.DataFrame, folder: Path) -> Predictio
         "items_sha256": digest(asked),
         "words_sha256": digest([asdict(word) for word in model.study.lexicon.words]),
     }
-    provenance = _cached_provenance(provenance_path, table_path, inputs)
+    provenance = _cached_provenance(provenance_path, table_path, model.sweep_folder, inputs)
     if provenance is None:
         click.echo(f"Running {model.name} ...", err=True)
         answers = model.answer(items)
         table = answers.table.assign(model=model.name)
         write_table(table[[*COLUMNS, *table.columns.difference(COLUMNS, sort=False)]], table_path)
         provenance = {**inputs, **answers.facts, "predictions_sha256": file_digest(table_path)}
+        provenance["tables"] = write_scores(answers.tables, model.sweep_folder)
         write_json(provenance_path, provenance)
     # Always from the file, so that a first run and a cached one cannot differ.
-    return Predictions(model.name, model.kind, read_predictions(table_path), provenance)
+    tables = read_scores(provenance["tables"], model.sweep_folder)
+    return Predictions(model.name, model.kind, read_predictions(table_path), provenance, tables)
 
 
-def _cached_provenance(path: Path, table_path: Path, inputs: dict[str, Any]) -> dict[str, Any] | None:
+def _cached_provenance(
+    path: Path, table_path: Path, scores: Path, inputs: dict[str, Any]
+) -> dict[str, Any] | None:
     try:
         stored = json.loads(path.read_bytes())
         intact = stored["predictions_sha256"] == file_digest(table_path)
+        intact = intact and scores_are_intact(stored["tables"], scores)
         return stored if intact and all(stored[key] == value for key, value in inputs.items()) else None
     except (OSError, ValueError, KeyError, TypeError):
         return None

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from models.base import Model
+from models.conservativity.model import QuantifierLSTMSettings
 from models.grounded.model import GroundedSettings
 from models.vectors.model import VectorSettings
 from stimuli.errors import UserError
@@ -14,6 +15,7 @@ from stimuli.study import Study
 class Models(Section):
     vectors: list[VectorSettings] = []
     grounded_lstm: list[GroundedSettings] = []
+    quantifier_lstm: list[QuantifierLSTMSettings] = []
 
 
 def study_models(study: Study, vectors: Sequence[str] = ()) -> list[Model]:
@@ -26,7 +28,8 @@ def study_models(study: Study, vectors: Sequence[str] = ()) -> list[Model]:
     if vectors:
         chosen = VectorSettings.from_command_line(vectors)
         settings = settings.model_copy(update={"vectors": chosen})
-    models = [entry.build(study) for kind in Models.model_fields for entry in getattr(settings, kind)]
+    built = [entry.build(study) for kind in Models.model_fields for entry in getattr(settings, kind)]
+    models = [model for entry in built for model in ([entry] if isinstance(entry, Model) else entry)]
     for name, count in Counter(model.name for model in models).items():
         if count > 1:
             raise UserError(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -45,7 +45,7 @@ class Quantifier:
             truths = _evaluated(_condition(self.expression), distinct)[places]
         return truths.reshape(sizes.shape[:-1])
 
-    @property
+    @cached_property
     def conservative(self) -> bool:
         """Whether Q(A)(B) always equals Q(A)(A ∩ B), in which the entities in B only are in neither."""
         sizes = _checked_sizes()
@@ -65,6 +65,9 @@ class Quantifier:
         if gains:
             return "none" if losses else "increasing"
         return "decreasing" if losses else "constant"
+
+    def negates(self, other: "Quantifier") -> bool:
+        return np.array_equal(self.holds(_checked_sizes()), ~other.holds(_checked_sizes()))
 
     def mirror(self, among: Mapping[str, "Quantifier"]) -> "Quantifier":
         """Q'(A)(B) = Q(B)(A), under its own name if it has one."""

@@ -7,7 +7,7 @@ from experiment.commands import export, forget, serve, simulate
 from experiment.dashboard.commands import status
 from experiment.operations.commands import backup, check, restore
 from experiment.prolific.commands import prolific
-from models.commands import predict
+from models.commands import predict, sweep
 from stimuli.commands import lists, new
 from yoked.demo import demo
 
@@ -25,6 +25,7 @@ COMMANDS = [
     backup,
     restore,
     predict,
+    sweep,
     compare,
 ]
 

@@ -1,0 +1,1 @@
+"""Running many jobs, resumably, on this machine or a cluster. Knows no particular model."""

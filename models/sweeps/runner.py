@@ -1,0 +1,83 @@
+"""Running a sweep's jobs, each of which is kept as a checkpoint as soon as it is done."""
+
+import gzip
+import json
+import math
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from models.progress import progress_bar
+from models.sweeps.workers import Workers
+from stimuli.errors import UserError
+from stimuli.files import digest, replacing
+
+Job = dict[str, Any]
+Tables = dict[str, pd.DataFrame]
+Work = Callable[[list[Job]], list[Tables]]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    name: str
+    work: Work
+    """Can be pickled. A job's result must not depend on the jobs beside it."""
+    jobs: list[Job]
+    inputs: dict[str, Any]
+    """All else that decides the results."""
+    group: int = 1
+    """The most jobs that `work` should get at once."""
+    local_limit: int | None = None
+    """The most workers that fit on this machine, if that is not one for each core."""
+
+
+def run_sweep(sweep: Sweep, folder: Path, workers: Workers) -> Tables:
+    """Each table over all the jobs, in their order. Jobs that have a checkpoint are not run again."""
+    inputs = digest([version("yoked"), sweep.inputs])
+    paths = [folder / "checkpoints" / f"{digest([inputs, job])[:24]}.json.gz" for job in sweep.jobs]
+    results = [_checkpoint(path) for path in paths]
+    if pending := [at for at, result in enumerate(results) if result is None]:
+        # Rounds of equal groups, so that no worker is left with a long tail.
+        count = workers.count(sweep.local_limit)
+        size = math.ceil(len(pending) / (count * math.ceil(len(pending) / (count * sweep.group))))
+        groups = [pending[start : start + size] for start in range(0, len(pending), size)]
+        calls = [
+            partial(_packed, version("yoked"), sweep.work, [sweep.jobs[at] for at in ats]) for ats in groups
+        ]
+        with progress_bar(sweep.name, len(paths), " jobs", initial=len(paths) - len(pending)) as bar:
+            for number, packed in workers.run(calls, sweep.local_limit):
+                for at, data in zip(groups[number], packed, strict=True):
+                    with replacing(paths[at]) as scratch:
+                        scratch.write_bytes(data)
+                    results[at] = _unpacked(data)
+                bar.update(len(packed))
+    parts: dict[str, list[pd.DataFrame]] = {}
+    for result in filter(None, results):
+        for name, table in result.items():
+            parts.setdefault(name, []).append(table)
+    return {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items()}
+
+
+def _packed(yoked_version: str, work: Work, jobs: list[Job]) -> list[bytes]:
+    """Runs on a worker. JSON keeps every float exactly and, unlike a pickle, cannot run anything."""
+    if version("yoked") != yoked_version:
+        raise UserError(f"A worker has yoked {version('yoked')}, not {yoked_version}. Install the same one.")
+    columns = [{name: table.to_dict("list") for name, table in tables.items()} for tables in work(jobs)]
+    return [gzip.compress(json.dumps(tables).encode(), 3, mtime=0) for tables in columns]
+
+
+def _unpacked(data: bytes) -> Tables:
+    return {name: pd.DataFrame(columns) for name, columns in json.loads(gzip.decompress(data)).items()}
+
+
+def _checkpoint(path: Path) -> Tables | None:
+    try:
+        return _unpacked(path.read_bytes())
+    except (OSError, EOFError, ValueError, zlib.error):  # Absent, or damaged by a crash.
+        return None
