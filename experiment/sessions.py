@@ -42,11 +42,12 @@ class Sessions:
     def __init__(self, study: Study, database: Database) -> None:
         self.study, self.database = study, database
         self.settings = read_settings(study)
-        self.pages = {name: page_text(study, name) for name in PAGES}
-        self.consent_version = digest(self.pages["consent"])[:12]
         self._simulation_secret = credentials.secret(study.data_folder, credentials.SIMULATION)
         self._marked_answered = False
         lists = {number: table.to_dict("records") for number, table in read_lists(study).items()}
+        names = dict.fromkeys((*PAGES, *map(study.task.instructions, lists.values())))
+        self.pages = {name: page_text(study, name) for name in names}
+        self.consent_version = digest(self.pages["consent"])[:12]
         self._versions = {number: digest(items) for number, items in lists.items()}
         self._items: dict[str, list[Item]] = {
             self._versions[number]: items for number, items in lists.items()
@@ -222,6 +223,7 @@ class Sessions:
         trials, answers = schema.trials.c, schema.answers.c
         return {
             "state": "active",
+            "instructions": self.study.task.instructions(items),
             "trials": [self._shown(items[index], at) for at, index in enumerate(person.trial_order, 1)],
             "saved": list(
                 connection.scalars(sa.select(trials.position).where(trials.participant_id == person.id))

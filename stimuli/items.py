@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from stimuli.study import Study
 
 KINDS = ("practice", "test", "catch", "filler")
+DESIGN = ("item_set", "condition")
 # Lists and responses add these, so an item's own column of the same name would be overwritten.
 RESERVED = (
     *("participant", "list", "position", "response", "rt_ms", "simulated", "correct", "wave", "status"),
@@ -34,6 +35,7 @@ def complete_item(row: Item, study: "Study") -> dict[str, str]:
     return {
         **{name: cell.strip() for name, cell in row.items()},
         **study.task.complete(row, study),
+        **{name: fold(row[name]) for name in DESIGN if row.get("item_set", "").strip() and name in row},
         "kind": kind,
     }
 
@@ -46,7 +48,7 @@ def placed_rows(path: Path, task: Task) -> list[tuple[str, dict[str, str]]]:
         if old in table and new in table and new not in renamed:
             raise UserError(f"{path}: the columns {old} and {new} mean the same. Keep one of them.")
     table = table.rename(columns=renamed)
-    require_columns(table, task.required, path)
+    require_columns(table, task.required_in_items(table.columns), path)
     if taken := [column for column in RESERVED if column in table]:
         raise UserError(f"{path}: yoked uses the column name {listed(taken)} itself. Rename that column.")
     return [(f"{path}, line {line}", row) for line, row in table.to_dict("index").items()]
@@ -61,20 +63,24 @@ def build_items(rows: Iterable[tuple[str, Item]], study: "Study") -> pd.DataFram
         try:
             item = complete_item(row, study)
         except ValueError as error:
-            raise UserError(f"{place}: {error}.") from error
+            raise UserError(f"{place}: {error}{'' if str(error).endswith('?') else '.'}") from error
         if item["kind"] in ("practice", "catch") and not item[task.key]:
             raise UserError(f"{place}: a {item['kind']} item needs its right answer in {task.key}.")
         first = items.setdefault(item["item"], item)
         first_place = places.setdefault(item["item"], place)
         same_key = task.accepted(first[task.key], lexicon) == task.accepted(item[task.key], lexicon)
         clashes = [] if same_key else [task.key]
-        clashes += [name for name in ("kind", *task.factors) if len({first[name], item[name]} - {""}) > 1]
+        clashes += [
+            name
+            for name in ("kind", *task.factors, *DESIGN)
+            if len({first.get(name, ""), item.get(name, "")} - {""}) > 1
+        ]
         if clashes:
             column = clashes[0]
             raise UserError(
                 f"{place}: {task.label(item)} has {column} '{item[column]}', but '{first[column]}' in "
                 f"{first_place}. Keep one of them."
-                + ("" if same_key else " Several right answers go in one cell, as x|y.")
+                + ("" if same_key or not task.typed else " Several right answers go in one cell, as x|y.")
             )
         first.update({name: cell for name, cell in item.items() if not first.get(name)})
     return item_table(items.values(), task)

@@ -12,8 +12,10 @@ from stimuli.errors import UserError, listed
 from stimuli.files import digest, filling, read_text, write_text
 from stimuli.items import build_items, item_columns
 from stimuli.ordering import Orderer
+from stimuli.rotation import rotate, rotates
 from stimuli.study import Study
 from stimuli.tables import numbers, read_table, require_columns, write_table
+from stimuli.tasks import Group, Item
 
 INPUTS_FILE = "inputs.sha256"
 NOTES_FILE = "notes.txt"
@@ -28,26 +30,36 @@ class Lists:
 
 
 def make_lists(study: Study) -> Lists:
-    """Test items are dealt out; every list gets all the practice, catch and filler items."""
-    items = study.items.to_dict("records")
-    tests = [item for item in items if item["kind"] == "test"]
-    shared = [item for item in items if item["kind"] != "test"]
-    if len(tests) < study.design.lists:
+    rng = random.Random(study.seed)
+    tables: list[pd.DataFrame] = []
+    notes: list[str] = []
+    for group in study.task.groups(study.items.to_dict("records"), study):
+        hands, uneven = _hands(group, study, rng)
+        notes += uneven
+        for number, hand in enumerate(hands, len(tables) + 1):
+            orderer = Orderer(hand, study.task, study.lexicon)
+            order = orderer.order(rng)
+            notes += [f"In list {number}, {fault}." for fault in orderer.faults(order)]
+            rows = [{"list": number, "position": at, **hand[index]} for at, index in enumerate(order, 1)]
+            tables.append(pd.DataFrame(rows))
+    return Lists(tables, list(dict.fromkeys(notes)))
+
+
+def _hands(group: Group, study: Study, rng: random.Random) -> tuple[list[list[Item]], list[str]]:
+    """Item sets rotate, other test items are dealt out, and every list gets all the rest."""
+    in_sets = [item for item in group.items if rotates(item)]
+    single = [item for item in group.items if not rotates(item)]
+    tests = [item for item in single if group.dealt and item["kind"] == "test"]
+    shared = [item for item in single if not group.dealt or item["kind"] != "test"]
+    if len(tests) < group.lists and not any(item["kind"] == "test" for item in (*in_sets, *shared)):
         raise UserError(
-            f"{study.settings_path}, [design] lists: {study.design.lists} lists need at least as many test "
+            f"{study.settings_path}, [design] lists: {group.lists} lists need at least as many test "
             f"items, and there are {len(tests)}. Lower the number or add items."
         )
-    rng = random.Random(study.seed)
-    hands = deal(tests, study.task, study.design.lists, rng)
-    notes = imbalances(hands, study.task)
-    tables = []
-    for number, hand in enumerate(hands, 1):
-        orderer = Orderer([*shared, *hand], study.task, study.lexicon)
-        order = orderer.order(rng)
-        notes += [f"In list {number}, {fault}." for fault in orderer.faults(order)]
-        rows = [{"list": number, "position": at, **orderer.items[index]} for at, index in enumerate(order, 1)]
-        tables.append(pd.DataFrame(rows))
-    return Lists(tables, notes)
+    dealt = deal(tests, study.task, group.lists, rng) if tests else [[] for _ in range(group.lists)]
+    rotated, notes = rotate(in_sets, group.lists, rng, study.folder / "items.csv")
+    hands = [[*shared, *own, *versions] for own, versions in zip(dealt, rotated, strict=True)]
+    return hands, [*imbalances(dealt, study.task), *notes]
 
 
 def write_lists(study: Study, force: bool = False) -> Lists:

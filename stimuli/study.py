@@ -117,7 +117,8 @@ class Study:
         if not items["kind"].eq("test").any():
             raise UserError(
                 f"{self.folder}: the study has no test items. Add rows of kind test to items.csv or, for "
-                "analogies, give words.csv two domains that share two combinations of force and polarity."
+                "analogies, give words.csv two domains that share two combinations of force and polarity; "
+                "for verification, name a form in [verification] forms."
             )
         return items
 

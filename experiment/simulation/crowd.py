@@ -21,6 +21,8 @@ from stimuli.errors import UserError
 from stimuli.files import digest
 from stimuli.lists import read_lists
 from stimuli.study import Study
+from stimuli.tasks import Item
+from stimuli.text import alternatives
 
 DEFAULT_PER_LIST = 10
 # Nobody wants to wait 45 minutes for a simulated dropout's place to come free.
@@ -53,8 +55,10 @@ class Crowd:
         self.study, self.url, self.participants, self.habits = study, url, participants, habits
         self.settings = read_settings(study)
         lists = read_lists(study)
-        rows = (row for table in lists.values() for row in table.to_dict("records"))
-        self.items = {_face(study.task.display(row)): row for row in rows}
+        self.lists = [
+            {_face(study.task.display(row), _label(row, study)): row for row in table.to_dict("records")}
+            for table in lists.values()
+        ]
         per_list = 0 if participants else self.settings.experiment.per_list or DEFAULT_PER_LIST
         self.rehearsal = {
             "secret": credentials.secret(study.data_folder, credentials.SIMULATION),
@@ -117,15 +121,12 @@ class Crowd:
             session = client.post("consent", {**arrival, "agreed": True, "version": self.consent_version})
             if session["state"] != "active":
                 return session["state"]
-            trials = session["trials"]
+            trials = self._recognised(session["trials"])
             if person.drops_out:
                 self._last_dropout = time.monotonic()
                 trials = trials[: person.rng.randrange(len(trials))]
-            for trial in trials:
-                item = self.items.get(_face(trial["item"]))
-                if item is None:
-                    raise UserError(f"{self.url}: the server's lists are not those in {self.study.folder}.")
-                client.post("save", {"trials": [{"position": trial["position"], **person.trial(item)}]})
+            for position, item in trials:
+                client.post("save", {"trials": [{"position": position, **person.trial(item)}]})
             if person.drops_out:
                 return "dropped"
             if questions := self.settings.questions:
@@ -134,7 +135,19 @@ class Crowd:
                 )
             return client.post("finish", arrival)["state"]
 
+    def _recognised(self, trials: list[dict[str, Any]]) -> list[tuple[int, Item]]:
+        """Items of different lists can look alike, so the list is recognised as a whole."""
+        faces = [_face(trial["item"], trial.get("practice", {}).get("answer", "")) for trial in trials]
+        for items in self.lists:
+            if items.keys() == set(faces):
+                return [(trial["position"], items[face]) for trial, face in zip(trials, faces, strict=True)]
+        raise UserError(f"{self.url}: the server's lists are not those in {self.study.folder}.")
 
-def _face(shown: dict[str, Any]) -> str:
-    """The server sends neither ids nor keys, so an item is recognised by what is shown."""
-    return json.dumps(shown, sort_keys=True)
+
+def _label(item: Item, study: Study) -> str:
+    return alternatives(item[study.task.key])[0] if item["kind"] == "practice" else ""
+
+
+def _face(shown: dict[str, Any], label: str) -> str:
+    """The server sends no ids, and keys only in practice, so an item is recognised by what is shown."""
+    return json.dumps([shown, label], sort_keys=True)

@@ -1,7 +1,8 @@
 """How a simulated person answers. Nothing here depends on any model.
 
-The log-odds of a right answer are the person's ability less the item's difficulty. Ability is spread as
-in Linzen et al. (2016), whose participants had a mean accuracy of .68 with an SD of .17.
+The log-odds of knowing the answer are the person's ability less the item's difficulty; otherwise they
+guess. Ability is spread as in Linzen et al. (2016), whose participants had a mean accuracy of
+.68 with an SD of .17.
 """
 
 import math
@@ -48,11 +49,14 @@ class Respondent:
         difficulty = task.difficulty(item) + random.Random(f"{self.study.seed} {item['item']}").gauss(
             0, ITEM_SD
         )
-        accuracy = 1 / (1 + math.exp(difficulty - self.ability)) if item["kind"] == "test" else EASY_ACCURACY
+        knows = 1 / (1 + math.exp(difficulty - self.ability))
+        accuracy = knows + (1 - knows) * task.chance if item["kind"] == "test" else EASY_ACCURACY
+        if self.careless:
+            accuracy = max(CARELESS_ACCURACY, task.chance)
         keys, accepted = alternatives(item[task.key]), task.accepted(item[task.key], lexicon)
-        if self.leaves_blanks and self.rng.random() < 0.15:
+        if self.leaves_blanks and task.typed and self.rng.random() < 0.15:
             response = ""
-        elif keys and self.rng.random() < (CARELESS_ACCURACY if self.careless else accuracy):
+        elif keys and self.rng.random() < accuracy:
             response = self.rng.choice(lexicon.forms(self.rng.choice(keys))[:2])
         else:
             errors = task.likely_errors(item, lexicon)
@@ -62,7 +66,8 @@ class Respondent:
         rt_ms = MEDIAN_RT_MS * math.exp(
             self.pace + 0.2 * difficulty - self.careless + self.rng.gauss(0, 0.35)
         )
-        return {"response": response, "rt_ms": round(rt_ms), "keystrokes": len(response)}
+        keystrokes = len(response) if task.typed else None
+        return {"response": response, "rt_ms": round(rt_ms), "keystrokes": keystrokes}
 
     def answer(self, question: Question) -> str:
         return self.rng.choice(

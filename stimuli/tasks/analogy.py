@@ -5,7 +5,7 @@ from itertools import permutations
 from typing import TYPE_CHECKING, Any
 
 from stimuli.lexicon import Lexicon, Word
-from stimuli.tasks.base import Item, Task
+from stimuli.tasks.base import Item, Task, id_part
 from stimuli.text import alternatives, fold
 
 if TYPE_CHECKING:
@@ -32,8 +32,7 @@ TARGET_DIFFICULTY = {
 
 
 def analogy_id(a: str, a_star: str, b: str) -> str:
-    a, a_star, b = (fold(term).replace("%", "%25").replace(":", "%3A") for term in (a, a_star, b))
-    return f"{a}:{a_star}::{b}"
+    return f"{id_part(a)}:{id_part(a_star)}::{id_part(b)}"
 
 
 class Analogy(Task):
@@ -42,6 +41,7 @@ class Analogy(Task):
     required = TERMS
     key = "b_star"
     factors = ("source_domain", "target_domain")
+    cells = factors
     cell_name = "domain pair"
     predictors = factors
     listed_as = (*TERMS, "response")

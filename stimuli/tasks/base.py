@@ -1,16 +1,31 @@
 """What a task must define for lists, the server, scoring and the analysis to work on it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from stimuli.lexicon import Lexicon
-from stimuli.text import alternatives, fold_answer
+from stimuli.text import alternatives, fold, fold_answer
 
 if TYPE_CHECKING:
     from stimuli.study import Study
 
 Item = Mapping[str, str]
+
+
+def id_part(text: str) -> str:
+    return fold(text).replace("%", "%25").replace(":", "%3A")
+
+
+@dataclass(frozen=True)
+class Group:
+    """Items that the same people may see, and how many lists are made of them."""
+
+    items: Sequence[Item]
+    lists: int
+    dealt: bool = True
+    """Whether the test items are shared out among the lists. Otherwise each list has them all."""
 
 
 class Task(ABC):
@@ -23,16 +38,26 @@ class Task(ABC):
     """The column that holds the right answers."""
     factors: tuple[str, str]
     """Lists are balanced over these two columns and their combinations."""
+    cells: tuple[str, ...]
+    """The columns whose combinations are correlated as groups."""
     cell_name: str
-    """What one combination of the two factors is called."""
+    """What one such combination is called."""
     listed_as: tuple[str, ...] = ()
     """The meaning of each place where another tool stored a trial as a bare list."""
     predictors: tuple[str, ...]
     """The columns that accuracy is regressed on by default."""
+    typed = True
+    """Whether people type their answers. Otherwise they choose one, and cannot leave a blank."""
+    chance = 0.0
+    """The accuracy of guessing."""
 
     def rename(self, columns: Collection[str]) -> dict[str, str]:
         """Our names for the columns of a file that uses another convention."""
         return {}
+
+    def required_in_items(self, columns: Collection[str]) -> tuple[str, ...]:
+        """What an items.csv with these columns must have."""
+        return self.required
 
     @abstractmethod
     def complete(self, row: Item, study: "Study") -> dict[str, str]:
@@ -41,6 +66,14 @@ class Task(ABC):
     @abstractmethod
     def generate(self, study: "Study") -> list[dict[str, str]]:
         """The items that the study's settings imply, beside those in items.csv."""
+
+    def groups(self, items: Sequence[Item], study: "Study") -> list[Group]:
+        """How the study's lists are divided between participants."""
+        return [Group(items, study.design.lists)]
+
+    def instructions(self, items: Sequence[Item]) -> str:
+        """The name of the page that introduces a list of these items."""
+        return "instructions"
 
     @abstractmethod
     def display(self, item: Item) -> dict[str, Any]:

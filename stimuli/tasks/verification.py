@@ -1,0 +1,72 @@
+"""Verification: is this sentence true of this scene?"""
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any
+
+from stimuli.lexicon import Lexicon
+from stimuli.scenes import ZONES
+from stimuli.tasks.base import Group, Item, Task
+from stimuli.verification.forms import form_groups, generated_items
+from stimuli.verification.rows import truth_value, verification_item
+
+if TYPE_CHECKING:
+    from stimuli.study import Study
+
+# For rehearsals, in log-odds. They go by what is shown, so no conservativity gap is built in.
+FORM_DIFFICULTY = {"english": -1.6, "nonce": 1.0}
+WORD_DIFFICULTY = {"most": 0.7, "exactly half": 0.9}
+NEGATION_DIFFICULTY, SHAPE_DIFFICULTY = 0.6, 0.02
+
+
+class Verification(Task):
+    name = "verification"
+    columns = ("form", "word", "quantifier", "scene", "truth", "sentence", "conservativity")
+    required = ("scene",)
+    key = "truth"
+    factors = ("quantifier", "truth")
+    cells = ("quantifier",)
+    cell_name = "quantifier"
+    predictors = ("conservativity",)
+    typed = False
+    chance = 0.5
+
+    def required_in_items(self, columns: Collection[str]) -> tuple[str, ...]:
+        return () if set(ZONES).intersection(columns) else self.required
+
+    def complete(self, row: Item, study: "Study") -> dict[str, str]:
+        return verification_item(row, study)
+
+    def generate(self, study: "Study") -> list[dict[str, str]]:
+        return generated_items(study)
+
+    def groups(self, items: Sequence[Item], study: "Study") -> list[Group]:
+        return form_groups(items, study)
+
+    def instructions(self, items: Sequence[Item]) -> str:
+        return "instructions-nonce" if any(item["form"] == "nonce" for item in items) else "instructions"
+
+    def display(self, item: Item) -> dict[str, Any]:
+        return {
+            "sentence": item["sentence"],
+            "scene": item["scene"],
+            "display_ms": int(item.get("display_ms") or 0),
+            "example": item["form"] == "nonce" and item["kind"] == "practice",
+        }
+
+    def label(self, item: Item) -> str:
+        meaning = f" ({item['quantifier']})" if item["form"] == "nonce" else ""
+        return f"{item['sentence']}{meaning} {item['scene']}"
+
+    def likely_errors(self, item: Item, lexicon: Lexicon) -> list[str]:
+        return ["true", "false"]
+
+    def difficulty(self, item: Item) -> float:
+        return (
+            FORM_DIFFICULTY[item["form"]]
+            + WORD_DIFFICULTY.get(item["word"], 0)
+            + NEGATION_DIFFICULTY * ("not" in item["sentence"].casefold().split())
+            + SHAPE_DIFFICULTY * len(item["scene"])
+        )
+
+    def normalise(self, answer: str, lexicon: Lexicon) -> str:
+        return truth_value(answer)

@@ -1,0 +1,1 @@
+"""What the verification task is made of: its settings, sentences and generated scenes."""
