@@ -7,11 +7,15 @@ from models.lstm.plans import Outcome, Plan, Recipe
 Engine = Literal["kernel", "torch"]
 
 GROUP = 1
-"""How many plans the kernel likes in one call."""
+"""How many plans the kernel likes in one call. One network already fills its vectors."""
 
 
 def train(recipe: Recipe, plans: list[Plan], engine: Engine = "kernel") -> list[Outcome]:
     """An outcome for each plan, on one thread."""
-    from models.lstm import reference
+    if engine == "torch":
+        from models.lstm import reference
 
-    return [reference.train(recipe, plan) for plan in plans]
+        return [reference.train(recipe, plan) for plan in plans]
+    from models.lstm.kernel import training
+
+    return [training.train(recipe, plan) for plan in plans]

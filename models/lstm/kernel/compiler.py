@@ -1,0 +1,38 @@
+"""How the kernel is compiled, and for which processor."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.codegen import get_host_cpu_features
+
+_FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
+"""The floats in one of this processor's vector registers."""
+
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_BUILD = hashlib.sha256(_SOURCES + _FEATURES.encode()).hexdigest()[:12]
+# The kernel allocates nothing, so it can do without reference counts (_nrt), which cost it dearly.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A small function whose vectors stay in its caller's registers."""
+    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+
+
+def internal(function: Callable[..., Any]) -> Any:
+    """A function that only compiled code may call."""
+    return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
+
+
+def entry_point(function: Callable[..., Any]) -> Any:
+    """A function that Python calls, cached on disk with all that it calls in turn.
+
+    Numba notices a change only in the function's own file, so the cache's name covers every file. It covers
+    the processor too: processes that compile at once then write the same thing, even on a shared disk.
+    """
+    function.__qualname__ += f"_{_BUILD}"
+    return numba.njit(function, cache=True, **_OPTIONS)

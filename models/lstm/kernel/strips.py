@@ -1,0 +1,42 @@
+"""Three vectors side by side: the unit in which matrices are multiplied.
+
+Each product keeps ROWS strips of sums in registers. With one strip of weights and one input that makes 16
+registers, which is all that AVX2 has. The 48 gates of 12 units fill whole strips on every processor.
+"""
+
+import numpy as np
+
+from models.lstm.kernel.compiler import LANES, inlined
+from models.lstm.kernel.vectors import Vector, filled, fma, load, store
+
+Strip = tuple[Vector, Vector, Vector]
+STRIP = 3 * LANES
+ROWS = 4
+
+
+@inlined
+def zero_strip() -> Strip:
+    return filled(0.0), filled(0.0), filled(0.0)
+
+
+@inlined
+def load_strip(matrix: np.ndarray, row: int, column: int) -> Strip:
+    return load(matrix, row, column), load(matrix, row, column + LANES), load(matrix, row, column + 2 * LANES)
+
+
+@inlined
+def add_to_row(matrix: np.ndarray, row: int, column: int, strip: Strip) -> None:
+    sums = add(load_strip(matrix, row, column), strip)
+    store(matrix, row, column, sums[0])
+    store(matrix, row, column + LANES, sums[1])
+    store(matrix, row, column + 2 * LANES, sums[2])
+
+
+@inlined
+def add(a: Strip, b: Strip) -> Strip:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
+
+
+@inlined
+def add_scaled(sums: Strip, scale: Vector, strip: Strip) -> Strip:
+    return fma(scale, strip[0], sums[0]), fma(scale, strip[1], sums[1]), fma(scale, strip[2], sums[2])
