@@ -8,14 +8,17 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from models.lstm.kernel.compiler import LANES
 
 Vector = Any
 """For annotations: it exists only in compiled code."""
+
+# Untyped, because callers do not pass the first parameter, the typing context.
+intrinsic: Any = extending.intrinsic
 
 _REGISTER = ir.VectorType(ir.FloatType(), LANES)
 _INDEX = ir.IntType(32)
