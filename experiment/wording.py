@@ -1,6 +1,8 @@
 """Everything that participants read, apart from pages/. The [wording] section can replace any of it."""
 
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
 
 from stimuli.settings import Section
 
@@ -19,6 +21,22 @@ class Wording(Section):
     analogy: str = "{a} is to {a_star} as {b} is to"
     answer_label: str = "Your answer"
     blank_warning: str = "Please type your best guess. To leave this one blank, continue again."
+    true_label: str = "True"
+    false_label: str = "False"
+    true_key: str = Field("T", pattern=r"^\S$")
+    false_key: str = Field("F", pattern=r"^\S$")
+    picture: str = "A picture of: {shapes}."
+    blue_circle: str = "blue circle"
+    blue_square: str = "blue square"
+    yellow_circle: str = "yellow circle"
+    yellow_square: str = "yellow square"
+    show_picture: str = "Show the picture"
+    picture_soon: str = "Read the sentence first. The picture is shown only once, and briefly."
+    picture_gone: str = "Was the sentence true of the picture?"
+    example_heading: str = "Example {number} of {total}"
+    example_label: str = "For this picture, the sentence is {answer}."
+    after_examples_title: str = "Now it is your turn"
+    after_examples_text: str = "From now on you decide, and you will not be told the answers."
     right: str = "That’s right."
     wrong: str = "Not quite."
     solution: str = "The answer is {answer}."
@@ -54,3 +72,9 @@ class Wording(Section):
     error_title: str = "Something went wrong"
     error_text: str = "Your answers so far are kept. Please reload the page to carry on."
     contact: str = "Questions? Write to {contact}."
+
+    @model_validator(mode="after")
+    def _two_keys(self) -> Self:
+        if self.true_key.lower() == self.false_key.lower():
+            raise ValueError(f"true_key and false_key are both '{self.true_key}'. Change one of them.")
+        return self

@@ -16,6 +16,11 @@ def fold_answer(answer: str) -> str:
     return fold(answer).translate(APOSTROPHES)
 
 
+def id_part(term: str) -> str:
+    """Folded, and without the colon that separates the parts of an item's id."""
+    return fold(term).replace("%", "%25").replace(":", "%3A")
+
+
 def alternatives(cell: str) -> list[str]:
     """The entries of a cell that lists several, separated by | or ;."""
     return [part.strip() for part in re.split(r"[|;]", cell) if part.strip()]

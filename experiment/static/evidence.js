@@ -8,6 +8,11 @@ export function startWatching() {
 
 export const evidence = () => ({ ...seen });
 
+/** For a trial that was begun before a reload, or in another tab. */
+export function noteInterruption() {
+  seen.left_tab = true;
+}
+
 const onText = (type, handler) => addEventListener(type, (event) => event.target.type === "text" && handler(event), true);
 
 onText("keydown", (event) => (seen.keystrokes += event.isTrusted && event.key !== "Enter" ? 1 : 0));

@@ -17,6 +17,10 @@ export const hasTrial = (position) => recall(`trial ${position}`) !== null;
 export const hasAnswer = (question) => recall(`answer ${question}`) !== null;
 export const isEmpty = () => waiting().length === 0;
 
+/** Whether this trial's time-limited stimulus has been shown. */
+export const hasLooked = (position) => recall(`look ${position}`) !== null;
+export const addLook = (position) => remember(`look ${position}`, true);
+
 export function addTrial(trial) {
   if (!hasTrial(trial.position)) remember(`trial ${trial.position}`, { trial });
 }
@@ -33,7 +37,7 @@ export function reconcile(session) {
 }
 
 export function clear() {
-  entries().forEach(forget);
+  [...entries(), ...names().filter((name) => name.startsWith("look "))].forEach(forget);
 }
 
 /** Resolves once the server has stored all that was added before the call. */

@@ -6,14 +6,18 @@ import { setup, storable, wording } from "./setup.js";
 const REDIRECT_MS = 20000;
 
 /** Moves the keyboard, and a screen reader, to the top of what is new. */
-function focusHeading() {
+export function focusHeading() {
   const heading = document.querySelector("#screen h1") ?? document.getElementById("screen");
   heading.tabIndex = -1;
   heading.focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 
-export const focusButton = () => document.querySelector("#screen .jspsych-btn").focus();
+export function focusButton() {
+  const button = document.querySelector("#screen .jspsych-btn");
+  button.focus();
+  return button;
+}
 
 export function page(content, choices = [wording.next]) {
   return {

@@ -38,14 +38,12 @@ function questions(when) {
 function trialNode(task, trials, { position, item, practice }) {
   const peers = trials.filter((trial) => !trial.practice === !practice);
   const count = { number: peers.findIndex((trial) => trial.position === position) + 1, total: peers.length };
-  const heading = html`<h1>${fill(practice ? wording.practice_heading : wording.trial_heading, count)}</h1>`;
+  const stage = item.example ? "example" : practice ? "practice" : "trial";
+  const heading = html`<h1>${fill(wording[`${stage}_heading`], count)}</h1>`;
   let response = "";
   const ask = {
-    ...task.trial(item, heading),
-    on_start: () => {
-      progress.value = (position - 1) / trials.length;
-      startWatching();
-    },
+    ...task.trial(item, heading, { position, practice }),
+    on_start: startWatching,
     on_finish: (data) => {
       response = storable(task.response(data), setup.limits.response);
       const { keystrokes, ...seen } = evidence();
@@ -65,22 +63,23 @@ function trialNode(task, trials, { position, item, practice }) {
   };
   const feedback = { ...page(""), stimulus: verdict, on_load: focusButton };
   return {
-    timeline: practice ? [ask, feedback] : [ask],
+    timeline: [...(task.before?.(item, heading, { position }) ?? []), ask, ...(stage === "practice" ? [feedback] : [])],
+    on_timeline_start: () => (progress.value = (position - 1) / trials.length),
     css_classes: "trial",
     // Asked at the last moment, since another tab may have answered it by then.
     conditional_function: () => !outbox.hasTrial(position),
   };
 }
 
-function timeline(task, trials) {
+function timeline(task, { trials, instructions }) {
   const open = trials.filter((trial) => !outbox.hasTrial(trial.position));
   const nodes = (practice) => open.filter((trial) => !trial.practice !== practice).map((trial) => trialNode(task, trials, trial));
   const [practice, main] = [nodes(true), nodes(false)];
   return [
     ...questions("before"),
-    ...(open.length === trials.length ? [page(trusted(setup.pages.instructions))] : []),
+    ...(open.length === trials.length ? [page(trusted(setup.pages[instructions] ?? setup.pages.instructions))] : []),
     ...practice,
-    ...(practice.length && main.length ? [page(message("start"))] : []),
+    ...(practice.length && main.length ? [page(message(trials[0].item.example ? "after_examples" : "start"))] : []),
     ...main,
     ...questions("after"),
   ];
@@ -102,7 +101,7 @@ async function takePart() {
     outbox.reconcile(session);
     send();
     progress.hidden = withdrawButton.hidden = false;
-    const screens = timeline(task, session.trials);
+    const screens = timeline(task, session);
     if (screens.length) await run(screens);
     if (stopped) return;
     progress.value = 1;

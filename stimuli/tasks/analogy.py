@@ -5,8 +5,8 @@ from itertools import permutations
 from typing import TYPE_CHECKING, Any
 
 from stimuli.lexicon import Lexicon, Word
-from stimuli.tasks.base import Item, Task, id_part
-from stimuli.text import alternatives, fold
+from stimuli.tasks.base import Item, Task
+from stimuli.text import alternatives, fold, id_part
 
 if TYPE_CHECKING:
     from stimuli.study import Study

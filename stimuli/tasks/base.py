@@ -1,31 +1,15 @@
 """What a task must define for lists, the server, scoring and the analysis to work on it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
+from stimuli.groups import Group, Item
 from stimuli.lexicon import Lexicon
-from stimuli.text import alternatives, fold, fold_answer
+from stimuli.text import alternatives, fold_answer
 
 if TYPE_CHECKING:
     from stimuli.study import Study
-
-Item = Mapping[str, str]
-
-
-def id_part(text: str) -> str:
-    return fold(text).replace("%", "%25").replace(":", "%3A")
-
-
-@dataclass(frozen=True)
-class Group:
-    """Items that the same people may see, and how many lists are made of them."""
-
-    items: Sequence[Item]
-    lists: int
-    dealt: bool = True
-    """Whether the test items are shared out among the lists. Otherwise each list has them all."""
 
 
 class Task(ABC):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from stimuli.errors import UserError, listed
+from stimuli.groups import Group, Item
 from stimuli.quantifiers import Quantifier
-from stimuli.tasks.base import Group, Item
 from stimuli.verification.scene_sets import english_scenes, mirrored, nonce_scenes
 from stimuli.verification.settings import VerificationSettings
 

@@ -5,10 +5,10 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
+from stimuli.groups import Item
 from stimuli.quantifiers import Quantifier
 from stimuli.scenes import MAX_ENTITIES, ZONES, scene_text, zone_sizes
-from stimuli.tasks.base import Item, id_part
-from stimuli.text import fold
+from stimuli.text import fold, id_part
 from stimuli.verification.scene_sets import arranged
 from stimuli.verification.sentences import (
     english_sentence,
