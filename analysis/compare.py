@@ -36,7 +36,7 @@ def compare(
     from analysis.summary import terminal_summary
 
     out = out or (folder or Path()) / "results"
-    click.echo(terminal_summary(run(folder, responses, vectors, waves, out)))
+    click.echo(terminal_summary(*run(folder, responses, vectors, waves, out)))
     click.echo(f"\nReport: {out / 'report.html'}")
 
 

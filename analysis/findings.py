@@ -1,5 +1,6 @@
 """Everything that an analysis finds, as tables. The report and the summary only present it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +10,14 @@ from analysis.items import item_factors, majority_baseline, with_human_results
 from analysis.machines import Machine, ModelRun, cell_means, compare_with_people
 from analysis.people import People
 from analysis.regression import Fit, fit_logit
+from analysis.settings import AnalysisSettings
 from stimuli.study import Study
 
 
 @dataclass(frozen=True)
 class Findings:
     study: Study
+    settings: AnalysisSettings
     title: str
     people: People
     items: pd.DataFrame
@@ -72,19 +75,21 @@ class Findings:
         table.insert(0, "items", groups.size())
         return table
 
-    def accuracy_by_factor(self) -> pd.DataFrame:
+    def accuracy_by_factor(self, without: Collection[str] = ()) -> pd.DataFrame:
         tables = [
             self.accuracy_by(factor)
             .reindex(pd.Index(levels_of(self.items, factor, self.study), name="level"))
             .reset_index()
             .assign(factor=factor)
             for factor in item_factors(self.items, self.study)
+            if factor not in without
         ]
         return pd.concat(tables).set_index(["factor", "level"]).reset_index() if tables else pd.DataFrame()
 
 
 def find(
     study: Study,
+    settings: AnalysisSettings,
     title: str,
     people: People,
     items: pd.DataFrame,
@@ -98,9 +103,8 @@ def find(
     predictors = list(study.task.predictors)
     trials = people.tests[["item", "correct"]].merge(items[["item", *predictors]])
     logit = fit_logit(trials, {factor: levels_of(items, factor, study) for factor in predictors})
-    return Findings(
-        study, title, people, items, runs, machines, missing, logit, [*notes, *people.notes], provenance
-    )
+    notes = [*notes, *people.notes]
+    return Findings(study, settings, title, people, items, runs, machines, missing, logit, notes, provenance)
 
 
 def levels_of(items: pd.DataFrame, factor: str, study: Study) -> list[str]:

@@ -42,8 +42,8 @@ class Machine:
 
 
 def cell_means(values: pd.Series, items: pd.DataFrame, study: Study) -> pd.Series:
-    """The mean of item `values` in each combination of the task's two factors."""
-    factors = list(study.task.factors)
+    """The mean of item `values` in each of the task's cells."""
+    factors = list(study.task.cells)
     table = items.set_index("item")[factors].assign(value=values).dropna()
     return table[table[factors].ne("").all(axis=1)].groupby(factors, sort=False)["value"].mean()
 

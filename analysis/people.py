@@ -7,6 +7,7 @@ import pandas as pd
 from analysis.settings import AnalysisSettings
 from stimuli.errors import UserError, listed, plural
 from stimuli.exclusions import exclusion_reasons
+from stimuli.items import item_columns
 from stimuli.scoring import score
 from stimuli.study import Study
 
@@ -59,6 +60,14 @@ def prepare(responses: pd.DataFrame, study: Study, settings: AnalysisSettings) -
     ):
         notes.append("Some catch trials have no key, and count towards nobody's exclusion.")
     return People(simulated, len(responses), trials, _by_person(trials, reasons), notes)
+
+
+def nobody(study: Study) -> People:
+    """For a study whose models are worth reporting before anyone has answered."""
+    trials = pd.DataFrame(columns=["participant", *item_columns(study.task), "response"], dtype=str)
+    trials = trials.assign(included=pd.Series(dtype=bool), correct=pd.Series(dtype=float))
+    reasons = pd.Series(index=pd.Index([], str, name="participant"), dtype=str)
+    return People(False, 0, trials, _by_person(trials, reasons), [])
 
 
 def _one_population(

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from analysis import sources
 from analysis.findings import Findings, find
-from analysis.importers.responses import read_responses
+from analysis.importers.responses import best_fitting, read_responses
 from analysis.items import analysed_items
-from analysis.people import prepare
+from analysis.people import People, nobody, prepare
 from analysis.report.output import write_results
 from analysis.settings import AnalysisSettings
+from analysis.views import VIEWS
+from analysis.views.base import TaskPart
 from stimuli.errors import UserError
 from stimuli.files import file_digest
 from stimuli.study import Study
@@ -21,28 +23,37 @@ LIBRARIES = ("yoked", "numpy", "pandas", "scipy", "statsmodels", "pingouin")
 
 def run(
     folder: Path | None, files: Sequence[Path], vectors: Sequence[str], waves: Sequence[str], out: Path
-) -> Findings:
+) -> tuple[Findings, TaskPart]:
     if out.is_file():
         raise UserError(f"--out {out}: this is a file. Name a folder.")
     has_folder = not files or folder is not None or Path("study.toml").is_file()
-    study = Study(folder or Path()) if has_folder else Study.template()
+    if has_folder:
+        study = Study(folder or Path())
+    else:
+        study = best_fitting(files[0], [Study.template(view.template) for view in VIEWS.values()])
+    view = VIEWS[study.task.name]
     settings = study.section("analysis", AnalysisSettings)
     if waves:
         settings = settings.model_copy(update={"waves": list(waves)})
 
     if files:
         responses, notes = read_responses(files, study, own_items=has_folder)
+        people = prepare(responses, study, settings)
     else:
-        responses, notes = study.with_current_keys(sources.stored_responses(study)), []
-    people = prepare(responses, study, settings)
+        optional = view.models_stand_alone and "none" not in vectors
+        people, notes = _stored_people(study, settings, optional), []
     items = analysed_items(people, study, planned=None if files else study.items)
     if items.empty:
         raise UserError("None of the answers is to a test item. Check the kind column.")
 
     cache = (out if files else study.folder) / "predictions"
-    runs, missing = sources.model_runs(
-        study, items, vectors, cache, vectors_only=bool(vectors) and not has_folder
-    )
+    vectors_only = not has_folder and (bool(vectors) or view.models_stand_alone)
+    runs, missing = sources.model_runs(study, items, vectors, cache, vectors_only)
+    if view.models_stand_alone and not has_folder:
+        notes.append(
+            "No networks are trained without a study folder. Make one with "
+            f"`yoked new DIR --template {view.template}`, and name it before --responses."
+        )
     inputs = [
         *files,
         *(study.folder / name for name in ("study.toml", "words.csv", "items.csv") if has_folder),
@@ -54,6 +65,20 @@ def run(
         "models": [model.provenance for model in runs],
     }
     title = study.title if has_folder else ", ".join(path.name for path in files)
-    findings = find(study, title, people, items, runs, missing, notes, provenance)
-    write_results(findings, out)
-    return findings
+    findings = find(study, settings, title, people, items, runs, missing, notes, provenance)
+    part = view.part(findings)
+    write_results(findings, part, out)
+    return findings, part
+
+
+def _stored_people(study: Study, settings: AnalysisSettings, optional: bool) -> People:
+    try:
+        responses = sources.stored_responses(study)
+    except UserError as error:
+        # A store that exists but cannot be read must not pass for an empty one.
+        if optional and "nobody has taken this study" in error.message:
+            return nobody(study)
+        raise
+    if optional and responses.empty:
+        return nobody(study)
+    return prepare(study.with_current_keys(responses), study, settings)

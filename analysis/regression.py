@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,13 @@ class Fit:
     log_likelihood: float = np.nan
     trials: int = 0
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def summary(self) -> dict[str, Any] | None:
+        if self.terms is None:
+            return None
+        terms = self.terms.to_dict("records")
+        return {"log_likelihood": self.log_likelihood, "trials": self.trials, "terms": terms}
 
 
 def fit_logit(trials: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> Fit:

@@ -8,3 +8,7 @@ from stimuli.settings import Section
 class AnalysisSettings(Section):
     waves: list[str] = Field(default=["main"], min_length=1)
     include_surplus: bool = False
+    criterion: float = Field(default=0.9, gt=0.5, le=1)
+    """The balanced accuracy at which a network has learned a quantifier."""
+    equivalence_margin: float = Field(default=2, gt=0, lt=100)
+    """In points of accuracy."""

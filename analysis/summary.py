@@ -1,6 +1,8 @@
 """The findings in brief: for programs as summary.json, and for people in the terminal."""
 
 import math
+import textwrap
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,13 +10,14 @@ import numpy as np
 from analysis.correlation import Correlation
 from analysis.findings import Findings
 from analysis.machines import Machine
-from analysis.regression import Fit
+from analysis.views.base import TaskPart
 from stimuli.errors import plural
 
 FORMAT = 1
+TERMINAL_WIDTH = 100
 
 
-def summary(findings: Findings) -> dict[str, Any]:
+def summary(findings: Findings, further: Mapping[str, Any] | None = None) -> dict[str, Any]:
     people = findings.people.participants
     included = people["accuracy"][people["included"]]
     spread = {name: included.agg(name) for name in ("mean", "median", "std", "min", "max")}
@@ -35,7 +38,8 @@ def summary(findings: Findings) -> dict[str, Any]:
             "missing_models": [
                 {"model": name, "reason": reason} for name, reason in findings.missing.items()
             ],
-            "regression": {"logit": _fit(findings.logit), "mixed": None, "notes": findings.logit.notes},
+            "regression": {"logit": findings.logit.summary, "mixed": None, "notes": findings.logit.notes},
+            **(further or {}),
             "notes": findings.notes,
             "provenance": findings.provenance,
         }
@@ -63,12 +67,6 @@ def _correlation(name: str, found: Correlation) -> dict[str, Any]:
     return {name: found.r, f"{name}_n": found.n, f"{name}_ci": interval, f"{name}_p": found.p}
 
 
-def _fit(fit: Fit) -> dict[str, Any] | None:
-    if fit.terms is None:
-        return None
-    return {"log_likelihood": fit.log_likelihood, "trials": fit.trials, "terms": fit.terms.to_dict("records")}
-
-
 def _strict(value: Any) -> Any:
     """Plain JSON values, with null for what is undefined."""
     if isinstance(value, dict):
@@ -81,6 +79,8 @@ def _strict(value: Any) -> Any:
 
 
 def people_sentence(findings: Findings) -> str:
+    if findings.people.trials.empty:
+        return "Nobody has answered yet, so these results are the models' alone."
     counts = findings.counts
     size = (
         f"{plural(counts['participants'], 'participant')} ({counts['included']:,} included) gave "
@@ -108,21 +108,31 @@ def _machine_line(findings: Findings, machine: Machine) -> str:
     return f"  {machine.method:<15}" + "   ".join(parts)
 
 
-def terminal_summary(findings: Findings) -> str:
+def terminal_summary(findings: Findings, part: TaskPart) -> str:
     lines = (
         ["SIMULATED people: these results say nothing about real ones."] if findings.people.simulated else []
     )
     lines.append(people_sentence(findings))
-    for run in findings.runs:
+    if part.pooling:
+        lines.append(part.pooling)
+    answered = not findings.people.trials.empty
+    for run in findings.runs if answered and not part.pooling else ():
         machines = [machine for machine in findings.machines if machine.run is run]
         covered = len(machines[0].scores)
         coverage = f"covers {covered} of {plural(len(findings.items), 'test item')}"
         lines.append(f"\n{run.name}: {coverage}; chance {chance_text(run.provenance)}")
         for machine in machines if covered else ():
             lines.append(_machine_line(findings, machine))
+    for heading, sentences in part.headlines.items():
+        lines.append(f"\n{heading}")
+        lines += [
+            textwrap.fill(sentence, TERMINAL_WIDTH, initial_indent="  ", subsequent_indent="    ")
+            for sentence in sentences
+        ]
     notes = [f"Missing model {name}: {reason}" for name, reason in findings.missing.items()]
     notes += [
         f"Note: {note}"
-        for note in findings.notes + (findings.logit.notes if findings.logit.terms is None else [])
+        for note in findings.notes
+        + (findings.logit.notes if answered and findings.logit.terms is None else [])
     ]
     return "\n".join([*lines, *([""] if notes else []), *notes])

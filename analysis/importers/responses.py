@@ -10,7 +10,7 @@ from analysis.importers.base import Imported
 from stimuli.errors import UserError, listed, plural
 from stimuli.items import complete_item, item_columns
 from stimuli.study import Study
-from stimuli.tables import numbers, read_rows, require_columns, to_table, truths
+from stimuli.tables import column_name, find_header, numbers, read_rows, require_columns, to_table, truths
 
 NUMBERS = ("rt_ms", "assigned", "keystrokes")
 TRUTHS = ("simulated", "pasted", "left_tab", "automated")
@@ -45,6 +45,24 @@ def read_responses(paths: Sequence[Path], study: Study, own_items: bool) -> tupl
     for column in table.columns.intersection(TRUTHS):
         table[column] = truths(table[column])
     return table, notes
+
+
+def best_fitting(path: Path, studies: Sequence[Study]) -> Study:
+    """The study whose task the file's answers are to. The first, if nothing tells them apart."""
+    names = [name for study in studies for name in item_columns(study.task)]
+    expected = (*columns.KNOWN, *names)
+    rows = read_rows(path, expected)
+    if not rows:
+        return studies[0]
+    if psiturk.is_trialdata(rows):
+        return max(studies, key=lambda study: len(psiturk.read_trialdata(rows, path, study.task).table))
+    header = [column_name(cell) for cell in rows[find_header(rows, expected)][1]]
+
+    def fit(study: Study) -> float:
+        required = set(study.task.required)
+        return len(required.intersection(columns.our_names(header, study.task))) / len(required)
+
+    return max(studies, key=fit)
 
 
 def _read(path: Path, study: Study) -> Imported:

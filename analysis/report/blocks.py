@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 class Text:
     text: str
     style: str = ""
+    heading: str = ""
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Table:
     folded: bool = False
     grouped: bool = False
     """On the page, the first column becomes a heading above each run of rows that share it."""
+    of_people: bool = True
+    """Whether it is marked when the people are simulated."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Picture:
     name: str
     caption: str
     draw: Callable[[], Figure]
+    of_people: bool = True
 
 
 Block = Text | Table | Picture

@@ -17,12 +17,14 @@ from analysis.report.blocks import Block, Picture, Table
 from analysis.report.figures import ORANGE, STYLE
 from analysis.report.sections import report_sections
 from analysis.summary import summary
+from analysis.views.base import TaskPart
 from stimuli.files import filling, write_json, write_text
 from stimuli.tables import write_table
 
 # Without dates, the same results give the same bytes.
 IMAGE_FORMATS: dict[str, dict[str, Any]] = {"svg": {"Date": None}}
 MAX_UNBROKEN_CHARACTERS = 32
+P_VALUES = ("p", "equivalence_p")
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Cell:
         return "number" if self.numeric else "short" if len(self.text) <= MAX_UNBROKEN_CHARACTERS else "long"
 
 
-def write_results(findings: Findings, out: Path) -> None:
+def write_results(findings: Findings, part: TaskPart, out: Path) -> None:
     simulated = findings.people.simulated
     earlier = _files_of_last_run(out)
     with filling(out) as scratch:
@@ -45,7 +47,7 @@ def write_results(findings: Findings, out: Path) -> None:
                 "level": section.level,
                 "blocks": [_saved(block, scratch, simulated) for block in section.blocks],
             }
-            for section in report_sections(findings)
+            for section in report_sections(findings, part)
         ]
         files = sorted(path.relative_to(scratch).as_posix() for path in scratch.glob("*/*"))
         environment = jinja2.Environment(loader=jinja2.PackageLoader("analysis.report", "."), autoescape=True)
@@ -53,7 +55,7 @@ def write_results(findings: Findings, out: Path) -> None:
             title=findings.title, simulated=simulated, sections=sections
         )
         write_text(scratch / "report.html", page)
-        write_json(scratch / "summary.json", {**summary(findings), "files": files})
+        write_json(scratch / "summary.json", {**summary(findings, part.summary), "files": files})
     # A table left from an earlier run, perhaps of simulated people, would pass for one of this run's.
     for path in [*out.glob("tables/*"), *out.glob("figures/*")]:
         if path.relative_to(out).as_posix() in earlier.difference(files):
@@ -70,7 +72,7 @@ def _saved(block: Block, folder: Path, simulated: bool) -> dict[str, Any]:
     """Writes the block's own files, and returns what the page needs."""
     if isinstance(block, Table):
         write_table(
-            block.data.assign(data="SIMULATED") if simulated else block.data,
+            block.data.assign(data="SIMULATED") if simulated and block.of_people else block.data,
             folder / "tables" / f"{block.name}.csv",
         )
         shown = block.data if block.shown is None else block.shown
@@ -78,7 +80,7 @@ def _saved(block: Block, folder: Path, simulated: bool) -> dict[str, Any]:
         header = [Cell(_heading(name), _is_numeric(shown.iloc[:, at])) for at, name in enumerate(shown)]
         return {"kind": "table", "block": block, "header": header, "rows": list(zip(*columns, strict=True))}
     if isinstance(block, Picture):
-        path = _saved_figure(block, folder / "figures", simulated)
+        path = _saved_figure(block, folder / "figures", simulated and block.of_people)
         return {"kind": "picture", "block": block, "svg": base64.b64encode(path.read_bytes()).decode()}
     return {"kind": "text", "block": block}
 
@@ -106,7 +108,7 @@ def _is_numeric(column: pd.Series) -> bool:
 
 def _cells(column: pd.Series) -> list[Cell]:
     numeric = _is_numeric(column)
-    return [Cell(_text(value, column.name == "p"), numeric) for value in column.tolist()]
+    return [Cell(_text(value, column.name in P_VALUES), numeric) for value in column.tolist()]
 
 
 def _text(value: Any, is_p: bool) -> str:

@@ -1,6 +1,7 @@
 """The sections that the report has whatever its task."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pandas as pd
 
@@ -9,32 +10,39 @@ from analysis.findings import Findings
 from analysis.report.blocks import Block, Picture, Section, Table, Text
 from analysis.report.figures import people_figure
 from analysis.summary import chance_text, people_sentence, summary
-from analysis.views import VIEWS
+from analysis.views.base import TaskPart
 from stimuli.errors import plural
 
 MAX_ROWS_SHOWN = 1000
 
 
-def report_sections(findings: Findings) -> list[Section]:
-    view = VIEWS[findings.study.task.name]
-    sections = [
-        _overview(findings),
-        _people(findings),
-        _factors(findings),
-        *view(findings),
-        _regression(findings),
-        _details(findings),
-        _provenance(findings),
-    ]
+def report_sections(findings: Findings, part: TaskPart) -> list[Section]:
+    if findings.people.trials.empty:
+        sections = [_overview(findings, part), *part.sections, _provenance(findings)]
+    else:
+        sections = [
+            _overview(findings, part),
+            _people(findings),
+            _factors(findings, part),
+            *part.sections,
+            _regression(findings, part),
+            _details(findings),
+            _provenance(findings),
+        ]
     return [section for section in sections if section.blocks]
+
+
+def _pooled(table: Table, warning: str) -> Table:
+    """A table over all test items is folded away, under a warning, where that mixes unlike things."""
+    return replace(table, caption=f"{table.caption} {warning}", folded=True) if warning else table
 
 
 def _interval(found: Correlation) -> str:
     return str(found).removeprefix("r = ").removeprefix("r ")
 
 
-def _overview(findings: Findings) -> Section:
-    blocks: list[Block] = [Text(people_sentence(findings), "lead")]
+def _overview(findings: Findings, part: TaskPart) -> Section:
+    blocks: list[Block] = [Text(f"{people_sentence(findings)} {part.pooling}".strip(), "lead")]
     if findings.measure == "agreement":
         blocks.append(
             Text(
@@ -46,7 +54,8 @@ def _overview(findings: Findings) -> Section:
     blocks += [
         Text(f"Missing model {name}: {reason}", "warning") for name, reason in findings.missing.items()
     ]
-    if findings.machines:
+    blocks += [Text(" ".join(sentences), heading=heading) for heading, sentences in part.headlines.items()]
+    if findings.machines and not findings.people.trials.empty:
         cell = findings.study.task.cell_name
         shown = pd.DataFrame(
             {
@@ -70,7 +79,7 @@ def _overview(findings: Findings) -> Section:
             f"Each model's {findings.measure} on the test items it has the words for, people's on the same "
             "items, and Pearson's correlation between the two, with a 95% interval."
         )
-        blocks.append(Table("models", caption, data, shown, grouped=True))
+        blocks.append(_pooled(Table("models", caption, data, shown, grouped=True), part.pooling))
     blocks += [Text(note, "note") for note in findings.notes]
     return Section("Summary", blocks)
 
@@ -103,8 +112,8 @@ def _people(findings: Findings) -> Section:
     return Section("People", blocks)
 
 
-def _factors(findings: Findings) -> Section:
-    table = findings.accuracy_by_factor()
+def _factors(findings: Findings, part: TaskPart) -> Section:
+    table = findings.accuracy_by_factor(without=part.factors)
     if table.empty:
         return Section("")
     chances = "".join(f"; {run.name}, chance {chance_text(run.provenance)}" for run in findings.runs)
@@ -119,10 +128,11 @@ def _factors(findings: Findings) -> Section:
     shown = table[["factor", "level", "items", "people", *main]].assign(
         factor=table["factor"].str.replace("_", " ")
     )
+    caption = f"{caption} {part.pooling}".strip()
     return Section("By kind of item", [Table("by_factor", caption, table, shown, grouped=True)])
 
 
-def _regression(findings: Findings) -> Section:
+def _regression(findings: Findings, part: TaskPart) -> Section:
     fit = findings.logit
     blocks: list[Block] = []
     if fit.terms is not None:
@@ -131,7 +141,7 @@ def _regression(findings: Findings) -> Section:
             f"{fit.log_likelihood:.1f}), with odds ratios and their 95% intervals. It treats trials as "
             "independent, so its standard errors are too small where people or items differ."
         )
-        blocks.append(Table("logit", caption, fit.terms))
+        blocks.append(_pooled(Table("logit", caption, fit.terms), part.pooling))
     return Section("Regression", [*blocks, *(Text(note, "note") for note in fit.notes)])
 
 
@@ -165,7 +175,7 @@ def _details(findings: Findings) -> Section:
             True,
         ),
     ]
-    if not (cells := findings.accuracy_by(*task.factors).reset_index()).empty:
+    if not (cells := findings.accuracy_by(*task.cells).reset_index()).empty:
         name = f"by_{task.cell_name.replace(' ', '_')}"
         blocks.append(Table(name, f"Mean item {findings.measure} by {task.cell_name}.", cells, folded=True))
     columns = ["participant", "item", "kind", "response", "correct"]

@@ -1,9 +1,10 @@
-"""The part of the report that belongs to one task. A new task is a module here and one entry below."""
+"""The part of the results that belongs to one task. A new task is a module here and one entry below."""
 
-from collections.abc import Callable
+from analysis.views.analogy import analogy_part
+from analysis.views.base import View
+from analysis.views.verification import verification_part
 
-from analysis.findings import Findings
-from analysis.report.blocks import Section
-from analysis.views.analogy import analogy_sections
-
-VIEWS: dict[str, Callable[[Findings], list[Section]]] = {"analogy": analogy_sections}
+VIEWS = {
+    "analogy": View(analogy_part, "analogies"),
+    "verification": View(verification_part, "conservativity", models_stand_alone=True),
+}

@@ -8,6 +8,7 @@ from analysis.machines import Machine, ModelRun
 from analysis.partial_metrics import partial_metrics
 from analysis.report.blocks import Block, Picture, Section, Table, Text
 from analysis.report.figures import heatmap, panels, scatter
+from analysis.views.base import TaskPart
 from analysis.views.linzen import beside_the_paper
 from stimuli.errors import listed, plural
 from stimuli.files import file_stem
@@ -17,9 +18,9 @@ ERRORS_PER_DOMAIN = 4
 ERRORS_WITHOUT_DOMAINS = 20
 
 
-def analogy_sections(findings: Findings) -> list[Section]:
+def analogy_part(findings: Findings) -> TaskPart:
     models = [_model(findings, run) for run in findings.runs]
-    return [_overview(findings), *models, beside_the_paper(findings)]
+    return TaskPart([_overview(findings), *models, beside_the_paper(findings)])
 
 
 def _domains(findings: Findings) -> tuple[list[str], list[str]]:

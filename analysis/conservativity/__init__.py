@@ -1,0 +1,1 @@
+"""The statistics of the conservativity study (Mhasawade et al., 2018), as functions of tables."""

@@ -1,0 +1,64 @@
+"""The gap between the two testing quantifiers: in each condition, and across conditions."""
+
+import math
+
+import pandas as pd
+
+from analysis.conservativity.inference import ALPHA, POINTS, ROUNDING, Estimate, mean_of, slope_of
+
+AT_THE_END, OVER_TRAINING = "at the last step", "over training"
+# Networks that end at the ceiling on both words may still have learned one of them sooner.
+MEASURES = {AT_THE_END: "accuracy", OVER_TRAINING: "mean_accuracy"}
+NO_CLAIM, EQUIVALENT, INCONCLUSIVE = "no claim", "equivalent", "inconclusive"
+
+
+def network_gaps(networks: pd.DataFrame, pair: tuple[str, str]) -> pd.DataFrame:
+    """For each network and measure, the first quantifier's score minus the second's, in points."""
+    first, second = (networks[networks["quantifier"] == name].set_index("network") for name in pair)
+    columns = {name: POINTS * (first[score] - second[score]) for name, score in MEASURES.items()}
+    return first[["condition", "conservative_words"]].assign(**columns).sort_values("condition")
+
+
+def conditions_learned(by_condition: pd.DataFrame, pair: tuple[str, str]) -> set[str]:
+    """Those in which at least one of the pair beats its baselines."""
+    beaten = by_condition["quantifier"].isin(pair) & by_condition["beats_baselines"]
+    return set(by_condition["condition"][beaten])
+
+
+def condition_gaps(
+    gaps: pd.DataFrame, pair: tuple[str, str], learned: set[str], margin: float
+) -> pd.DataFrame:
+    rows = []
+    for measure in MEASURES:
+        for condition, group in gaps.groupby("condition"):
+            gap = mean_of(group[measure])
+            tested = condition in learned
+            rows.append(
+                {
+                    "measure": measure,
+                    "condition": condition,
+                    "conservative_words": int(group["conservative_words"].iloc[0]),
+                    "networks": gap.n,
+                    **gap.row("gap"),
+                    "equivalence_p": gap.equivalence_p(margin) if tested else math.nan,
+                    "verdict": _verdict(gap, pair, margin) if tested else NO_CLAIM,
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def _verdict(gap: Estimate, pair: tuple[str, str], margin: float) -> str:
+    low, high = gap.interval()
+    if gap.equivalence_p(margin) < ALPHA:
+        return EQUIVALENT
+    if low > ROUNDING or high < -ROUNDING:
+        return f"{pair[0] if gap.value > 0 else pair[1]} ahead"
+    return INCONCLUSIVE
+
+
+def slopes(gaps: pd.DataFrame) -> pd.DataFrame:
+    """Points of gap for each further conservative training word."""
+    fits = {measure: slope_of(gaps[measure], gaps["conservative_words"]) for measure in MEASURES}
+    return pd.DataFrame(
+        {"measure": name, "networks": fit.n, **fit.row("slope")} for name, fit in fits.items()
+    )

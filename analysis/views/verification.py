@@ -1,0 +1,99 @@
+"""The results on quantifier verification: the networks of each design, and people beside them."""
+
+from typing import Any
+
+import pandas as pd
+
+from analysis.conservativity import humans
+from analysis.conservativity.designs import Design, analyse_designs
+from analysis.conservativity.properties import properties
+from analysis.conservativity.sentences import (
+    FORMS,
+    design_sentences,
+    design_size,
+    design_title,
+    form_sentences,
+)
+from analysis.conservativity.stepwise import families
+from analysis.findings import Findings
+from analysis.report.blocks import Section, Table
+from analysis.views.base import TaskPart
+from analysis.views.mhasawade import beside_the_paper
+from analysis.views.verification_networks import network_sections
+from analysis.views.verification_people import people_section
+from stimuli.scenes import ZONES
+
+POOLING = "This pools two different tasks, English quantifiers and a made-up word."
+
+
+def verification_part(findings: Findings) -> TaskPart:
+    settings, items, tests = findings.settings, findings.items, findings.people.tests
+    designs = analyse_designs(findings.runs, settings)
+    contrasts = humans.contrasts(items, [design.pair for design in designs])
+    gaps = humans.people_gaps(tests, items, contrasts)
+    beside = humans.network_gaps_on_items(designs, findings.machines, items, contrasts)
+    correlations = humans.correlations(findings.machines, items)
+    forms = humans.accuracy_by_form(tests, items)
+    logits = humans.logits(tests, items)
+    used = {*items["quantifier"], *(name for design in designs for name in design.networks["quantifier"])}
+    kinds = properties(findings.study.quantifiers, used - {""})
+
+    headlines = {
+        f"{design_title(design)} ({design_size(design)})": design_sentences(design, settings)
+        for design in designs
+    }
+    who = "SIMULATED people" if findings.people.simulated else "People"
+    for row in forms.itertuples():
+        headlines[f"{who}: {FORMS[row.form]}"] = form_sentences(row, gaps, correlations)
+    summary = {
+        "criterion": settings.criterion,
+        "equivalence_margin": settings.equivalence_margin,
+        "quantifiers": _records(kinds),
+        "designs": [_design_summary(design) for design in designs],
+        "forms": _records(forms),
+        "people_gaps": _records(gaps),
+        "network_gaps": _records(beside),
+        "correlations": _records(correlations),
+        "regressions": [
+            {"form": form, "logit": fit.summary, "notes": fit.notes} for form, fit in logits.items()
+        ],
+    }
+    sections = [
+        people_section(findings, designs, gaps, beside, correlations, logits),
+        *network_sections(designs, settings),
+        beside_the_paper(designs),
+        _quantifiers(kinds),
+    ]
+    reported = (*findings.study.task.columns, *ZONES)
+    pooling = POOLING if len(logits) > 1 else ""
+    return TaskPart(sections, {"conservativity": summary}, headlines, pooling, reported)
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return list(table.to_dict("records"))
+
+
+def _design_summary(design: Design) -> dict[str, Any]:
+    return {
+        "design": design.run.provenance["design"],
+        "model": design.run.name,
+        "networks": design.size,
+        "steps": design.last_step,
+        "testing": list(design.pair),
+        "quantifiers": _records(design.by_quantifier),
+        "t_tests": _records(families(design.tests)),
+        "gaps": _records(design.gaps),
+        "slopes": _records(design.slopes),
+    }
+
+
+def _quantifiers(kinds: pd.DataFrame) -> Section:
+    if kinds.empty:
+        return Section("")
+    caption = (
+        "Each quantifier Q(A)(B), from the sizes of the four zones. It is conservative if the things that "
+        "are B but not A never matter, and increasing (decreasing) in a set if a true sentence stays true "
+        "when that set grows (shrinks)."
+    )
+    shown = kinds.rename(columns={"monotone_in_a": "monotone in A", "monotone_in_b": "monotone in B"})
+    return Section("Quantifiers", [Table("quantifiers", caption, kinds, shown, of_people=False)])
