@@ -19,6 +19,7 @@ from experiment.store import people, places, schema
 from experiment.store.database import Database
 from experiment.store.schema import FINISHED, Kind, Status
 from experiment.store.tables import list_items, responses_table
+from stimuli.errors import UserError
 from stimuli.exclusions import QUESTION_PREFIX, exclusion_reasons
 from stimuli.files import digest
 from stimuli.lists import read_lists
@@ -42,6 +43,12 @@ class Sessions:
     def __init__(self, study: Study, database: Database) -> None:
         self.study, self.database = study, database
         self.settings = read_settings(study)
+        wording = self.settings.wording
+        if not study.task.typed and wording.true_key.lower() == wording.false_key.lower():
+            raise UserError(
+                f"{study.settings_path}, [wording]: true_key and false_key are both '{wording.true_key}'. "
+                "Change one of them."
+            )
         self._simulation_secret = credentials.secret(study.data_folder, credentials.SIMULATION)
         self._marked_answered = False
         lists = {number: table.to_dict("records") for number, table in read_lists(study).items()}

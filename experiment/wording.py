@@ -1,8 +1,8 @@
 """Everything that participants read, apart from pages/. The [wording] section can replace any of it."""
 
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from stimuli.settings import Section
 
@@ -72,9 +72,3 @@ class Wording(Section):
     error_title: str = "Something went wrong"
     error_text: str = "Your answers so far are kept. Please reload the page to carry on."
     contact: str = "Questions? Write to {contact}."
-
-    @model_validator(mode="after")
-    def _two_keys(self) -> Self:
-        if self.true_key.lower() == self.false_key.lower():
-            raise ValueError(f"true_key and false_key are both '{self.true_key}'. Change one of them.")
-        return self

@@ -30,10 +30,11 @@ class Lists:
 
 
 def make_lists(study: Study) -> Lists:
-    rng = random.Random(study.seed)
     tables: list[pd.DataFrame] = []
     notes: list[str] = []
     for group in study.task.groups(study.items.to_dict("records"), study):
+        # Afresh for each group, so that groups of matched items get matched orders.
+        rng = random.Random(study.seed)
         hands, uneven = _hands(group, study, rng)
         notes += uneven
         for number, hand in enumerate(hands, len(tables) + 1):

@@ -71,6 +71,11 @@ def form_groups(items: Sequence[Item], study: "Study") -> list[Group]:
     nonce = [item for item in items if item["form"] == "nonce"]
     meanings = list(dict.fromkeys(item["quantifier"] for item in nonce if item["kind"] == "test"))
     lists, place = study.design.lists, f"{study.settings_path}, [design] lists"
+    if untested := sorted({item["quantifier"] for item in nonce}.difference(meanings)):
+        raise UserError(
+            f"{study.folder / 'items.csv'}: nobody is tested on the made-up word that means "
+            f"{listed(untested)}, so its rows would be in no list. Add test rows, or delete them."
+        )
     if not meanings:
         return [Group(english, lists)]
     groups = []

@@ -113,9 +113,9 @@ def test_the_templates_lists_are_exactly_balanced_and_survive_their_files(tmp_pa
         assert table.query("kind == 'test'").groupby(["quantifier", "truth"]).size().tolist() == [3] * 20
     conservative, other = (table.query("form == 'nonce'") for table in made.tables[4:])
     assert set(conservative.query("kind == 'practice'")["display_ms"]) == {"0"}
-    assert {(r.kind, r.scene.translate(SWAP), r.truth) for r in conservative.itertuples()} == {
-        (r.kind, r.scene, r.truth) for r in other.itertuples()
-    }
+    assert [(r.position, r.scene.translate(SWAP), r.truth) for r in conservative.itertuples()] == [
+        (r.position, r.scene, r.truth) for r in other.itertuples()
+    ]
     for table, read in zip(made.tables, read_lists(study).values(), strict=True):
         assert read.to_dict("records") == table.drop(columns=["list", "position"]).to_dict("records")
 
@@ -220,6 +220,12 @@ def test_a_design_that_cannot_be_made_says_why(tmp_path, verification, lists, ca
     own += '[[quantifiers]]\nname = "many"\nexpression = "both > 15"\nsentence = "Many {A} are {B}."'
     with pytest.raises(UserError, match=cause):
         make_lists(study_in(tmp_path, verification, lists, more=own))
+
+
+@pytest.mark.parametrize(("kind", "cause"), [("practice", "in no list"), ("test", "no examples teach")])
+def test_a_made_up_word_needs_both_examples_and_tests(tmp_path, kind, cause):
+    with pytest.raises(UserError, match=cause):
+        make_lists(study_in(tmp_path, items=f"kind,form,quantifier,scene\n{kind},nonce,only,AXB"))
 
 
 def test_answers_score_however_they_are_written():
