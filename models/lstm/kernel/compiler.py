@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +16,17 @@ LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _BUILD = hashlib.sha256(_SOURCES + _FEATURES.encode()).hexdigest()[:12]
 # The kernel allocates nothing, so it can do without reference counts (_nrt), which cost it dearly.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_compile: Any = partial(numba.njit, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A small function whose vectors stay in its caller's registers."""
-    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
+    return _compile(function, forceinline=True, no_cpython_wrapper=True)
 
 
 def internal(function: Callable[..., Any]) -> Any:
     """A function that only compiled code may call."""
-    return numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)
+    return _compile(function, no_cpython_wrapper=True)
 
 
 def entry_point(function: Callable[..., Any]) -> Any:
@@ -35,4 +36,4 @@ def entry_point(function: Callable[..., Any]) -> Any:
     the processor too: processes that compile at once then write the same thing, even on a shared disk.
     """
     function.__qualname__ += f"_{_BUILD}"
-    return numba.njit(function, cache=True, **_OPTIONS)
+    return _compile(function, cache=True)
