@@ -38,7 +38,7 @@ class Design:
 
     @property
     def contrast(self) -> str:
-        return " − ".join(self.pair)
+        return " minus ".join(self.pair)
 
 
 def analyse_designs(runs: Sequence[ModelRun], settings: AnalysisSettings) -> list[Design]:

@@ -28,7 +28,7 @@ def conditions_learned(by_condition: pd.DataFrame, pair: tuple[str, str]) -> set
 def condition_gaps(
     gaps: pd.DataFrame, pair: tuple[str, str], learned: set[str], margin: float
 ) -> pd.DataFrame:
-    rows = []
+    rows, conditions = [], gaps["condition"].nunique()
     for measure in MEASURES:
         for condition, group in gaps.groupby("condition"):
             gap = mean_of(group[measure])
@@ -41,14 +41,15 @@ def condition_gaps(
                     "networks": gap.n,
                     **gap.row("gap"),
                     "equivalence_p": gap.equivalence_p(margin) if tested else math.nan,
-                    "verdict": _verdict(gap, pair, margin) if tested else NO_CLAIM,
+                    "verdict": _verdict(gap, pair, margin, conditions) if tested else NO_CLAIM,
                 }
             )
     return pd.DataFrame(rows)
 
 
-def _verdict(gap: Estimate, pair: tuple[str, str], margin: float) -> str:
-    low, high = gap.interval()
+def _verdict(gap: Estimate, pair: tuple[str, str], margin: float, conditions: int) -> str:
+    # Uncorrected, one study in four would find a word ahead in one of five conditions by chance.
+    low, high = gap.interval(1 - ALPHA / conditions)
     if gap.equivalence_p(margin) < ALPHA:
         return EQUIVALENT
     if low > ROUNDING or high < -ROUNDING:

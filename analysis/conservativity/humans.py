@@ -25,7 +25,7 @@ class Contrast:
 
     @property
     def label(self) -> str:
-        return " − ".join(self.levels)
+        return " minus ".join(self.levels)
 
     def scores(self, answers: pd.DataFrame, items: pd.DataFrame, unit: str) -> pd.DataFrame:
         """Each unit's accuracy in points, with a column for each level."""

@@ -35,7 +35,7 @@ def design_size(design: Design) -> str:
 def scores_sentence(design: Design) -> str:
     table = design.by_quantifier.set_index("quantifier").loc[list(design.pair)]
     scores = (
-        f"“{name}” {row['accuracy']:.1%} (majority baseline {row['majority']:.1%}, length-only "
+        f"{row['accuracy']:.1%} on “{name}” (majority baseline {row['majority']:.1%}, length-only "
         f"{row['length_only']:.1%})"
         for name, row in table.iterrows()
     )
@@ -48,7 +48,7 @@ def unbeaten_sentence(design: Design) -> str:
     if unbeaten.empty:
         return ""
     words = "any quantifier" if len(unbeaten) == len(design.by_quantifier) else _quoted(unbeaten)
-    return f"The networks have not beaten the baselines on {words}: these scores do not show learning."
+    return f"The networks have not beaten the baselines on {words}, so this accuracy does not show learning."
 
 
 def gap_sentences(design: Design, settings: AnalysisSettings) -> list[str]:
@@ -101,7 +101,8 @@ def form_sentences(form: Any, gaps: pd.DataFrame, correlations: pd.DataFrame) ->
     ]
     by_scene = correlations[correlations["form"].eq(form.form) & correlations["by"].eq("scene")]
     return sentences + [
-        f"By scene, against {row.model}: {correlation_of(row).brief}." for row in by_scene.itertuples()
+        f"By scene, against {row.model}: {correlation_of(row).brief if row.n else 'it covers none'}."
+        for row in by_scene.itertuples()
     ]
 
 

@@ -11,7 +11,12 @@ from matplotlib.figure import Figure
 class Text:
     text: str
     style: str = ""
-    heading: str = ""
+
+
+@dataclass(frozen=True)
+class Points:
+    heading: str
+    sentences: list[str]
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class Picture:
     of_people: bool = True
 
 
-Block = Text | Table | Picture
+Block = Text | Points | Table | Picture
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import matplotlib
 import pandas as pd
 
 from analysis.findings import Findings
-from analysis.report.blocks import Block, Picture, Table
+from analysis.report.blocks import Block, Picture, Points, Table
 from analysis.report.figures import ORANGE, STYLE
 from analysis.report.sections import report_sections
 from analysis.summary import summary
@@ -82,7 +82,7 @@ def _saved(block: Block, folder: Path, simulated: bool) -> dict[str, Any]:
     if isinstance(block, Picture):
         path = _saved_figure(block, folder / "figures", simulated and block.of_people)
         return {"kind": "picture", "block": block, "svg": base64.b64encode(path.read_bytes()).decode()}
-    return {"kind": "text", "block": block}
+    return {"kind": "points" if isinstance(block, Points) else "text", "block": block}
 
 
 def _saved_figure(picture: Picture, folder: Path, simulated: bool) -> Path:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.correlation import Correlation
 from analysis.findings import Findings
-from analysis.report.blocks import Block, Picture, Section, Table, Text
+from analysis.report.blocks import Block, Picture, Points, Section, Table, Text
 from analysis.report.figures import people_figure
 from analysis.summary import chance_text, people_sentence, summary
 from analysis.views.base import TaskPart
@@ -54,7 +54,7 @@ def _overview(findings: Findings, part: TaskPart) -> Section:
     blocks += [
         Text(f"Missing model {name}: {reason}", "warning") for name, reason in findings.missing.items()
     ]
-    blocks += [Text(" ".join(sentences), heading=heading) for heading, sentences in part.headlines.items()]
+    blocks += [Points(heading, sentences) for heading, sentences in part.headlines.items()]
     if findings.machines and not findings.people.trials.empty:
         cell = findings.study.task.cell_name
         shown = pd.DataFrame(

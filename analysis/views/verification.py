@@ -20,7 +20,7 @@ from analysis.report.blocks import Section, Table
 from analysis.views.base import TaskPart
 from analysis.views.mhasawade import beside_the_paper
 from analysis.views.verification_networks import network_sections
-from analysis.views.verification_people import people_section
+from analysis.views.verification_people import people_sections
 from stimuli.scenes import ZONES
 
 POOLING = "This pools two different tasks, English quantifiers and a made-up word."
@@ -59,7 +59,7 @@ def verification_part(findings: Findings) -> TaskPart:
         ],
     }
     sections = [
-        people_section(findings, designs, gaps, beside, correlations, logits),
+        *people_sections(findings, designs, gaps, beside, correlations, logits),
         *network_sections(designs, settings),
         beside_the_paper(designs),
         _quantifiers(kinds),

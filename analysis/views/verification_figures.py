@@ -1,7 +1,7 @@
 """The figures of the conservativity study."""
 
 from collections.abc import Sequence
-from itertools import cycle
+from itertools import cycle, product
 from typing import Any
 
 import matplotlib
@@ -15,7 +15,7 @@ from analysis.conservativity.designs import Design
 from analysis.conservativity.gaps import AT_THE_END, NO_CLAIM
 from analysis.conservativity.inference import POINTS
 from analysis.conservativity.sentences import FORMS, design_title, with_interval
-from analysis.correlation import correlate
+from analysis.correlation import MIN_POINTS, correlate
 from analysis.machines import Machine
 from analysis.report.figures import BLUE, GREEN, GREY, ORANGE, panels, scatter
 
@@ -34,7 +34,7 @@ def learning_figure(design: Design) -> Figure:
     conservative = design.gaps.groupby("condition")["conservative_words"].first()
     for column, (condition, rows) in zip(grid.T, conditions, strict=True):
         words = rows["role"].eq("training").sum()
-        column[0].set_title(f"{condition}   {conservative[condition]} : {words - conservative[condition]}")
+        column[0].set_title(f"{condition} ({conservative[condition]} : {words - conservative[condition]})")
         column[-1].set_xlabel("step")
         majority = rows["majority"][rows["role"] == "testing"].mean()
         for axes, score in zip(column, scores, strict=True):
@@ -139,16 +139,18 @@ def beside_figure(people: pd.DataFrame, networks: pd.DataFrame, designs: Sequenc
 
 
 def agreement_figure(items: pd.DataFrame, machines: Sequence[Machine]) -> Figure:
-    """`items` is indexed by item."""
-    figure, axes = panels(2, len(machines), height=2.7)
-    for at, machine in enumerate(machines):
+    """`items` is indexed by item. The row by quantifier needs enough of them to correlate."""
+    units = ["quantifier", "scene"] if items["quantifier"].nunique() >= MIN_POINTS else ["scene"]
+    figure, axes = panels(len(units), len(machines))
+    for panel, (by, machine) in zip(axes, product(units, machines), strict=True):
         scenes = items[["quantifier", "human"]].assign(model=machine.scores).dropna()
-        for panel, points, heading in (
-            (axes[at], scenes.groupby("quantifier").mean(), f"{machine.run.name}\n"),
-            (axes[at + len(machines)], scenes, ""),
-        ):
-            title = heading + correlate(points["human"], points["model"]).brief
-            scatter(
-                panel, points["model"], points["human"], title, ("networks' accuracy", "people's accuracy")
-            )
+        points = scenes.groupby("quantifier").mean() if by == "quantifier" else scenes
+        title = f"{machine.run.name}\n{correlate(points['human'], points['model']).brief}"
+        scatter(
+            panel,
+            points["model"],
+            points["human"],
+            title,
+            (f"networks' accuracy by {by}", "people's accuracy"),
+        )
     return figure

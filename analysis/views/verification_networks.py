@@ -64,7 +64,8 @@ def _design(design: Design, settings: AnalysisSettings) -> Section:
     gap_caption = (
         f"The gap in accuracy, {design.contrast}, in points: at the last step, and averaged over all "
         f"evaluations. Equivalence is by two one-sided tests against ±{settings.equivalence_margin:g} "
-        "points. No claim is made where neither word beats its baselines."
+        "points. A word is ahead if p passes Bonferroni's correction for the conditions. No claim is made "
+        "where neither word beats its baselines."
     )
     blocks += [
         table(f"learning_{stem}", caption, design.by_quantifier, _learning(design.by_quantifier, design)),
@@ -75,6 +76,7 @@ def _design(design: Design, settings: AnalysisSettings) -> Section:
             lambda: learning_figure(design),
         ),
         Text(" ".join(gap_sentences(design, settings))),
+        *_transfer_note(design),
         picture(
             f"gap_{stem}",
             f"The gap, {design.contrast}. Left: its mean during training, with a dot where the paired t-test "
@@ -86,6 +88,18 @@ def _design(design: Design, settings: AnalysisSettings) -> Section:
         *_further_tables(design, stem),
     ]
     return Section(design_title(design), blocks, level=3)
+
+
+def _transfer_note(design: Design) -> list[Block]:
+    if not (
+        design.learned and "all" in design.pair and design.by_quantifier["quantifier"].eq("not all").any()
+    ):
+        return []
+    note = (
+        "“Not all” is the negation of “all”, so a gap may be transfer from that one training word rather "
+        "than a bias towards conservativity. The design without negations tests this."
+    )
+    return [Text(note, "note")]
 
 
 def _learning(rows: pd.DataFrame, design: Design) -> pd.DataFrame:
@@ -117,7 +131,7 @@ def _further_tables(design: Design, stem: str) -> list[Block]:
     blocks: list[Block] = [
         table(
             f"t_test_families_{stem}",
-            f"How many paired t-tests are significant after Bonferroni's correction (families of {sizes}).",
+            f"How many paired t-tests are significant after Bonferroni's correction (of {sizes}).",
             counts,
             counts.assign(alpha=counts["alpha"].map("{:.6f}".format)),
             folded=True,

@@ -12,14 +12,14 @@ from analysis.report.blocks import Block, Picture, Section, Table, Text
 from analysis.views.verification_figures import agreement_figure, beside_figure
 
 
-def people_section(
+def people_sections(
     findings: Findings,
     designs: Sequence[Design],
     gaps: pd.DataFrame,
     beside: pd.DataFrame,
     correlations: pd.DataFrame,
     logits: Mapping[str, Fit],
-) -> Section:
+) -> list[Section]:
     blocks: list[Block] = []
     if not gaps.empty:
         caption = (
@@ -40,17 +40,6 @@ def people_section(
     if not beside.empty:
         caption = "The networks' gap on the people's items, in each condition."
         blocks.append(Table("network_gaps", caption, beside, _shown_gaps(beside), folded=True, grouped=True))
-    for form in logits:
-        blocks += _form(findings, form)
-    # With one form, the report's own regression is this one.
-    for form, fit in logits.items() if len(logits) > 1 else ():
-        if fit.terms is not None:
-            caption = (
-                f"{FORMS[form]}: logistic regression of people's accuracy on conservativity, over "
-                f"{fit.trials:,} trials, which it treats as independent."
-            )
-            blocks.append(Table(f"logit_{form}", caption, fit.terms))
-        blocks += [Text(f"{FORMS[form]}: {note}", "note") for note in fit.notes]
     if not correlations.empty:
         shown = correlations[["form", "model", "by"]].assign(
             form=correlations["form"].map(FORMS),
@@ -58,7 +47,25 @@ def people_section(
         )
         caption = "People's accuracy correlated with each ensemble's, within each form."
         blocks.append(Table("correlations", caption, correlations, shown, folded=True, grouped=True))
-    return Section("Conservativity in people", blocks)
+    forms = [
+        # With one form, the report's own regression is this one.
+        Section(FORMS[form], _form(findings, form) + (_regression(form, fit) if len(logits) > 1 else []), 3)
+        for form, fit in logits.items()
+    ]
+    if not blocks and any(form.blocks for form in forms):
+        blocks.append(Text("A gap needs answers to both conservative and non-conservative quantifiers."))
+    return [Section("Conservativity in people", blocks), *forms]
+
+
+def _regression(form: str, fit: Fit) -> list[Block]:
+    notes: list[Block] = [Text(note, "note") for note in fit.notes]
+    if fit.terms is None:
+        return notes
+    caption = (
+        f"Logistic regression of people's accuracy on conservativity. It treats the {fit.trials:,} trials as "
+        "independent, so its standard errors are too small where people or items differ."
+    )
+    return [Table(f"logit_{form}", caption, fit.terms), *notes]
 
 
 def _shown_gaps(gaps: pd.DataFrame) -> pd.DataFrame:
@@ -80,12 +87,9 @@ def _form(findings: Findings, form: str) -> list[Block]:
     true_share = items["expected"].eq("true").groupby(keys).mean()
     table.insert(0, "majority_baseline", true_share.where(true_share > 0.5, 1 - true_share))
     table.insert(0, "items", scores.groupby(keys).size())
-    caption = f"{FORMS[form]}: mean item accuracy by quantifier, for people and for each design's networks."
+    caption = "Mean item accuracy by quantifier, for people and for each design's networks."
     blocks: list[Block] = [Table(f"quantifiers_{form}", caption, table.reset_index(), grouped=True)]
     if machines:
-        caption = (
-            f"{FORMS[form]}: people's accuracy against each ensemble's, by quantifier (above) and by scene "
-            "(below). A point's area shows how many coincide."
-        )
+        caption = "People's accuracy against each ensemble's. A point's area shows how many coincide."
         blocks.append(Picture(f"agreement_{form}", caption, lambda: agreement_figure(items, machines)))
     return blocks

@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 from analysis.conservativity.designs import analyse_design, analyse_designs
+from analysis.conservativity.gaps import MEASURES, condition_gaps
 from analysis.conservativity.learning import censored_median
 from analysis.conservativity.properties import properties
 from analysis.conservativity.sentences import design_sentences
@@ -53,6 +54,18 @@ def test_a_test_must_pass_the_corrected_level():
     tests = analyse_design(planted_run(gap=1.2), DEFAULTS).tests.query("first == 'all'")
     assert tests["p"].between(0.05 / 305, 0.05).any()
     assert tests["significant"].equals(tests["p"] < 0.05 / 305)
+
+
+@pytest.mark.parametrize(("mean", "verdict"), [(6, "inconclusive"), (9, "all ahead")])
+def test_a_word_is_ahead_only_after_correcting_for_the_conditions(mean, verdict):
+    gaps = pd.DataFrame(
+        {"condition": name, "conservative_words": 0} | dict.fromkeys(MEASURES, mean + noise)
+        for name in "abcde"
+        for noise in (-6, -4, 0, 0, 4, 6)
+    )
+    found = condition_gaps(gaps, ("all", "only"), set("abcde"), 2)
+    assert (found["p"] < 0.05).all()
+    assert set(found["verdict"]) == {verdict}
 
 
 def test_networks_at_the_base_rate_support_no_claim():

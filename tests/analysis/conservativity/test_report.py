@@ -64,7 +64,7 @@ def test_peoples_gap_is_paired_in_english_and_between_people_for_the_made_up_wor
         stats.ttest_ind(*means.loc["nonce"].to_numpy().T, equal_var=False, nan_policy="omit"),
     ]
     english, pair, nonce = results.summary["conservativity"]["people_gaps"]
-    assert (pair["contrast"], nonce["contrast"]) == ("all − only", "not all − not only")
+    assert (pair["contrast"], nonce["contrast"]) == ("all minus only", "not all minus not only")
     for found, test, planted in zip((english, nonce), expected, (20, -20), strict=True):
         assert [found["low"], found["high"]] == pytest.approx(list(test.confidence_interval()))
         assert found["gap"] == pytest.approx(planted, abs=7)
@@ -89,7 +89,7 @@ def test_each_form_has_its_own_regression_and_correlations(results, answers):
 def test_networks_stand_beside_people_where_they_know_both_words(results):
     gaps = results.table("network_gaps")
     conditions = gaps.query("design == 'balanced'").groupby("contrast")["condition"].agg("".join)
-    assert conditions.to_dict() == {"all − only": "abcde", "not all − not only": "bcd"}
+    assert conditions.to_dict() == {"all minus only": "abcde", "not all minus not only": "bcd"}
     assert gaps["gap"].mean() == pytest.approx(50, abs=5)
     assert gaps["beats_baselines"].equals(gaps["design"] == "balanced")
 
