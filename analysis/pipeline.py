@@ -14,7 +14,7 @@ from analysis.report.output import write_results
 from analysis.settings import AnalysisSettings
 from analysis.views import VIEWS
 from analysis.views.base import TaskPart
-from stimuli.errors import UserError
+from stimuli.errors import NobodyYet, UserError
 from stimuli.files import file_digest
 from stimuli.study import Study
 
@@ -74,9 +74,8 @@ def run(
 def _stored_people(study: Study, settings: AnalysisSettings, optional: bool) -> People:
     try:
         responses = sources.stored_responses(study)
-    except UserError as error:
-        # A store that exists but cannot be read must not pass for an empty one.
-        if optional and "nobody has taken this study" in error.message:
+    except NobodyYet:
+        if optional:
             return nobody(study)
         raise
     if optional and responses.empty:

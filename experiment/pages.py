@@ -1,15 +1,21 @@
 """The researcher's Markdown pages."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 from markdown_it import MarkdownIt
 
 from stimuli.errors import UserError
 from stimuli.files import read_text
 from stimuli.study import Study
+from stimuli.tasks import Item
 
 PAGES = ("consent", "instructions", "debrief")
 MAX_PAGE_BYTES = 2**20
+
+
+def page_names(study: Study, lists: Iterable[Sequence[Item]]) -> list[str]:
+    return list(dict.fromkeys((*PAGES, *map(study.task.instructions, lists))))
 
 
 def page_text(study: Study, name: str) -> str:

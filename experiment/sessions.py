@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from experiment import credentials
 from experiment.guards import log
 from experiment.messages import Arrival, Consent, Save
-from experiment.pages import PAGES, page_text
+from experiment.pages import page_names, page_text
 from experiment.records import mark_answered
 from experiment.recruiters import Outcome, Recruit, Recruiter
 from experiment.refusals import Refused
@@ -52,7 +52,7 @@ class Sessions:
         self._simulation_secret = credentials.secret(study.data_folder, credentials.SIMULATION)
         self._marked_answered = False
         lists = {number: table.to_dict("records") for number, table in read_lists(study).items()}
-        names = dict.fromkeys((*PAGES, *map(study.task.instructions, lists.values())))
+        names = page_names(study, lists.values())
         self.pages = {name: page_text(study, name) for name in names}
         self.consent_version = digest(self.pages["consent"])[:12]
         self._versions = {number: digest(items) for number, items in lists.items()}

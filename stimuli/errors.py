@@ -1,4 +1,4 @@
-"""The one exception for mistakes that a user can mend."""
+"""The exceptions for mistakes that a user can mend."""
 
 import difflib
 from collections.abc import Iterable
@@ -10,6 +10,10 @@ class UserError(click.ClickException):
     """Names the file, the place, the cause and the fix. Commands print it and exit with status 2."""
 
     exit_code = 2
+
+
+class NobodyYet(UserError):
+    """The study has no store, which is not the same as one that cannot be read."""
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:

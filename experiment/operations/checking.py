@@ -8,7 +8,7 @@ from contextlib import closing
 from typing import Any
 
 from experiment.operations.page_files import get, load_page_files
-from experiment.pages import PAGES, page_text, to_html
+from experiment.pages import page_names, page_text, to_html
 from experiment.simulation.client import Client
 from experiment.simulation.respondent import Habits, Respondent
 from experiment.sites.study import StudySite
@@ -71,7 +71,8 @@ class Check:
     def _compare_setup(self) -> None:
         settings, setup = self.site.settings, self.setup
         pairs = {
-            f"pages/{name}.md": (setup["pages"][name], to_html(page_text(self.study, name))) for name in PAGES
+            f"pages/{name}.md": (setup["pages"].get(name), to_html(page_text(self.study, name)))
+            for name in page_names(self.study, self.lists.values())
         } | {
             "task": (setup["task"], self.study.task.name),
             "[[questions]]": (setup["questions"], [question.model_dump() for question in settings.questions]),

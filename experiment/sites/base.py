@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from flask import Flask
 
 from experiment.store.database import Database, database_exists
-from stimuli.errors import UserError
+from stimuli.errors import NobodyYet
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Site(ABC):
     def open_store(self, create: bool = False) -> Database:
         url = self.store_url()
         if not create and not database_exists(url):
-            raise UserError(
+            raise NobodyYet(
                 f"{self.folder}: nobody has taken this study yet. "
                 "Run `yoked serve`, or rehearse with `yoked simulate`."
             )

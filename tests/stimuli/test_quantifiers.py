@@ -61,7 +61,7 @@ def test_properties_agree_with_their_definitions(word):
 
 @given(st.tuples(*[st.integers(0, 30)] * 4))
 def test_arithmetic_is_exact_and_large_scenes_work(sizes):
-    a_only, both, b_only, neither = sizes
+    a_only, both, b_only, _ = sizes
     word = Quantifier("own", "both / A >= 0.3 and not 2 < max(b_only, -neither, 1) <= total // 2 or b == 0")
     share = a_only + both > 0 and 10 * both >= 3 * (a_only + both)
     assert word.holds(np.array(sizes)) == (share and not 2 < b_only <= sum(sizes) // 2 or both + b_only == 0)  # noqa: RUF021

@@ -201,7 +201,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(swept, tmp_path):
 @pytest.mark.parametrize(
     ("setting", "cause"),
     [
-        ('training = ["most A"]', "Did you mean 'most AB'?"),
+        ('training = ["notall"]', "Did you mean 'not all'?"),
         ('training = ["all"]', "'all' twice"),
         ("max_entities = 4", "too few"),
         ('designs = ["balanced"]\ntest_items = 75', "even numbers"),
