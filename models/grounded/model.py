@@ -38,7 +38,7 @@ class GroundedSettings(Section):
     exposure: Literal["uniform", "frequency"] = "uniform"
     language: str = "en"
     networks: int = Field(5, ge=1, le=1000)
-    steps: int = Field(1500, ge=1)
+    steps: int = Field(2500, ge=1)
     batch_size: int = Field(128, ge=1, le=4096)
     learning_rate: float = Field(0.01, gt=0)
     weight_decay: float = Field(0.1, ge=0)
@@ -103,14 +103,9 @@ class GroundedLSTM(Model):
         return weights / weights.sum()
 
     def _train(self, world: World, exposure: np.ndarray) -> list["Learned"]:
-        import torch
-
         from models.grounded.network import train
 
         settings = self.settings
-        threads = torch.get_num_threads()
-        # One thread for each network: quicker at this size, and the same result on any number of cores.
-        torch.set_num_threads(1)
         bar = progress_bar(f"Training {self.name}", settings.networks * settings.steps, " steps")
         generators = np.random.default_rng(self.study.seed).spawn(settings.networks)
         pool = ThreadPoolExecutor(os.cpu_count())
@@ -127,7 +122,6 @@ class GroundedLSTM(Model):
             abandoned.set()
             pool.shutdown(cancel_futures=True)
             bar.close()
-            torch.set_num_threads(threads)
 
     def _facts(self, world: World, ensemble: list["Learned"]) -> dict[str, Any]:
         choices = max(len(world.word_domains) - len(TERMS), 1)

@@ -1,22 +1,18 @@
-"""The grounded LSTM in torch."""
+"""Train and test one grounded LSTM."""
 
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
-from torch import nn
 
-from models.grounded.world import Batch, World
+from models.grounded.verifier import AdamW, Verifier
+from models.grounded.world import World
 
 if TYPE_CHECKING:
     from models.grounded.model import GroundedSettings
 
 TEST_SCENES_PER_WORD = 200
-# torch draws initial weights from one global generator.
-_INITIALISING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -28,24 +24,8 @@ class Learned:
     """The accuracy of giving each word's commoner truth value on the same scenes."""
 
 
-class Verifier(nn.Module):
-    def __init__(self, world: World, settings: "GroundedSettings") -> None:
-        super().__init__()
-        self.features = torch.from_numpy(world.features())
-        self.embedding = nn.Embedding(len(world.word_domains), settings.dimensions)
-        # Small at first, so that what is learned soon outweighs where each word happened to start.
-        nn.init.normal_(self.embedding.weight, std=0.1)
-        inputs = self.features.shape[1] + settings.dimensions
-        self.lstm = nn.LSTM(inputs, settings.units, settings.layers, batch_first=True)
-        self.readout = nn.Linear(settings.units, 1)
-
-    def forward(self, batch: Batch) -> torch.Tensor:
-        entities = self.features[torch.from_numpy(batch.entities)]
-        word = self.embedding(torch.from_numpy(batch.words))[:, None].expand(-1, entities.shape[1], -1)
-        states, _ = self.lstm(torch.cat([entities, word], dim=2))
-        return self.readout(states[:, -1])[:, 0]
-
-
+# A network that diverges is reported once it has finished, not by a warning at every step.
+@np.errstate(all="ignore")
 def train(
     world: World,
     exposure: np.ndarray,
@@ -53,24 +33,14 @@ def train(
     rng: np.random.Generator,
     on_step: Callable[[], object],
 ) -> Learned:
-    with _INITIALISING, torch.random.fork_rng(devices=[]):
-        torch.manual_seed(int(rng.integers(2**31)))
-        network = Verifier(world, settings)
-    optimiser = torch.optim.AdamW(
-        network.parameters(), lr=settings.learning_rate, weight_decay=settings.weight_decay, fused=True
-    )
+    network = Verifier(world, settings.layers, settings.units, settings.dimensions, rng)
+    optimiser = AdamW(network.parameters, settings.learning_rate, settings.weight_decay)
     for _ in range(settings.steps):
         batch = world.draw(rng.choice(len(exposure), settings.batch_size, p=exposure), rng)
-        loss = nn.functional.binary_cross_entropy_with_logits(
-            network(batch), torch.from_numpy(batch.truth).float()
-        )
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
+        optimiser.step(network.gradients(batch))
         on_step()
     test = world.draw(np.repeat(np.arange(len(exposure)), TEST_SCENES_PER_WORD), rng)
-    with torch.no_grad():
-        right = (network(test) > 0).numpy() == test.truth
+    right = (network.log_odds(test) > 0) == test.truth
     true_share = test.truth.reshape(len(exposure), -1).mean(axis=1)
     majority = np.maximum(true_share, 1 - true_share).mean()
-    return Learned(network.embedding.weight.detach().numpy(), float(right.mean()), float(majority))
+    return Learned(network.embeddings, float(right.mean()), float(majority))

@@ -9,7 +9,8 @@ from typing import Any
 import numba
 from numba.core.codegen import get_host_cpu_features
 
-_FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+_CHOSEN = numba.config.CPU_FEATURES  # type: ignore[attr-defined]
+_FEATURES = get_host_cpu_features() if _CHOSEN is None else _CHOSEN
 LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
 """The floats in one of this processor's vector registers."""
 
