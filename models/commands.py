@@ -62,7 +62,9 @@ def sweep(folder: Path, scheduler: str | None, workers: int | None) -> None:
     study = Study(folder)
     models = [model for model in study_models(study) if isinstance(model, SweptModel)]
     if not models:
-        raise UserError(f"{study.settings_path}: nothing to sweep. Add a [[models.quantifier_lstm]] table.")
+        raise UserError(
+            f"{study.settings_path}: nothing to sweep. Add [[models.skipgram]] or [[models.quantifier_lstm]]."
+        )
     with cluster(scheduler) if scheduler else nullcontext(LocalWorkers(workers)) as pool:
         for model in models:
             model.workers = pool

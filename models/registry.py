@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from models.base import Model
 from models.conservativity.model import QuantifierLSTMSettings
 from models.grounded.model import GroundedSettings
+from models.skipgram.model import SweepSettings
 from models.vectors.model import VectorSettings
 from stimuli.errors import UserError
 from stimuli.settings import Section
@@ -16,6 +17,7 @@ class Models(Section):
     vectors: list[VectorSettings] = []
     grounded_lstm: list[GroundedSettings] = []
     quantifier_lstm: list[QuantifierLSTMSettings] = []
+    skipgram: list[SweepSettings] = []
 
 
 def study_models(study: Study, vectors: Sequence[str] = ()) -> list[Model]:
