@@ -8,6 +8,7 @@ from experiment.dashboard.commands import status
 from experiment.operations.commands import backup, check, restore
 from experiment.prolific.commands import prolific
 from models.commands import predict, sweep
+from models.skipgram.commands import train_vectors
 from stimuli.commands import lists, new
 from yoked.demo import demo
 
@@ -25,6 +26,7 @@ COMMANDS = [
     backup,
     restore,
     predict,
+    train_vectors,
     sweep,
     compare,
 ]

@@ -1,0 +1,100 @@
+"""`yoked train-vectors`."""
+
+import math
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from models.skipgram.settings import SkipGramSettings
+from stimuli.command import Command, note
+from stimuli.errors import UserError, plural
+
+
+def _setting(name: str, description: str, **options: Any) -> Callable[..., Any]:
+    """An option with the default and the limits of the setting."""
+    field = SkipGramSettings.model_fields[name]
+    if field.annotation is bool:
+        return click.option(f"--{name}", is_flag=True, help=description)
+    limits = {
+        key: getattr(rule, key)
+        for rule in field.metadata
+        for key in ("ge", "gt", "le", "lt")
+        if hasattr(rule, key)
+    }
+    kind = click.IntRange if field.annotation is int else click.FloatRange
+    allowed = kind(
+        limits.get("ge", limits.get("gt")), limits.get("le", limits.get("lt")), "gt" in limits, "lt" in limits
+    )
+    options = {"default": field.default, "show_default": True, "callback": _refuse_nan} | options
+    metavar = "N" if field.annotation is int else "X"
+    return click.option(
+        f"--{name.replace('_', '-')}", type=allowed, metavar=metavar, help=description, **options
+    )
+
+
+def _refuse_nan(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
+    if isinstance(value, float) and math.isnan(value):
+        raise click.BadParameter("nan is not a number.")
+    return value
+
+
+def _cores() -> int:
+    from joblib import cpu_count  # It minds the limits of containers and schedulers.
+
+    return cpu_count()
+
+
+@click.command("train-vectors", cls=Command)
+@click.argument("source", metavar="CORPUS", type=click.Path(path_type=Path))
+@click.argument("out", type=click.Path(path_type=Path))
+@_setting("dims", "Numbers in a vector.")
+@_setting("window", "Context words on each side.")
+@_setting("negatives", "Negative samples for each pair.")
+@_setting("min_count", "Rarer words are deleted.")
+@_setting("subsample", "Words above this frequency are thinned out; 0 keeps all.")
+@_setting("smoothing", "The power of frequency by which negatives are drawn.")
+@_setting("epochs", "Passes through the corpus.")
+@_setting("learning_rate", "At the start; it falls to nearly 0.")
+@_setting("threads", "Only one thread repeats exactly.", default=_cores, show_default="all cores")
+@_setting("seed", "For all that is random.")
+@_setting("positional", "Tell contexts apart by their position.")
+@_setting("static", "Take windows before words are deleted, not after.")
+@_setting("exact", "Draw negatives for each pair, as word2vec does. Slower.")
+def train_vectors(source: Path, out: Path, **chosen: Any) -> None:
+    """Train skip-gram word vectors.
+
+    CORPUS is a text file or a folder of them, plain or compressed. OUT is written as word2vec binary if it
+    ends in .bin, as gensim's own if in .kv, and otherwise as text.
+    """
+    from models.skipgram.corpus import tokenise
+    from models.skipgram.output import check_writable, write_vectors
+    from models.skipgram.texts import corpus_files
+
+    settings = SkipGramSettings(**chosen)
+    files = corpus_files(source)
+    check_writable(out)
+    if out.exists() and any(map(out.samefile, files)):
+        raise UserError(f"{out}: this file is part of the corpus. Write the vectors somewhere else.")
+    # Beside OUT, since the system's temporary folder is often small, or is itself in memory.
+    with tempfile.TemporaryDirectory(prefix=".tokens-", dir=out.parent) as scratch:
+        corpus = tokenise(source, Path(scratch, "corpus"))
+        facts = corpus.facts
+        click.echo(
+            f"{source}: {plural(facts['tokens'], 'token')} in {plural(facts['sentences'], 'sentence')}, "
+            f"{plural(facts['distinct_words'], 'distinct word')}"
+        )
+        if facts["stray_bytes"]:
+            note(f"skipped {plural(facts['stray_bytes'], 'stray byte')}. If many, save the corpus as UTF-8.")
+
+        from models.skipgram.memory import bytes_needed, check_fits, gigabytes
+        from models.skipgram.training import train
+
+        check_fits(corpus, settings)
+        memory = gigabytes(bytes_needed(corpus, settings))
+        click.echo(f"Training on {plural(settings.threads, 'thread')}, in at most {memory} of memory")
+        words, vectors = train(corpus, settings)
+    write_vectors(out, words, vectors)
+    click.echo(f"{out}: {plural(len(words), 'word')}, {plural(settings.dims, 'dimension')}")
