@@ -11,6 +11,7 @@ from analysis.machines import Machine, ModelRun, cell_means, compare_with_people
 from analysis.people import People
 from analysis.regression import Fit, fit_logit
 from analysis.settings import AnalysisSettings
+from stimuli.errors import plural
 from stimuli.study import Study
 
 
@@ -29,8 +30,12 @@ class Findings:
     provenance: dict[str, Any]
 
     @property
+    def answered(self) -> bool:
+        return not self.people.trials.empty
+
+    @property
     def measure(self) -> str:
-        return "agreement" if self.items[self.study.task.key].eq("").any() else "accuracy"
+        return "agreement" if self.answered and self.items[self.study.task.key].eq("").any() else "accuracy"
 
     @property
     def human_accuracy(self) -> float:
@@ -66,12 +71,19 @@ class Findings:
         scores = {"people": self.human_by_item} | {machine.label: machine.scores for machine in self.machines}
         items = self.items.set_index("item")
         items = items[items[list(factors)].ne("").all(axis=1)]
+        covers = {
+            f"{machine.run.name}: covered": items.index.isin(machine.scores.index)
+            for machine in self.machines
+        }
         groups = (
             pd.DataFrame(scores)
             .reindex(items.index)
+            .assign(**covers)
             .groupby([items[factor] for factor in factors], sort=False)
         )
-        table = groups.mean()
+        table = groups[list(scores)].mean()
+        for column in covers:
+            table[column] = groups[column].sum()
         table.insert(0, "items", groups.size())
         return table
 
@@ -104,6 +116,8 @@ def find(
     trials = people.tests[["item", "correct"]].merge(items[["item", *predictors]])
     logit = fit_logit(trials, {factor: levels_of(items, factor, study) for factor in predictors})
     notes = [*notes, *people.notes]
+    if people.trials.empty and (keyless := int(items[study.task.key].eq("").sum())):
+        notes.append(f"With no key and nobody's answer, {plural(keyless, 'test item')} cannot be scored.")
     return Findings(study, settings, title, people, items, runs, machines, missing, logit, notes, provenance)
 
 

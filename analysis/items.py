@@ -10,6 +10,8 @@ from stimuli.scoring import commonest_answers, normalised
 from stimuli.study import Study
 
 MAX_FACTOR_LEVELS = 12
+# More levels are allowed where they are large, as the 14 sections of Google's analogies are.
+MAX_LARGE_LEVELS, LARGE_LEVEL = 50, 20
 ADDED = ("included", "label", "people", "human", "answers", "expected")
 
 
@@ -30,7 +32,7 @@ def item_factors(items: pd.DataFrame, study: Study) -> list[str]:
     task = study.task
     further = items.columns.difference([*item_columns(task), *ADDED], sort=False)
     levels = {column: items[column][items[column] != ""].nunique() for column in (*task.factors, *further)}
-    most = min(MAX_FACTOR_LEVELS, len(items) // 2)
+    most = max(min(MAX_FACTOR_LEVELS, len(items) // 2), min(MAX_LARGE_LEVELS, len(items) // LARGE_LEVEL))
     return [
         column for column, count in levels.items() if count > 1 and (count <= most or column in task.factors)
     ]

@@ -20,6 +20,10 @@ class ModelRun:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     """What else the model recorded, such as its learning curves."""
 
+    @property
+    def is_skipgram_sweep(self) -> bool:
+        return self.kind == "vectors" and "sweep" in self.provenance
+
 
 @dataclass(frozen=True)
 class Machine:
@@ -39,6 +43,11 @@ class Machine:
     @property
     def label(self) -> str:
         return f"{self.run.name}, {self.method}"
+
+
+def chance_text(provenance: dict[str, Any]) -> str:
+    chance = provenance.get("chance")
+    return f"1/{round(1 / chance):,}" if chance else "unknown"
 
 
 def cell_means(values: pd.Series, items: pd.DataFrame, study: Study) -> pd.Series:

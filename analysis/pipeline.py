@@ -40,8 +40,7 @@ def run(
         responses, notes = read_responses(files, study, own_items=has_folder)
         people = prepare(responses, study, settings)
     else:
-        optional = view.models_stand_alone and "none" not in vectors
-        people, notes = _stored_people(study, settings, optional), []
+        people, notes = _stored_people(study, settings, optional="none" not in vectors), []
     items = analysed_items(people, study, planned=None if files else study.items)
     if items.empty:
         raise UserError("None of the answers is to a test item. Check the kind column.")
@@ -49,6 +48,12 @@ def run(
     cache = (out if files else study.folder) / "predictions"
     vectors_only = not has_folder and (bool(vectors) or view.models_stand_alone)
     runs, missing = sources.model_runs(study, items, vectors, cache, vectors_only)
+    if people.trials.empty and not runs and not view.models_stand_alone:
+        raise UserError(
+            f"{study.folder}: nobody has taken this study yet, and it has no model to report on. Collect "
+            "answers with `yoked serve`, rehearse with `yoked simulate`, or name a model with --vectors."
+            + "".join(f"\nMissing model {name}: {reason}" for name, reason in missing.items())
+        )
     if view.models_stand_alone and not has_folder:
         notes.append(
             "No networks are trained without a study folder. Make one with "

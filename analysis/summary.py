@@ -9,7 +9,7 @@ import numpy as np
 
 from analysis.correlation import Correlation
 from analysis.findings import Findings
-from analysis.machines import Machine
+from analysis.machines import Machine, chance_text
 from analysis.views.base import TaskPart
 from stimuli.errors import plural
 
@@ -94,15 +94,11 @@ def people_sentence(findings: Findings) -> str:
     )
 
 
-def chance_text(provenance: dict[str, Any]) -> str:
-    chance = provenance.get("chance")
-    return f"1/{round(1 / chance):,}" if chance else "unknown"
-
-
 def _machine_line(findings: Findings, machine: Machine) -> str:
     mean = machine.scores.mean()
     parts = [f"{findings.measure} {'undefined' if math.isnan(mean) else f'{mean:.2f}'}"]
-    parts.append(f"by item {machine.by_item}")
+    if findings.answered:
+        parts.append(f"by item {machine.by_item}")
     if machine.by_cell.n:
         parts.append(f"by {findings.study.task.cell_name} {machine.by_cell}")
     return f"  {machine.method:<15}" + "   ".join(parts)
@@ -115,12 +111,13 @@ def terminal_summary(findings: Findings, part: TaskPart) -> str:
     lines.append(people_sentence(findings))
     if part.pooling:
         lines.append(part.pooling)
-    answered = not findings.people.trials.empty
-    for run in findings.runs if answered and not part.pooling else ():
+    answered = findings.answered
+    for run in findings.runs if (answered or not part.reports_models) and not part.pooling else ():
         machines = [machine for machine in findings.machines if machine.run is run]
         covered = len(machines[0].scores)
-        coverage = f"covers {covered} of {plural(len(findings.items), 'test item')}"
-        lines.append(f"\n{run.name}: {coverage}; chance {chance_text(run.provenance)}")
+        coverage = f"covers {covered:,} of {plural(len(findings.items), 'test item')}"
+        name = f"{run.name}, best setting" if run.is_skipgram_sweep else run.name
+        lines.append(f"\n{name}: {coverage}; chance {chance_text(run.provenance)}")
         for machine in machines if covered else ():
             lines.append(_machine_line(findings, machine))
     for heading, sentences in part.headlines.items():

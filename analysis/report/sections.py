@@ -1,15 +1,15 @@
 """The sections that the report has whatever its task."""
 
-from collections import Counter
 from dataclasses import replace
 
 import pandas as pd
 
 from analysis.correlation import Correlation
 from analysis.findings import Findings
+from analysis.machines import chance_text
 from analysis.report.blocks import Block, Picture, Points, Section, Table, Text
 from analysis.report.figures import people_figure
-from analysis.summary import chance_text, people_sentence, summary
+from analysis.summary import people_sentence, summary
 from analysis.views.base import TaskPart
 from stimuli.errors import plural
 
@@ -17,8 +17,11 @@ MAX_ROWS_SHOWN = 1000
 
 
 def report_sections(findings: Findings, part: TaskPart) -> list[Section]:
-    if findings.people.trials.empty:
+    if not findings.answered and part.reports_models:
         sections = [_overview(findings, part), *part.sections, _provenance(findings)]
+    elif not findings.answered:
+        sections = [_overview(findings, part), _factors(findings, part), *part.sections]
+        sections += [_details(findings), _provenance(findings)]
     else:
         sections = [
             _overview(findings, part),
@@ -55,13 +58,13 @@ def _overview(findings: Findings, part: TaskPart) -> Section:
         Text(f"Missing model {name}: {reason}", "warning") for name, reason in findings.missing.items()
     ]
     blocks += [Points(heading, sentences) for heading, sentences in part.headlines.items()]
-    if findings.machines and not findings.people.trials.empty:
+    if findings.machines and (findings.answered or not part.reports_models):
         cell = findings.study.task.cell_name
         shown = pd.DataFrame(
             {
                 "model": machine.run.name,
                 "method": machine.method,
-                "covered": f"{len(machine.scores)} of {len(findings.items)}",
+                "covered": f"{len(machine.scores):,} of {len(findings.items):,}",
                 findings.measure: machine.scores.mean(),
                 "chance": chance_text(machine.run.provenance),
                 "people": machine.human_accuracy,
@@ -79,6 +82,11 @@ def _overview(findings: Findings, part: TaskPart) -> Section:
             f"Each model's {findings.measure} on the test items it has the words for, people's on the same "
             "items, and Pearson's correlation between the two, with a 95% interval."
         )
+        if not findings.answered:
+            shown = shown.loc[:, :"chance"]
+            caption = "Each model's accuracy on the test items it has the words for."
+        if any(run.is_skipgram_sweep for run in findings.runs):
+            caption += " A sweep stands here by its best setting. Its own section counts every item."
         blocks.append(_pooled(Table("models", caption, data, shown, grouped=True), part.pooling))
     blocks += [Text(note, "note") for note in findings.notes]
     return Section("Summary", blocks)
@@ -116,20 +124,29 @@ def _factors(findings: Findings, part: TaskPart) -> Section:
     table = findings.accuracy_by_factor(without=part.factors)
     if table.empty:
         return Section("")
-    chances = "".join(f"; {run.name}, chance {chance_text(run.provenance)}" for run in findings.runs)
+    chances = [f"People, majority baseline {findings.majority:.2f}"] if findings.answered else []
+    chances += [f"{run.name}, chance {chance_text(run.provenance)}" for run in findings.runs]
     caption = (
         f"Mean item {findings.measure} in each group of items, for a model over those that it covers. "
-        f"People, majority baseline {findings.majority:.2f}{chances}."
+        f"{'; '.join(chances)}."
     )
     # One column a model keeps the page readable; the file has every method.
     main = [
         machine.label for machine in findings.machines if machine.method == findings.main_method(machine.run)
     ]
-    shown = table[["factor", "level", "items", "people", *main]].assign(
-        factor=table["factor"].str.replace("_", " ")
-    )
+    columns = ["people", *main] if findings.answered else _model_columns(findings)
+    shown = table[["factor", "level", "items", *columns]].assign(factor=table["factor"].str.replace("_", " "))
     caption = f"{caption} {part.pooling}".strip()
     return Section("By kind of item", [Table("by_factor", caption, table, shown, grouped=True)])
+
+
+def _model_columns(findings: Findings) -> list[str]:
+    """With no people there is room for each model's coverage and, if it is the only one, all its methods."""
+    columns = []
+    for machine in findings.machines:
+        if len(findings.runs) == 1 or machine.method == findings.main_method(machine.run):
+            columns += [f"{machine.run.name}: covered", machine.label]
+    return list(dict.fromkeys(columns))
 
 
 def _regression(findings: Findings, part: TaskPart) -> Section:
@@ -150,39 +167,43 @@ def _details(findings: Findings) -> Section:
     items = findings.items.set_index("item")
     shown = items[["label", "expected", "people", "human", "answers"]]
     shown = shown.rename(columns={"label": "item", "human": findings.measure, "answers": "people's answers"})
+    if not findings.answered:
+        shown = shown[["item", "expected"]]
     for machine in findings.machines:
-        guesses = machine.answers.groupby("item")["response"].agg(
-            lambda texts: Counter(texts).most_common(1)[0][0]
-        )
+        guesses = _commonest_responses(machine.answers)
         items = items.assign(
             **{f"{machine.label}: answer": guesses, f"{machine.label}: score": machine.scores}
         )
         if machine.method == findings.main_method(machine.run):
             shown = shown.assign(**{machine.label: guesses})
+    whose = "people's and models'" if findings.answered else "the models'"
     blocks: list[Block] = [
         Table(
             "items",
-            "Each test item, with people's and models' commonest answers.",
+            f"Each test item, with {whose} commonest answers.",
             items.reset_index(),
             shown[:MAX_ROWS_SHOWN],
             True,
         ),
-        Table(
-            "participants",
-            "Each participant.",
-            people.participants,
-            people.participants[:MAX_ROWS_SHOWN],
-            True,
-        ),
     ]
+    if findings.answered:
+        everyone = people.participants
+        blocks.append(Table("participants", "Each participant.", everyone, everyone[:MAX_ROWS_SHOWN], True))
     if not (cells := findings.accuracy_by(*task.cells).reset_index()).empty:
+        cells = cells if findings.answered else cells.drop(columns="people")
         name = f"by_{task.cell_name.replace(' ', '_')}"
         blocks.append(Table(name, f"Mean item {findings.measure} by {task.cell_name}.", cells, folded=True))
-    columns = ["participant", "item", "kind", "response", "correct"]
-    blocks.append(
-        Table("trials", "Each answer, scored.", people.trials, people.trials[columns][:MAX_ROWS_SHOWN], True)
-    )
+    if findings.answered:
+        first = people.trials[["participant", "item", "kind", "response", "correct"]][:MAX_ROWS_SHOWN]
+        blocks.append(Table("trials", "Each answer, scored.", people.trials, first, True))
     return Section("Details", blocks)
+
+
+def _commonest_responses(answers: pd.DataFrame) -> pd.Series:
+    """For each item. A tie goes to the response that came first."""
+    votes = answers.groupby(["item", "response"], sort=False)["item"].transform("size")
+    ranked = answers.assign(votes=votes).sort_values("votes", ascending=False, kind="stable")
+    return ranked.drop_duplicates("item").set_index("item")["response"]
 
 
 def _provenance(findings: Findings) -> Section:

@@ -1,5 +1,7 @@
 """The report on analogies: the paper's Figure 2 and Table 3 for each model, and its partial metrics."""
 
+from dataclasses import replace
+
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -10,6 +12,7 @@ from analysis.report.blocks import Block, Picture, Section, Table, Text
 from analysis.report.figures import heatmap, panels, scatter
 from analysis.views.base import TaskPart
 from analysis.views.linzen import beside_the_paper
+from analysis.views.skipgram import skipgram_part
 from stimuli.errors import listed, plural
 from stimuli.files import file_stem
 from stimuli.text import alternatives
@@ -20,7 +23,9 @@ ERRORS_WITHOUT_DOMAINS = 20
 
 def analogy_part(findings: Findings) -> TaskPart:
     models = [_model(findings, run) for run in findings.runs]
-    return TaskPart([_overview(findings), *models, beside_the_paper(findings)])
+    sweeps = skipgram_part(findings)
+    sections = [*sweeps.sections, _overview(findings), *models, beside_the_paper(findings)]
+    return replace(sweeps, sections=sections)
 
 
 def _domains(findings: Findings) -> tuple[list[str], list[str]]:
@@ -72,7 +77,7 @@ def _model(findings: Findings, run: ModelRun) -> Section:
     if lacking:
         blocks.append(
             Text(
-                f"It has the three words of {len(main.scores)} of the "
+                f"It has the three words of {len(main.scores):,} of the "
                 f"{plural(len(findings.items), 'test item')}, and is scored on those. "
                 f"It lacks {plural(len(lacking), 'word')}: {listed(lacking, 60)}."
             )
@@ -87,6 +92,9 @@ def _model(findings: Findings, run: ModelRun) -> Section:
     elif main.by_item.n:
         caption = "Each method against people, item by item. A point's area shows how many items coincide."
         blocks.append(Picture(f"items_{stem}", caption, lambda: _item_figure(findings, machines)))
+    elif not findings.answered and len(findings.cell_means(main.scores)) > 1:
+        caption = "Mean item accuracy by source and target domain, after Figure 2 of Linzen et al. (2016)."
+        blocks.append(Picture(f"figure2_{stem}", caption, lambda: _heatmaps(findings, machines)))
     if (errors := _errors(findings, main, stem)) is not None:
         blocks.append(errors)
     return Section(run.name, blocks, level=3)
@@ -110,6 +118,13 @@ def _figure_2(findings: Findings, machines: list[Machine], main: Machine) -> Fig
     by_cell = [findings.cell_means(both[side]) for side in both]
     scatter(axes[4], by_cell[0], by_cell[1], f"By domain pair\n{main.by_cell.brief}", labels)
     scatter(axes[5], main.scores, human, f"By item\n{main.by_item.brief}", labels)
+    return figure
+
+
+def _heatmaps(findings: Findings, machines: list[Machine]) -> Figure:
+    figure, axes = panels(1, len(machines))
+    for panel, machine in zip(axes, machines, strict=True):
+        heatmap(panel, findings.cell_means(machine.scores), *_domains(findings), machine.method.capitalize())
     return figure
 
 

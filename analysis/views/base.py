@@ -19,6 +19,8 @@ class TaskPart:
     """A warning to show wherever a figure is over all test items."""
     factors: tuple[str, ...] = ()
     """Those that the sections report, which the general table of factors then leaves out."""
+    reports_models: bool = False
+    """The sections say all that there is to say of the models until somebody answers."""
 
 
 @dataclass(frozen=True)
@@ -27,4 +29,4 @@ class View:
     template: str
     """The study that describes answers which come without a folder."""
     models_stand_alone: bool = False
-    """The models are an experiment in themselves: reported before anybody answers, run only for a folder."""
+    """The models are an experiment in themselves: they are run only for a folder."""

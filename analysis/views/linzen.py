@@ -44,18 +44,16 @@ def beside_the_paper(findings: Findings) -> Section:
         Text(
             "Linzen, Dupoux & Spector (2016) tested 50 people, and 12 skip-gram models trained on 3.4 "
             "billion words."
-        ),
-        Table(
-            "paper_people",
-            "The paper's participants, and those here.",
-            pd.DataFrame(rows, columns=["measure", "paper", "here"]),
-        ),
+        )
     ]
+    if findings.answered:
+        both = pd.DataFrame(rows, columns=["measure", "paper", "here"])
+        blocks.append(Table("paper_people", "The paper's participants, and those here.", both))
     if findings.people.simulated:
         caveat = "Simulated people are built to resemble the paper's, so a match here replicates nothing."
         blocks.append(Text(caveat, "warning"))
     table = pd.DataFrame(VECTORS.values(), columns=["measure", "paper"])
-    for run in (run for run in findings.runs if run.kind == "vectors"):
+    for run in (run for run in findings.runs if run.kind == "vectors" and not run.is_skipgram_sweep):
         machines = (machine for machine in findings.machines if machine.run is run)
         metrics = {
             machine.method: partial_metrics(machine.answers, findings.study.lexicon) for machine in machines
@@ -64,4 +62,4 @@ def beside_the_paper(findings: Findings) -> Section:
     if table.shape[1] > 2:
         caption = "Word vectors: the paper's mean and range. The last six rows are for the offset method."
         blocks.append(Table("paper_vectors", caption, table))
-    return Section("Beside the paper", blocks)
+    return Section("Beside the paper", blocks if len(blocks) > 1 else [])

@@ -110,6 +110,7 @@ def test_a_mistake_exits_2_and_writes_nothing(yoked, csv_file, tmp_path, rows, f
 
 
 def test_mistakes_in_a_study(yoked, folder):
+    without_models(folder)
     assert "nobody has taken this study" in yoked("compare", folder, status=2).stderr
     assert "this is a file" in yoked("compare", folder, "--out", folder / "words.csv", status=2).stderr
     append(folder / "study.toml", '[analysis]\nwave = ["pilot"]')

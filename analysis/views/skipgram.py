@@ -1,0 +1,53 @@
+"""The part of the results on skip-gram sweeps."""
+
+from analysis.findings import Findings
+from analysis.report.blocks import Block, Section, Text
+from analysis.skipgram import paper
+from analysis.skipgram.sentences import accuracy_sentence, corpus_sentence
+from analysis.skipgram.sweep import Sweep, scored_sweep
+from analysis.views.base import TaskPart
+from analysis.views.skipgram_contexts import contexts
+from analysis.views.skipgram_sizes import corpus_sizes
+from stimuli.errors import listed, plural
+
+KINDS = {"contexts": ("Context settings", contexts), "corpus size": ("Corpus size", corpus_sizes)}
+
+
+def skipgram_part(findings: Findings) -> TaskPart:
+    sweeps = [scored_sweep(run, findings) for run in findings.runs if run.is_skipgram_sweep]
+    sections, summaries, headlines = [], [], {}
+    for sweep in sweeps:
+        title, present = KINDS[sweep.kind]
+        if sum(other.kind == sweep.kind for other in sweeps) > 1:
+            title += f": {sweep.run.name}"
+        blocks, numbers = ([], {}) if sweep.answers.empty else present(sweep, findings.measure)
+        sentences = [corpus_sentence(sweep), accuracy_sentence(sweep, findings.measure)]
+        headlines[f"{sweep.run.name}, all settings"] = sentences
+        sections.append(Section(title, [Text(" ".join(sentences)), *_left_out(sweep), *blocks]))
+        corpus = sweep.run.provenance["corpus"]
+        summaries.append(
+            {
+                "model": sweep.run.name,
+                "sweep": sweep.kind,
+                "corpus": {**corpus, "share_of_paper": corpus["tokens"] / paper.TOKENS},
+                "skipped_sentences": sweep.run.provenance.get("skipped_sentences", []),
+                "items": len(sweep.items),
+                "unscored_items": sweep.unscored,
+                "best_setting": sweep.best,
+                **numbers,
+            }
+        )
+    return TaskPart(sections, {"skipgram": summaries} if summaries else {}, headlines)
+
+
+def _left_out(sweep: Sweep) -> list[Block]:
+    provenance, warnings = sweep.run.provenance, []
+    if skipped := provenance.get("skipped_sentences"):
+        sizes = listed(f"{size:,}" for size in skipped)
+        warnings.append(f"Not trained, since the corpus is too small: samples of {sizes} sentences.")
+    if sweep.unscored:
+        warnings.append(f"Left out, with no key and nobody's answer: {plural(sweep.unscored, 'item')}.")
+    blocks: list[Block] = [Text(warning, "warning") for warning in warnings]
+    if stray := provenance["corpus"].get("stray_bytes"):
+        blocks.append(Text(f"The corpus has {plural(stray, 'byte')} that could not be read as text.", "note"))
+    return blocks
