@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from stimuli.errors import UserError, listed
+from stimuli.files import read_text
 from stimuli.tables import read_table, require_columns
 from stimuli.tasks import Item, Task
-from stimuli.text import fold
+from stimuli.text import alternatives, fold
 
 if TYPE_CHECKING:
     from stimuli.study import Study
@@ -52,6 +53,33 @@ def placed_rows(path: Path, task: Task) -> list[tuple[str, dict[str, str]]]:
     if taken := [column for column in RESERVED if column in table]:
         raise UserError(f"{path}: yoked uses the column name {listed(taken)} itself. Rename that column.")
     return [(f"{path}, line {line}", row) for line, row in table.to_dict("index").items()]
+
+
+def placed_questions(path: Path, task: Task) -> list[tuple[str, Item]]:
+    """The questions of a file in a benchmark's format, each with its place. A table has none."""
+    return [(f"{path}, line {line}", row) for line, row in task.test_set(read_text(path), path) or ()]
+
+
+def with_questions(items: pd.DataFrame, questions: list[tuple[str, Item]], study: "Study") -> pd.DataFrame:
+    """Adds an item for each distinct question, in its first section and with all its right answers.
+
+    Published benchmarks repeat and contradict themselves, and users should not have to edit them. For the
+    same reason a question that is among the study's own items leaves that item as it is.
+    """
+    key = study.task.key
+    own = set(items["item"])
+    firsts: dict[str, tuple[str, Item]] = {}
+    answers: dict[str, dict[str, str]] = {}
+    for place, row in questions:
+        if row["item"] not in own:
+            firsts.setdefault(row["item"], (place, row))
+            for answer in alternatives(row[key]):
+                answers.setdefault(row["item"], {}).setdefault(fold(answer), answer)
+    rows = (
+        (place, {**row, key: "|".join(answers.get(item, {}).values())})
+        for item, (place, row) in firsts.items()
+    )
+    return pd.concat([items, build_items(rows, study)], ignore_index=True).fillna("")
 
 
 def build_items(rows: Iterable[tuple[str, Item]], study: "Study") -> pd.DataFrame:

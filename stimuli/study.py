@@ -9,11 +9,11 @@ from pydantic import Field, field_validator
 
 from stimuli.errors import UserError, nearest
 from stimuli.exclusions import Rules
-from stimuli.items import build_items, placed_rows
+from stimuli.items import build_items, placed_questions, placed_rows, with_questions
 from stimuli.lexicon import Lexicon, read_lexicon
 from stimuli.quantifiers import Quantifiers, read_quantifiers
 from stimuli.settings import Section, SectionT, read_toml, validate
-from stimuli.tasks import TASKS, Task
+from stimuli.tasks import TASKS, Item, Task
 
 FORMAT = 1
 TEMPLATES = Path(__file__).parent / "templates"
@@ -38,6 +38,7 @@ class Header(Section):
     title: str = "Study"
     task: str = "analogy"
     seed: int = Field(1, ge=0, lt=2**32)
+    items: str = ""
 
     @field_validator("task")
     @classmethod
@@ -65,6 +66,7 @@ class Study:
         top = {key: value for key, value in self.settings.items() if key not in SECTIONS}
         header = validate(Header, top, self.settings_path)
         self.title, self.seed = header.title, header.seed
+        self._named_items = header.items
         self.task: Task = TASKS[header.task]
         self.design = self.section("design", Design)
         self.rules = self.section("exclusions", Rules)
@@ -109,11 +111,46 @@ class Study:
         return read_quantifiers(self)
 
     @cached_property
+    def item_files(self) -> list[Path]:
+        paths = [path for name in self.task.item_files if (path := self.folder / name).exists()]
+        if self._named_items:
+            named = self.folder / Path(self._named_items).expanduser()
+            if not named.is_file():
+                raise UserError(
+                    f"{self.settings_path}, items: no file {named}. Give its path from the study folder."
+                )
+            if not any(named.samefile(path) for path in paths):
+                paths.append(named)
+        return paths
+
+    @cached_property
+    def _questions(self) -> dict[Path, list[tuple[str, Item]]]:
+        return {path: found for path in self.item_files if (found := placed_questions(path, self.task))}
+
+    @cached_property
+    def questions(self) -> pd.DataFrame:
+        """`item`, `section` and the key of each line of a benchmark, and of test items with a section."""
+        columns = ["item", "section", self.task.key]
+        lines = pd.DataFrame([row for rows in self._questions.values() for _, row in rows], columns=columns)
+        tests = self._items[self._items["kind"] == "test"].reindex(columns=columns, fill_value="")
+        others = tests[tests[columns].ne("").all(axis=1) & ~tests["item"].isin(set(lines["item"]))]
+        return pd.concat([lines, others], ignore_index=True).astype(str)
+
+    @cached_property
+    def _items(self) -> pd.DataFrame:
+        rows: list[tuple[str, Item]] = [("the generated items", row) for row in self.task.generate(self)]
+        for path in self.item_files:
+            if path not in self._questions:
+                rows += placed_rows(path, self.task)
+        items = build_items(rows, self)
+        if self._questions:
+            items = with_questions(items, [row for found in self._questions.values() for row in found], self)
+        return items
+
+    @cached_property
     def items(self) -> pd.DataFrame:
         """Every item of the study, with its current key."""
-        path = self.folder / "items.csv"
-        rows = [("the generated items", row) for row in self.task.generate(self)]
-        items = build_items([*rows, *(placed_rows(path, self.task) if path.exists() else [])], self)
+        items = self._items
         if not items["kind"].eq("test").any():
             raise UserError(
                 f"{self.folder}: the study has no test items. Add rows of kind test to items.csv or, for "

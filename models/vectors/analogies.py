@@ -7,10 +7,10 @@ import pandas as pd
 
 from models.vectors.search import METHODS, Query, method_scores
 from models.vectors.space import VectorSpace
+from models.vectors.spellings import Spellings
 from stimuli.lexicon import Lexicon
-from stimuli.tasks import Item
 from stimuli.tasks.analogy import TERMS
-from stimuli.text import alternatives, fold_answer
+from stimuli.text import alternatives
 
 GUESSES = ("response", "second", "third")
 COLUMNS = (
@@ -27,36 +27,25 @@ COLUMNS = (
 )
 
 
-class _Spellings:
-    """Where the items' words, and their synonyms, are in the vocabulary."""
-
-    def __init__(self, space: VectorSpace, items: list[Item], lexicon: Lexicon) -> None:
-        words = {item[term] for item in items for term in TERMS}
-        words.update(key for item in items for key in alternatives(item["b_star"]))
-        forms = {word: lexicon.forms(word) for word in words}
-        rows = space.rows_of({form for own in forms.values() for form in own})
-        self.with_synonyms = {
-            word: [row for form in own for row in rows[form]] for word, own in forms.items()
-        }
-        self.row: dict[str, int] = {}
-        for word in words:
-            if variants := rows[fold_answer(word)]:
-                # The spelling in the item if the vectors have it, and otherwise their most frequent.
-                exact = (row for row in variants if space.words[row] in (word, word.replace(" ", "_")))
-                self.row[word] = next(exact, variants[0])
-
-
-def solve(space: VectorSpace, items: pd.DataFrame, lexicon: Lexicon) -> pd.DataFrame:
+def solve(
+    space: VectorSpace,
+    items: pd.DataFrame,
+    lexicon: Lexicon,
+    candidates: np.ndarray | None = None,
+    spellings: Spellings | None = None,
+) -> pd.DataFrame:
     """A row for each item and method.
 
     An item is `covered` if the space has a, a* and b; `missing` names the words it lacks, the right
     answer included. `rank` is that of the right answer or a synonym among the 100 best non-trivial words,
-    and `similarity` is its score.
+    and `similarity` is its score. `candidates` marks the rows that may be an answer; by default all may.
     """
     from models.vectors.fast_search import search
 
     records = items[["item", *TERMS, "b_star"]].to_dict("records")
-    spellings = _Spellings(space, records, lexicon)
+    spellings = spellings or Spellings(space, items, lexicon)
+    if candidates is None:
+        candidates = space.candidates()
     queries = {
         item["item"]: Query(
             (spellings.row[item["a"]], spellings.row[item["a_star"]], spellings.row[item["b"]]),
@@ -65,7 +54,7 @@ def solve(space: VectorSpace, items: pd.DataFrame, lexicon: Lexicon) -> pd.DataF
         for item in records
         if all(item[term] in spellings.row for term in TERMS)
     }
-    found = search(space.vectors, list(queries.values()), np.ones(len(space.words), bool))
+    found = search(space.vectors, list(queries.values()), candidates)
     numbers = {item: number for number, item in enumerate(queries)}
     vectors = np.asarray(space.vectors)
     answers: list[dict[str, Any]] = []
@@ -82,7 +71,7 @@ def solve(space: VectorSpace, items: pd.DataFrame, lexicon: Lexicon) -> pd.DataF
         similarity = _similarity(vectors[right], vectors[list(queries[item["item"]].terms)])
         for at, method in enumerate(METHODS):
             best = found.rows[number, at].tolist()
-            guesses = [space.words[row].replace("_", " ") for row in best[:3] if row >= 0]
+            guesses = [spellings.written(row, keys) for row in best[:3] if row >= 0]
             answers.append(
                 {
                     **common,

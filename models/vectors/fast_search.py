@@ -71,20 +71,25 @@ def _keep_best(
             b = cosines[terms[query, 2], start : start + TILE]
             floor_0, floor_1, floor_2 = scores[query, 0, -1], scores[query, 1, -1], scores[query, 2, -1]
             # This loop has no branch, so it runs on vector instructions. Few tiles get past it.
-            promising = False
+            beats_0 = beats_1 = beats_2 = False
             for at in range(len(a)):
                 offset = a_star[at] - a[at] + b[at]
                 product = (
                     (a_star[at] + one) * half * ((b[at] + one) * half) / ((a[at] + one) * half + epsilon)
                 )
                 tile[0, at], tile[1, at], tile[2, at] = b[at], offset, product
-                promising |= (b[at] > floor_0) | (offset > floor_1) | (product > floor_2)
-            if not promising:
+                beats_0 |= b[at] > floor_0
+                beats_1 |= offset > floor_1
+                beats_2 |= product > floor_2
+            if not (beats_0 | beats_1 | beats_2):
                 continue
-            for method in range(3):
+            for method, promising in enumerate((beats_0, beats_1, beats_2)):
+                if not promising:
+                    continue
+                floor = scores[query, method, -1]
                 for at in range(len(a)):
                     score, row = tile[method, at], first_row + start + at
-                    if score <= scores[query, method, -1] or not allowed[row]:
+                    if score <= floor or not allowed[row]:
                         continue
                     if row in trivial[ends[query] : ends[query + 1]]:
                         best_trivial[query, method] = max(best_trivial[query, method], score)
@@ -95,3 +100,4 @@ def _keep_best(
                         rows[query, method, place] = rows[query, method, place - 1]
                         place -= 1
                     scores[query, method, place], rows[query, method, place] = score, row
+                    floor = scores[query, method, -1]

@@ -3,23 +3,31 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from models.base import Answers, Model, ModelUnavailable
 from models.vectors.analogies import solve
+from models.vectors.sections import section_scores
+from models.vectors.spellings import Spellings
 from models.vectors.store import is_named, open_space, stamp
-from stimuli.errors import UserError
+from stimuli.errors import UserError, plural
+from stimuli.files import digest
 from stimuli.settings import Section
 from stimuli.study import Study
 from stimuli.tasks.analogy import TERMS, Analogy
+from stimuli.text import alternatives
 
 
 class VectorSettings(Section):
     source: str = Field(min_length=1)
     name: str = ""
+    most_frequent: int | None = Field(None, ge=1)
+    lower_case_only: bool = False
+    term_case: Literal["as-written", "commonest"] = "as-written"
 
     @classmethod
     def from_command_line(cls, sources: Sequence[str]) -> list["VectorSettings"]:
@@ -52,20 +60,61 @@ class Vectors(Model):
         self.name = settings.name or (self.path.name if self.path else settings.source)
 
     def fingerprint(self) -> dict[str, Any]:
-        if self.path is None:
-            return self.settings.model_dump()
-        return {**self.settings.model_dump(), "source": self.path.name, "file": stamp(self.path)}
+        inputs = self.settings.model_dump()
+        if self.path:
+            inputs |= {"source": self.path.name, "file": stamp(self.path)}
+        if len(self.study.questions):
+            inputs["sections_sha256"] = digest(self.study.questions.to_numpy().tolist())
+        return inputs
 
     def answer(self, items: pd.DataFrame) -> Answers:
         if not isinstance(self.study.task, Analogy):
             raise ModelUnavailable("word vectors can answer analogies only.")
         space = open_space(str(self.path.absolute()) if self.path else self.settings.source)
+        settings, lexicon = self.settings, self.study.lexicon
+        candidates = space.candidates(settings.most_frequent, settings.lower_case_only)
+        count = int(candidates.sum())
+        if not count:
+            raise ModelUnavailable("lower_case_only leaves it no word to answer with. Remove that setting.")
+        # A benchmark's line may have another key than its item.
+        lines = self.study.questions.merge(items[["item", *TERMS]])
+        spellings = Spellings(space, pd.concat([items, lines]), lexicon, settings.term_case == "as-written")
+        table = solve(space, items, lexicon, candidates, spellings)
+        facts = {
+            **space.facts,
+            "candidates": count,
+            "chance": _chance(items, spellings, candidates),
+            "caveats": self._caveats(items, spellings, candidates),
+        }
+        if len(self.study.questions):
+            known = spellings.among(candidates)
+            facts["sections"] = section_scores(table, items, known, self.study)
+        return Answers(table, facts)
+
+    def _caveats(self, items: pd.DataFrame, spellings: Spellings, candidates: np.ndarray) -> list[str]:
         caveats = []
         if self.settings.source.startswith("hf:"):
             caveats.append(
                 "These vectors are a transformer's input table, not a skip-gram model. They have only the "
                 "words that its tokeniser keeps whole."
             )
-        chance = 1 / max(len(space.words) - len(TERMS), 1)
-        facts = {**space.facts, "chance": chance, "caveats": caveats}
-        return Answers(solve(space, items, self.study.lexicon), facts)
+            if self.settings.most_frequent:
+                caveats.append("A tokeniser's order of words follows their frequency only roughly.")
+        if not candidates.all():
+            right = (
+                [row for key in alternatives(cell) for row in spellings.with_synonyms[key]]
+                for cell in items["b_star"]
+            )
+            barred = sum(bool(rows) and not candidates[rows].any() for rows in right)
+            caveats.append(
+                f"Its answers are limited to {candidates.sum():,} of its {len(candidates):,} words, which "
+                f"rules out the right answer to {plural(barred, 'item')}."
+            )
+        return caveats
+
+
+def _chance(items: pd.DataFrame, spellings: Spellings, candidates: np.ndarray) -> float:
+    """One in the number of candidates that are not an item's terms, averaged over the covered items."""
+    rows = items[list(TERMS)].map(spellings.row.get).dropna().to_numpy(int)
+    terms = candidates[rows].sum(axis=1) if len(rows) else len(TERMS)
+    return float(np.mean(1 / np.maximum(candidates.sum() - terms, 1)))

@@ -9,6 +9,9 @@ import numpy as np
 
 from stimuli.text import APOSTROPHES
 
+# Folding many words as one text is much quicker than word by word, and this many take little memory.
+FOLDED_AT_ONCE = 2**16
+
 
 @dataclass(frozen=True)
 class VectorSpace:
@@ -20,16 +23,27 @@ class VectorSpace:
 
     def rows_of(self, forms: Collection[str]) -> dict[str, list[int]]:
         """The rows that spell each folded form, in any letter case and with _ for a space."""
-        # Folding the vocabulary as one text is many times quicker than folding word by word.
-        text = unicodedata.normalize("NFC", "\n".join(self.words)).casefold().replace("_", " ")
-        for curly in APOSTROPHES:
-            text = text.replace(chr(curly), "'")
         wanted = {form.replace("_", " ") for form in forms}
         rows: dict[str, list[int]] = {}
-        for row, word in enumerate(unicodedata.normalize("NFC", text).split("\n")):
-            if word in wanted:
-                rows.setdefault(word, []).append(row)
+        for first in range(0, len(self.words), FOLDED_AT_ONCE):
+            for row, word in enumerate(_folded(self.words[first : first + FOLDED_AT_ONCE]), first):
+                if word in wanted:
+                    rows.setdefault(word, []).append(row)
         return {form: rows.get(form.replace("_", " "), []) for form in forms}
+
+    def candidates(self, most_frequent: int | None = None, lower_case_only: bool = False) -> np.ndarray:
+        """Which rows may be an answer: the first so many, and of these the ones without a capital."""
+        words = self.words[:most_frequent]
+        allowed = np.zeros(len(self.words), bool)
+        allowed[: len(words)] = [word == word.lower() for word in words] if lower_case_only else True
+        return allowed
+
+
+def _folded(words: list[str]) -> list[str]:
+    text = unicodedata.normalize("NFC", "\n".join(words)).casefold().replace("_", " ")
+    for curly in APOSTROPHES:
+        text = text.replace(chr(curly), "'")
+    return unicodedata.normalize("NFC", text).split("\n")
 
 
 def unit_rows(matrix: np.ndarray) -> np.ndarray:

@@ -2,9 +2,11 @@
 
 from collections.abc import Collection
 from itertools import permutations
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stimuli.lexicon import Lexicon, Word
+from stimuli.questions_words import is_questions_words, read_questions
 from stimuli.tasks.base import Item, Task
 from stimuli.text import alternatives, fold, id_part
 
@@ -45,6 +47,24 @@ class Analogy(Task):
     cell_name = "domain pair"
     predictors = factors
     listed_as = (*TERMS, "response")
+    item_files = (*Task.item_files, "questions-words.txt")
+
+    def test_set(self, text: str, path: Path) -> list[tuple[int, Item]] | None:
+        if not is_questions_words(text):
+            return None
+        return [
+            (
+                question.line,
+                {
+                    "item": analogy_id(*question.words[: len(TERMS)]),
+                    **dict(zip((*TERMS, self.key), question.words, strict=True)),
+                    "section": question.section,
+                    # So that lists are balanced, and people's answers analysed, by section.
+                    "target_domain": question.section,
+                },
+            )
+            for question in read_questions(text, path)
+        ]
 
     def rename(self, columns: Collection[str]) -> dict[str, str]:
         if {"a", "b", "c"} <= set(columns) and "a_star" not in columns:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stimuli.groups import Group, Item
@@ -34,6 +35,15 @@ class Task(ABC):
     """Whether people type their answers. Otherwise they choose one, and cannot leave a blank."""
     chance = 0.0
     """The accuracy of guessing."""
+    item_files: tuple[str, ...] = ("items.csv",)
+    """The files of a study folder that are read as items."""
+
+    def test_set(self, text: str, path: Path) -> list[tuple[int, Item]] | None:
+        """The line and the row of each question, if the text is in a benchmark's format and not a table.
+
+        Rows have `item`, `section` and the key. An item may recur, even with another section or key.
+        """
+        return None
 
     def rename(self, columns: Collection[str]) -> dict[str, str]:
         """Our names for the columns of a file that uses another convention."""
