@@ -1,6 +1,7 @@
 """`yoked train-vectors`."""
 
 import math
+import signal
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -78,6 +79,9 @@ def train_vectors(source: Path, out: Path, **chosen: Any) -> None:
     check_writable(out)
     if out.exists() and any(map(out.samefile, files)):
         raise UserError(f"{out}: this file is part of the corpus. Write the vectors somewhere else.")
+    # A scheduler ends a job with SIGTERM. Taken as Ctrl-C, it leaves no gigabytes of tokens behind.
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, usual))
     # Beside OUT, since the system's temporary folder is often small, or is itself in memory.
     with tempfile.TemporaryDirectory(prefix=".tokens-", dir=out.parent) as scratch:
         corpus = tokenise(source, Path(scratch, "corpus"))

@@ -9,9 +9,18 @@ import numpy as np
 
 from models.lstm.kernel.activation import squash
 from models.lstm.kernel.compiler import LANES, entry_point, inlined, internal
-from models.lstm.kernel.strips import ROWS, STRIP, Strip, add_scaled, add_to_row, load_strip, zero_strip
-from models.lstm.kernel.vectors import broadcast, filled, fma, load, store
-from models.skipgram.extra import prefetch, total
+from models.lstm.kernel.memory import aligned_zeros
+from models.lstm.kernel.strips import (
+    ROWS,
+    STRIP,
+    Strip,
+    add_scaled,
+    add_to_row,
+    load_strip,
+    store_strip,
+    zero_strip,
+)
+from models.lstm.kernel.vectors import broadcast, filled, fma, load, prefetch, store, total
 from models.skipgram.pairs import BATCH, Batches
 
 CACHE_LINE_FLOATS = 16
@@ -23,10 +32,7 @@ def padded(columns: int) -> int:
 
 def zero_table(rows: int, columns: int) -> np.ndarray:
     """Whole strips wide and aligned, as the kernel needs. The extra columns stay zero in training."""
-    size = rows * padded(columns)
-    floats = np.zeros(size + CACHE_LINE_FLOATS, np.float32)
-    start = -floats.ctypes.data // floats.itemsize % CACHE_LINE_FLOATS
-    return floats[start : start + size].reshape(rows, -1)
+    return aligned_zeros(rows, padded(columns))
 
 
 def exact_update(
@@ -49,13 +55,6 @@ def _dot(words: np.ndarray, word: int, contexts: np.ndarray, context: int) -> fl
         a, b = load_strip(words, word, column), load_strip(contexts, context, column)
         sums = fma(a[0], b[0], sums[0]), fma(a[1], b[1], sums[1]), fma(a[2], b[2], sums[2])
     return total(sums[0] + sums[1] + sums[2])
-
-
-@inlined
-def _store_strip(matrix: np.ndarray, row: int, column: int, strip: Strip) -> None:
-    store(matrix, row, column, strip[0])
-    store(matrix, row, column + LANES, strip[1])
-    store(matrix, row, column + 2 * LANES, strip[2])
 
 
 @inlined
@@ -87,11 +86,11 @@ def _exact(
                 for column in range(0, words.shape[1], STRIP):
                     _prefetch_strip(contexts, coming, column)
                     old, focus = load_strip(contexts, target, column), load_strip(words, word, column)
-                    _store_strip(change, 0, column, add_scaled(load_strip(change, 0, column), step, old))
-                    _store_strip(contexts, target, column, add_scaled(old, step, focus))
+                    store_strip(change, 0, column, add_scaled(load_strip(change, 0, column), step, old))
+                    store_strip(contexts, target, column, add_scaled(old, step, focus))
             for column in range(0, words.shape[1], STRIP):
                 add_to_row(words, word, column, load_strip(change, 0, column))
-                _store_strip(change, 0, column, zero_strip())
+                store_strip(change, 0, column, zero_strip())
 
 
 @inlined
@@ -160,22 +159,22 @@ def _step(
                 d = add_scaled(d, broadcast(steps, pair + 3, k), noise)
             for row, change in ((pair, a), (pair + 1, b), (pair + 2, c), (pair + 3, d)):
                 context = load_strip(contexts, seen[row], column)
-                _store_strip(changes, row, 0, add_scaled(change, broadcast(pulls, row, 0), context))
+                store_strip(changes, row, 0, add_scaled(change, broadcast(pulls, row, 0), context))
         for pair in range(0, BATCH, ROWS):
             a, b = load_strip(words, focus[pair], column), load_strip(words, focus[pair + 1], column)
             c, d = load_strip(words, focus[pair + 2], column), load_strip(words, focus[pair + 3], column)
             for k in range(len(drawn)):
-                if k % (BATCH // ROWS) == pair // ROWS:
+                if k % (BATCH // ROWS) == pair // ROWS:  # Spread out, or the requests would queue.
                     _prefetch_strip(contexts, coming[k], column)
                 noise = load_strip(contexts, drawn[k], column)
                 noise = add_scaled(noise, broadcast(steps, pair, k), a)
                 noise = add_scaled(noise, broadcast(steps, pair + 1, k), b)
                 noise = add_scaled(noise, broadcast(steps, pair + 2, k), c)
                 noise = add_scaled(noise, broadcast(steps, pair + 3, k), d)
-                _store_strip(contexts, drawn[k], column, noise)
+                store_strip(contexts, drawn[k], column, noise)
         for pair in range(BATCH):
             context, word = load_strip(contexts, seen[pair], column), load_strip(words, focus[pair], column)
-            _store_strip(contexts, seen[pair], column, add_scaled(context, broadcast(pulls, pair, 0), word))
+            store_strip(contexts, seen[pair], column, add_scaled(context, broadcast(pulls, pair, 0), word))
         for pair in range(BATCH):
             add_to_row(words, focus[pair], column, load_strip(changes, pair, 0))
 

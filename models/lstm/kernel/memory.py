@@ -80,7 +80,7 @@ def _round_up(number: int, multiple: int) -> int:
     return -(-number // multiple) * multiple
 
 
-def _zeros(*shape: int) -> np.ndarray:
+def aligned_zeros(*shape: int) -> np.ndarray:
     """Aligned, because a vector that straddles two cache lines costs two loads."""
     size = math.prod(shape)
     spare = np.zeros(size + CACHE_LINE, np.float32)
@@ -96,18 +96,23 @@ def _gate_width(shape: Shape) -> int:
 
 def new_parameters(shape: Shape) -> np.ndarray:
     rows = recurrent_row.py_func(shape, shape.layers - 1) + shape.units + 1
-    return _zeros(rows + 2, _round_up(4 * shape.units, STRIP))
+    return aligned_zeros(rows + 2, _round_up(4 * shape.units, STRIP))
 
 
 def new_workspace(shape: Shape, scenes: int, positions: int) -> tuple[Tree, States, Errors]:
     nodes = ROWS + _round_up(scenes, ROWS) * positions
     sizes = (positions + 1, nodes, nodes, nodes, scenes, scenes, positions, positions)
     gates, units = _gate_width(shape), _round_up(shape.units, LANES)
-    scales = _zeros(1, gates)
+    scales = aligned_zeros(1, gates)
     scales[:] = 0.5
     scales[0, 2 * shape.units : 3 * shape.units] = 1
     return (
         Tree(*(np.zeros(size, np.uint32) for size in sizes)),
-        States(scales, *(_zeros(shape.layers, nodes, width) for width in (gates, units, units))),
-        Errors(_zeros(nodes, gates), _zeros(nodes, units), _zeros(nodes, units), _zeros(gates, units)),
+        States(scales, *(aligned_zeros(shape.layers, nodes, width) for width in (gates, units, units))),
+        Errors(
+            aligned_zeros(nodes, gates),
+            aligned_zeros(nodes, units),
+            aligned_zeros(nodes, units),
+            aligned_zeros(gates, units),
+        ),
     )

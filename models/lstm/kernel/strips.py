@@ -25,11 +25,15 @@ def load_strip(matrix: np.ndarray, row: int, column: int) -> Strip:
 
 
 @inlined
+def store_strip(matrix: np.ndarray, row: int, column: int, strip: Strip) -> None:
+    store(matrix, row, column, strip[0])
+    store(matrix, row, column + LANES, strip[1])
+    store(matrix, row, column + 2 * LANES, strip[2])
+
+
+@inlined
 def add_to_row(matrix: np.ndarray, row: int, column: int, strip: Strip) -> None:
-    sums = add(load_strip(matrix, row, column), strip)
-    store(matrix, row, column, sums[0])
-    store(matrix, row, column + LANES, sums[1])
-    store(matrix, row, column + 2 * LANES, sums[2])
+    store_strip(matrix, row, column, add(load_strip(matrix, row, column), strip))
 
 
 @inlined
