@@ -61,7 +61,7 @@ def run(
         )
     inputs = [
         *files,
-        *(study.folder / name for name in ("study.toml", "words.csv", "items.csv") if has_folder),
+        *([study.settings_path, study.folder / "words.csv", *study.item_files] if has_folder else []),
     ]
     provenance = {
         "seed": study.seed,

@@ -72,15 +72,14 @@ def has_its_items(sweep: Sweep) -> bool:
     return theirs == ours
 
 
-def _has_its_fixed_values(settings: pd.DataFrame) -> bool:
-    """As far as the sweep recorded them."""
-    return all(settings[name].eq(value).all() for name, value in FIXED.items() if name in settings)
+def _has_its_fixed_values(sweep: Sweep) -> bool:
+    return all(FIXED.items() <= job.items() for job in sweep.run.provenance["settings"]["training"])
 
 
 def table_2_for(sweep: Sweep) -> pd.DataFrame:
     """The paper's row for each setting that it has too."""
     rows = sweep.settings[[*CONTEXT, "dims", "min_count"]].reset_index().merge(TABLE_2).set_index("setting")
-    return rows if has_its_items(sweep) and _has_its_fixed_values(sweep.settings) else rows.iloc[:0]
+    return rows if has_its_items(sweep) and _has_its_fixed_values(sweep) else rows.iloc[:0]
 
 
 def is_whole_table_2(rows: pd.DataFrame, sweep: Sweep) -> bool:
@@ -90,7 +89,7 @@ def is_whole_table_2(rows: pd.DataFrame, sweep: Sweep) -> bool:
 
 def samples_for(sweep: Sweep) -> pd.DataFrame:
     """The paper's samples, less any that was trained otherwise here. None, if all of them were."""
-    if not has_its_items(sweep) or not _has_its_fixed_values(sweep.settings):
+    if not has_its_items(sweep) or not _has_its_fixed_values(sweep):
         return SAMPLES.iloc[:0]
     alike = {
         size: set(rows[["dims", *CONTEXT]].itertuples(index=False, name=None)) == SAMPLE_GRID

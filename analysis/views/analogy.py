@@ -1,6 +1,7 @@
 """The report on analogies: the paper's Figure 2 and Table 3 for each model, and its partial metrics."""
 
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -10,6 +11,7 @@ from analysis.machines import Machine, ModelRun
 from analysis.partial_metrics import partial_metrics
 from analysis.report.blocks import Block, Picture, Section, Table, Text
 from analysis.report.figures import heatmap, panels, scatter
+from analysis.skipgram.sweep import METHODS
 from analysis.views.base import TaskPart
 from analysis.views.linzen import beside_the_paper
 from analysis.views.skipgram import skipgram_part
@@ -25,7 +27,9 @@ def analogy_part(findings: Findings) -> TaskPart:
     models = [_model(findings, run) for run in findings.runs]
     sweeps = skipgram_part(findings)
     sections = [*sweeps.sections, _overview(findings), *models, beside_the_paper(findings)]
-    return replace(sweeps, sections=sections)
+    # A benchmark's sections are also its items' target domains, and are shown once.
+    twice = findings.items["target_domain"].equals(findings.items.get("section", pd.Series()))
+    return replace(sweeps, sections=sections, factors=("target_domain",) if twice else ())
 
 
 def _domains(findings: Findings) -> tuple[list[str], list[str]]:
@@ -75,14 +79,17 @@ def _model(findings: Findings, run: ModelRun) -> Section:
     blocks: list[Block] = [Text(caveat) for caveat in run.provenance.get("caveats", [])]
     lacking = sorted({word for cell in run.predictions.get("missing", []) for word in alternatives(cell)})
     if lacking:
+        asked = run.tables["answers"]["item"].nunique() if run.is_skipgram_sweep else len(findings.items)
         blocks.append(
             Text(
                 f"It has the three words of {len(main.scores):,} of the "
-                f"{plural(len(findings.items), 'test item')}, and is scored on those. "
+                f"{plural(asked, 'test item')} put to it, and is scored on those. "
                 f"It lacks {plural(len(lacking), 'word')}: {listed(lacking, 60)}."
             )
         )
     stem = file_stem(run.name)
+    if sections := run.provenance.get("sections"):
+        blocks.append(_benchmark_sections(sections, stem))
     if main.by_cell.n:
         caption = (
             f"Mean item {findings.measure} by source and target domain, and the {main.method} method against "
@@ -98,6 +105,18 @@ def _model(findings: Findings, run: ModelRun) -> Section:
     if (errors := _errors(findings, main, stem)) is not None:
         blocks.append(errors)
     return Section(run.name, blocks, level=3)
+
+
+def _benchmark_sections(sections: list[dict[str, Any]], stem: str) -> Table:
+    counts = pd.DataFrame(sections).set_index("section")
+    counts = pd.concat([counts, counts.sum().to_frame("all sections").T]).rename_axis("section")
+    shown = counts[["questions", "scored"]].join(counts[list(METHODS)].div(counts["scored"], axis=0))
+    caption = (
+        "Accuracy as word2vec and gensim count it, for comparison with published scores: each line of the "
+        "file counts, repeats too, and is scored only if the vectors have all four of its words."
+    )
+    data = shown.join(counts[list(METHODS)].add_suffix("_correct")).reset_index()
+    return Table(f"sections_{stem}", caption, data, shown.reset_index(), of_people=False)
 
 
 def _axis_labels(findings: Findings, machine: Machine) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from stimuli.files import file_stem
 from tests.editing import append, without_models
 
 
@@ -28,3 +29,20 @@ def test_with_no_model_either_the_message_says_why(yoked, folder):
     append(folder / "study.toml", '[[models.vectors]]\nsource = "absent.bin"')
     assert "Missing model absent.bin" in yoked("compare", folder, status=2).stderr
     assert not (folder / "results").exists()
+
+
+def test_a_benchmarks_sections_are_also_counted_by_line(compare, folder, tiny_vectors):
+    (folder / "words.csv").unlink()
+    lines = [
+        ": family",
+        *["man woman king queen"] * 2,
+        "woman man girl king",
+        ": other",
+        "man woman boy cat",
+        "x y z w",
+    ]
+    (folder / "questions-words.txt").write_text("\n".join(lines))
+    results = compare(folder, vectors=tiny_vectors)
+    table = results.table(f"sections_{file_stem(tiny_vectors.name)}").set_index("section")
+    assert list(table.loc["all sections", ["questions", "scored", "offset"]]) == pytest.approx([5, 3, 2 / 3])
+    assert results.table("by_factor")["factor"].tolist() == ["section"] * 2

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.machines import ModelRun
+from models.skipgram.settings import SkipGramSettings
 
 METHODS = ("baseline", "offset", "multiplication")
 THRESHOLDS = {100_000: 10, 1_000_000: 10, 3_000_000: 50, 10_000_000: 100}
@@ -27,7 +28,7 @@ def size_grid(sizes=tuple(THRESHOLDS)):
     ]
 
 
-def planted_sweep(kind, grid, items, solved, lacking=0, skipped=()):
+def planted_sweep(kind, grid, items, solved, lacking=0, skipped=(), epochs=1):
     """A setting's methods solve the first `solved(setting)` items, and cannot read the last `lacking`."""
     defaults = {"sentences": 1_700_000, "tokens": 34_000_000, "vocabulary": 20_003}
     settings = pd.DataFrame([{"setting": at, **defaults, **row} for at, row in enumerate(grid)])
@@ -46,6 +47,7 @@ def planted_sweep(kind, grid, items, solved, lacking=0, skipped=()):
     best = int(np.argmax([solved(setting)[1] for setting in settings.itertuples()]))
     provenance = {
         "sweep": kind,
+        "settings": {"training": [SkipGramSettings(epochs=epochs).model_dump()]},
         "best_setting": best,
         "corpus": {"tokens": 34_000_000, "sentences": 1_700_000, "stray_bytes": 0},
         "skipped_sentences": list(skipped),

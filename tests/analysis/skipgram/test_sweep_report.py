@@ -1,10 +1,13 @@
 """`compare` with planted sweeps in place of trained ones, and nobody's answers."""
 
-import html
-
 import pytest
 
+from analysis.findings import find
+from analysis.people import nobody
+from analysis.report.blocks import Table
+from analysis.settings import AnalysisSettings
 from analysis.skipgram.paper import TABLE_2
+from analysis.views.skipgram import skipgram_part
 from stimuli.files import file_stem
 from stimuli.study import Study
 from tests.analysis.conftest import Results
@@ -76,16 +79,21 @@ def test_zero_everywhere_is_said_plainly(report, folder):
     assert ">nan" not in results.page
 
 
-@pytest.mark.parametrize("own", ["items", "settings"])
-def test_the_papers_values_stay_away_from_another_design(report, folder, own):
+@pytest.mark.parametrize("own", ["nothing", "items", "grid", "epochs"])
+def test_the_papers_values_stay_away_from_another_design(folder, own):
     if own == "items":
         replace(folder / "words.csv", "nothing,", "naught,")
-    items, twelve = items_of(folder), items_of(folder, "person", "object")
-    grids = (context_grid(), size_grid()) if own == "items" else (context_grid(dims=50), size_grid([500]))
-    results = report(
-        planted_sweep("contexts", grids[0], items, lambda _: (1, 2, 3)),
-        planted_sweep("corpus size", grids[1], twelve, lambda _: (1, 2, 3)),
+    study, epochs = Study(folder), 5 if own == "epochs" else 1
+    grids = (
+        (context_grid(dims=50), size_grid([500])) if own == "grid" else (context_grid(), size_grid([100_000]))
     )
-    page = html.unescape(results.page)
-    assert not [text for text in ("paper's O", "paper's mean", "t = 2.45", "0.27 to 0.39") if text in page]
-    assert page.count("The paper's values stand only beside") == 2
+    items, twelve = items_of(folder), items_of(folder, "person", "object")
+    runs = [
+        planted_sweep("contexts", grids[0], items, lambda _: (1, 2, 3), epochs=epochs),
+        planted_sweep("corpus size", grids[1], twelve, lambda _: (1, 2, 3), epochs=epochs),
+    ]
+    findings = find(study, AnalysisSettings(), "", nobody(study), items, runs, {}, [], {})
+    blocks = [block for section in skipgram_part(findings).sections for block in section.blocks]
+    columns = {column for block in blocks if isinstance(block, Table) for column in block.shown}
+    papers = {"paper", "paper's O", "paper's mean", "paper's best", "paper's text"}
+    assert columns & papers == (papers if own == "nothing" else set())
