@@ -25,7 +25,7 @@ from stimuli.text import alternatives
 class VectorSettings(Section):
     source: str = Field(min_length=1)
     name: str = ""
-    most_frequent: int | None = Field(None, ge=1)
+    most_frequent: int | None = Field(default=None, ge=1)
     lower_case_only: bool = False
     term_case: Literal["as-written", "commonest"] = "as-written"
 
