@@ -32,6 +32,7 @@ def test_with_no_model_either_the_message_says_why(yoked, folder):
 
 
 def test_a_benchmarks_sections_are_also_counted_by_line(compare, folder, tiny_vectors):
+    (folder / "items.csv").unlink()  # Its practice item is one of the questions.
     (folder / "words.csv").unlink()
     lines = [
         ": family",
