@@ -127,10 +127,12 @@ def with_difference(name: str, scores: dict[str, list[float]]) -> dict[str, obje
 
 @click.command(help=__doc__)
 @click.argument("corpus", required=False, type=click.Path(path_type=Path))
-@click.option("--tokens", default=20_000_000, show_default=True, help="Use about so many, at most.")
+@click.option("--tokens", default=10_000_000, show_default=True, help="Use about so many, at most.")
 @click.option("--threads", default=2, type=click.IntRange(2), show_default=True)
 @click.option("--min-count", default=10, show_default=True, help="The paper's 100 suits a larger corpus.")
-@click.option("--learning-rate", default=0.025, show_default=True)
+@click.option(
+    "--learning-rate", default=0.1, show_default=True, help="At 0.025 so little text teaches little."
+)
 @click.option("--epochs", default=1, show_default=True)
 @click.option("--exact", is_flag=True, help="Time the textbook update instead.")
 def main(corpus: Path | None, tokens: int, **chosen: object) -> None:
