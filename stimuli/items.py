@@ -96,6 +96,8 @@ def build_items(rows: Iterable[tuple[str, Item]], study: "Study") -> pd.DataFram
             raise UserError(f"{place}: a {item['kind']} item needs its right answer in {task.key}.")
         first = items.setdefault(item["item"], item)
         first_place = places.setdefault(item["item"], place)
+        if first is item:
+            continue
         same_key = task.accepted(first[task.key], lexicon) == task.accepted(item[task.key], lexicon)
         clashes = [] if same_key else [task.key]
         clashes += [
