@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -41,7 +42,7 @@ class Findings:
     def human_accuracy(self) -> float:
         return float(self.people.tests["correct"].mean())
 
-    @property
+    @cached_property
     def majority(self) -> float:
         return majority_baseline(self.items, self.study)
 

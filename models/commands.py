@@ -15,6 +15,7 @@ def predict(folder: Path) -> None:
     """Run the study's models on its items."""
     from models.predictions import run_models
     from models.registry import study_models
+    from models.vectors.sections import section_report
     from stimuli.scoring import score
     from stimuli.study import Study
 
@@ -38,6 +39,8 @@ def predict(folder: Path) -> None:
             if chance := predictions.provenance.get("chance"):
                 keyed = by_method.size().max()
                 click.echo(f"  by chance: {round(chance * keyed, 2):g} of the {keyed} that have a key")
+        if sections := predictions.provenance.get("sections"):
+            click.echo(section_report(sections))
     for name, reason in missing.items():
         click.echo(f"Missing model {name}: {reason}", err=True)
     if not found:
