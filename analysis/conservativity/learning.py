@@ -12,6 +12,8 @@ from analysis.conservativity.inference import POINTS, ROUNDING, mean_of
 SCORES = ["accuracy", "balanced_accuracy"]
 BASELINES = ["majority", "length_only"]
 UNIT = ["network", "quantifier"]
+MIN_GAIN = 1
+"""In points. Among hundreds of networks, even a tenth of a point over the base rate is significant."""
 
 
 def outcomes(curves: pd.DataFrame, baselines: pd.DataFrame, criterion: float) -> pd.DataFrame:
@@ -45,7 +47,7 @@ def _learning(networks: pd.DataFrame) -> dict[str, Any]:
         "gain": gain.value,
         "gain_low": low,
         "gain_high": high,
-        "beats_baselines": all(estimate.interval()[0] > ROUNDING for estimate in gains),
+        "beats_baselines": all(estimate.interval()[0] > MIN_GAIN for estimate in gains),
         "reached_criterion": int(networks["steps_to_criterion"].count()),
         "steps_to_criterion": censored_median(networks["steps_to_criterion"]),
     }

@@ -41,7 +41,7 @@ def network_sections(designs: Sequence[Design], settings: AnalysisSettings) -> l
         "the units of every test, and brackets hold 95% intervals.",
         "The majority baseline always gives the commoner answer of the training set; the length-only "
         "baseline does so for each size of scene. Networks beat the baselines if their gain over each has "
-        "an interval above zero. Balanced accuracy averages the accuracy on true and on false scenes, so "
+        "an interval above 1 point. Balanced accuracy averages the accuracy on true and on false scenes, so "
         "any constant answer scores 50%.",
     ]
     return [
