@@ -1,9 +1,10 @@
 """`yoked train-vectors` beside gensim, whole command against whole command.
 
 Both read the same tokenised text, train at 500 dimensions, 15 negatives and window 5 with the same
-subsampling, learning rate and threads, and write word2vec binary. The time includes starting Python, but not
-compiling the kernel, which happens once. Quality is Spearman's correlation with people's ratings of word
-pairs. Other work on the machine upsets `ratio`, which is by the clock, more than `processor_ratio`.
+subsampling, learning rates and threads for one epoch, and write word2vec binary. The time includes starting
+Python, but not compiling the kernel, which happens once. Quality is Spearman's correlation with people's
+ratings of word pairs. Other work on the machine upsets `ratio`, which is by the clock, more than
+`processor_ratio`.
 
 CORPUS is English text. benchmarks/corpus.py gathers 20 million words of it.
 """
@@ -133,7 +134,6 @@ def with_difference(name: str, scores: dict[str, list[float]]) -> dict[str, obje
 @click.option(
     "--learning-rate", default=0.1, show_default=True, help="At 0.025 so little text teaches little."
 )
-@click.option("--epochs", default=1, show_default=True)
 @click.option("--exact", is_flag=True, help="Time the textbook update instead.")
 def main(corpus: Path | None, tokens: int, **chosen: object) -> None:
     if corpus is None:

@@ -21,7 +21,9 @@ def main(corpus: str, out: str, settings: dict[str, float]) -> None:
         min_count=settings["min_count"],
         sample=settings["subsample"],
         alpha=settings["learning_rate"],
-        min_alpha=0,
+        # On this route each thread divides its own words by all the corpus's, so the rate goes only
+        # 1/threads of the way to min_alpha. This makes it end at 0, as ours does.
+        min_alpha=settings["learning_rate"] * (1 - settings["threads"]),
         workers=settings["threads"],
         seed=settings["seed"],
     )
@@ -31,7 +33,7 @@ def main(corpus: str, out: str, settings: dict[str, float]) -> None:
         counts = model.wv.expandos["count"]
         chances = np.minimum(np.sqrt(settings["subsample"] * counts.sum() / counts), 1)
         model.wv.expandos["sample_int"][:] = chances * (2**32 - 1)
-    model.train(corpus_file=corpus, total_words=model.corpus_total_words, epochs=settings["epochs"])
+    model.train(corpus_file=corpus, total_words=model.corpus_total_words, epochs=1)
     model.wv.save_word2vec_format(out, binary=True)
 
 
