@@ -1,7 +1,7 @@
 """Everything that an analysis finds, as tables. The report and the summary only present it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -58,6 +58,33 @@ class Findings:
     @property
     def human_by_item(self) -> pd.Series:
         return self.items.set_index("item")["human"]
+
+    @cached_property
+    def strata(self) -> dict[str, "Findings"]:
+        """The findings for each of the task's forms that must not be pooled, or these alone under ""."""
+        column, trials = self.study.task.apart_by, self.people.trials
+        levels = levels_of(self.items[self.items["people"] > 0], column, self.study) if column else []
+        if len(levels) < 2:
+            return {"": self}
+        return {level: self._within(self.items[self.items[column] == level], trials) for level in levels}
+
+    def _within(self, items: pd.DataFrame, trials: pd.DataFrame) -> "Findings":
+        asked = trials["item"].isin(items["item"])
+        who, everyone = trials["participant"][asked], self.people.participants
+        trials = trials[trials["participant"].isin(who) & (asked | trials["kind"].ne("test"))]
+        people = replace(
+            self.people,
+            responses=len(trials),
+            trials=trials,
+            participants=everyone[everyone["participant"].isin(who)],
+        )
+        return self.anew(people, items)
+
+    def anew(self, people: People, items: pd.DataFrame) -> "Findings":
+        """The same models beside other people, or on fewer items."""
+        return find(
+            self.study, self.settings, self.title, people, items, self.runs, self.missing, [], self.provenance
+        )
 
     def main_method(self, run: ModelRun) -> str:
         """The method that stands for a model where there is room for one: the paper's, if it has that."""

@@ -9,9 +9,12 @@ from analysis import sources
 from analysis.findings import Findings, find
 from analysis.importers.responses import best_fitting, read_responses
 from analysis.items import analysed_items
+from analysis.likeness.part import likeness_part
+from analysis.mixed.part import mixed_part
 from analysis.people import People, nobody, prepare
 from analysis.report.output import write_results
 from analysis.settings import AnalysisSettings
+from analysis.typed.part import typed_part
 from analysis.views import VIEWS
 from analysis.views.base import TaskPart
 from stimuli.errors import NobodyYet, UserError
@@ -72,7 +75,8 @@ def run(
     title = study.title if has_folder else ", ".join(path.name for path in files)
     findings = find(study, settings, title, people, items, runs, missing, notes, provenance)
     part = view.part(findings)
-    write_results(findings, part, out)
+    others = [branch(findings) for branch in (likeness_part, mixed_part, typed_part)]
+    write_results(findings, part, others, out)
     return findings, part
 
 

@@ -2,10 +2,11 @@
 
 from pydantic import Field
 
-from stimuli.settings import Section
+from analysis.likeness.settings import LikenessSettings
+from analysis.mixed.settings import MixedSettings
 
 
-class AnalysisSettings(Section):
+class AnalysisSettings(MixedSettings, LikenessSettings):
     waves: list[str] = Field(default=["main"], min_length=1)
     include_surplus: bool = False
     criterion: float = Field(default=0.9, gt=0.5, le=1)

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,33 +17,30 @@ FORMAT = 1
 TERMINAL_WIDTH = 100
 
 
-def summary(findings: Findings, further: Mapping[str, Any] | None = None) -> dict[str, Any]:
+def summary(findings: Findings, further: Sequence[Mapping[str, Any]] = ()) -> dict[str, Any]:
     people = findings.people.participants
     included = people["accuracy"][people["included"]]
     spread = {name: included.agg(name) for name in ("mean", "median", "std", "min", "max")}
-    return _strict(
-        {
-            "format": FORMAT,
-            "simulated": findings.people.simulated,
-            "data": "SIMULATED" if findings.people.simulated else "real participants",
-            "counts": findings.counts,
-            "human": {
-                "measure": findings.measure,
-                "accuracy": findings.human_accuracy,
-                "majority_baseline": findings.majority,
-                "by_person": spread,
-            },
-            "exclusions": people.loc[~people["included"], ["participant", "reason"]].to_dict("records"),
-            "models": [_model(machine, len(findings.items)) for machine in findings.machines],
-            "missing_models": [
-                {"model": name, "reason": reason} for name, reason in findings.missing.items()
-            ],
-            "regression": {"logit": findings.logit.summary, "mixed": None, "notes": findings.logit.notes},
-            **(further or {}),
-            "notes": findings.notes,
-            "provenance": findings.provenance,
-        }
-    )
+    keys: dict[str, Any] = {
+        "format": FORMAT,
+        "simulated": findings.people.simulated,
+        "data": "SIMULATED" if findings.people.simulated else "real participants",
+        "counts": findings.counts,
+        "human": {
+            "measure": findings.measure,
+            "accuracy": findings.human_accuracy,
+            "majority_baseline": findings.majority,
+            "by_person": spread,
+        },
+        "exclusions": people.loc[~people["included"], ["participant", "reason"]].to_dict("records"),
+        "models": [_model(machine, len(findings.items)) for machine in findings.machines],
+        "missing_models": [{"model": name, "reason": reason} for name, reason in findings.missing.items()],
+        "regression": {"logit": findings.logit.summary, "mixed": None, "notes": findings.logit.notes},
+    }
+    for addition in further:
+        for key, value in addition.items():
+            keys[key] = keys[key] | value if isinstance(keys.get(key), dict) else value
+    return _strict(keys | {"notes": findings.notes, "provenance": findings.provenance})
 
 
 def _model(machine: Machine, items: int) -> dict[str, Any]:

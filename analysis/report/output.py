@@ -13,6 +13,7 @@ import matplotlib
 import pandas as pd
 
 from analysis.findings import Findings
+from analysis.parts import Part
 from analysis.report.blocks import Block, Picture, Points, Table
 from analysis.report.figures import ORANGE, STYLE
 from analysis.report.sections import report_sections
@@ -37,7 +38,7 @@ class Cell:
         return "number" if self.numeric else "short" if len(self.text) <= MAX_UNBROKEN_CHARACTERS else "long"
 
 
-def write_results(findings: Findings, part: TaskPart, out: Path) -> None:
+def write_results(findings: Findings, part: TaskPart, others: list[Part], out: Path) -> None:
     simulated = findings.people.simulated
     earlier = _files_of_last_run(out)
     with filling(out) as scratch:
@@ -47,15 +48,22 @@ def write_results(findings: Findings, part: TaskPart, out: Path) -> None:
                 "level": section.level,
                 "blocks": [_saved(block, scratch, simulated) for block in section.blocks],
             }
-            for section in report_sections(findings, part)
+            for section in [
+                *report_sections(findings, part),
+                *(s for other in others for s in other.sections),
+            ]
         ]
+        for other in others:
+            for name, text in other.files.items():
+                write_text(scratch / name, text)
         files = sorted(path.relative_to(scratch).as_posix() for path in scratch.glob("*/*"))
         environment = jinja2.Environment(loader=jinja2.PackageLoader("analysis.report", "."), autoescape=True)
         page = environment.get_template("report.html").render(
             title=findings.title, simulated=simulated, sections=sections
         )
         write_text(scratch / "report.html", page)
-        write_json(scratch / "summary.json", {**summary(findings, part.summary), "files": files})
+        further = [one.summary for one in (part, *others)]
+        write_json(scratch / "summary.json", {**summary(findings, further), "files": files})
     # A table left from an earlier run, perhaps of simulated people, would pass for one of this run's.
     for path in [*out.glob("tables/*"), *out.glob("figures/*")]:
         if path.relative_to(out).as_posix() in earlier.difference(files):

@@ -1,20 +1,14 @@
 """What one task adds to the results."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 from analysis.findings import Findings
-from analysis.report.blocks import Section
+from analysis.parts import Part
 
 
 @dataclass(frozen=True)
-class TaskPart:
-    sections: list[Section]
-    summary: dict[str, Any] = field(default_factory=dict)
-    """Further keys of summary.json."""
-    headlines: dict[str, list[str]] = field(default_factory=dict)
-    """Sentences under their headings, for the top of the report and the terminal."""
+class TaskPart(Part):
     pooling: str = ""
     """A warning to show wherever a figure is over all test items."""
     factors: tuple[str, ...] = ()

@@ -66,7 +66,14 @@ def verification_part(findings: Findings) -> TaskPart:
     ]
     reported = (*findings.study.task.columns, *ZONES)
     pooling = POOLING if len(logits) > 1 else ""
-    return TaskPart(sections, {"conservativity": summary}, headlines, pooling, reported, reports_models=True)
+    return TaskPart(
+        sections,
+        {"conservativity": summary},
+        headlines,
+        pooling=pooling,
+        factors=reported,
+        reports_models=True,
+    )
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:

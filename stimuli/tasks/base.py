@@ -31,6 +31,8 @@ class Task(ABC):
     """The meaning of each place where another tool stored a trial as a bare list."""
     predictors: tuple[str, ...]
     """The columns that accuracy is regressed on by default."""
+    apart_by = ""
+    """A column whose values are different tasks, which the statistics keep apart."""
     typed = True
     """Whether people type their answers. Otherwise they choose one, and cannot leave a blank."""
     chance = 0.0

@@ -20,6 +20,7 @@ NEGATION_DIFFICULTY, SHAPE_DIFFICULTY = 0.6, 0.02
 
 class Verification(Task):
     name = "verification"
+    apart_by = "form"
     columns = ("form", "word", "quantifier", "scene", "truth", "sentence", "conservativity")
     required = ("scene",)
     key = "truth"

@@ -1,0 +1,1 @@
+"""How human each model is."""

@@ -1,0 +1,5 @@
+from stimuli.settings import Section
+
+
+class LikenessSettings(Section):
+    """Keys of [analysis]."""

@@ -1,0 +1,5 @@
+from stimuli.settings import Section
+
+
+class MixedSettings(Section):
+    """Keys of [analysis]."""

@@ -1,0 +1,1 @@
+"""Typed answers that the researcher may accept."""
