@@ -10,6 +10,7 @@ import numpy as np
 from analysis.correlation import Correlation
 from analysis.findings import Findings
 from analysis.machines import Machine, chance_text
+from analysis.parts import Part
 from analysis.views.base import TaskPart
 from stimuli.errors import plural
 
@@ -101,7 +102,7 @@ def _machine_line(findings: Findings, machine: Machine) -> str:
     return f"  {machine.method:<15}" + "   ".join(parts)
 
 
-def terminal_summary(findings: Findings, part: TaskPart) -> str:
+def terminal_summary(findings: Findings, part: TaskPart, others: Sequence[Part] = ()) -> str:
     lines = (
         ["SIMULATED people: these results say nothing about real ones."] if findings.people.simulated else []
     )
@@ -117,7 +118,7 @@ def terminal_summary(findings: Findings, part: TaskPart) -> str:
         lines.append(f"\n{name}: {coverage}; chance {chance_text(run.provenance)}")
         for machine in machines if covered else ():
             lines.append(_machine_line(findings, machine))
-    for heading, sentences in part.headlines.items():
+    for heading, sentences in [entry for one in (*others, part) for entry in one.headlines.items()]:
         lines.append(f"\n{heading}")
         lines += [
             textwrap.fill(sentence, TERMINAL_WIDTH, initial_indent="  ", subsequent_indent="    ")
