@@ -1,9 +1,12 @@
 """The main job from end to end: load, predict, analyse, write."""
 
 import platform
-from collections.abc import Sequence
+from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from analysis import sources
 from analysis.findings import Findings, find
@@ -11,9 +14,12 @@ from analysis.importers.responses import best_fitting, read_responses
 from analysis.items import analysed_items
 from analysis.likeness.part import likeness_part
 from analysis.mixed.part import mixed_part
+from analysis.parts import Part
 from analysis.people import People, nobody, prepare
 from analysis.report.output import write_results
+from analysis.request import Request
 from analysis.settings import AnalysisSettings
+from analysis.summary import summary
 from analysis.typed.part import typed_part
 from analysis.views import VIEWS
 from analysis.views.base import TaskPart
@@ -24,33 +30,46 @@ from stimuli.study import Study
 LIBRARIES = ("yoked", "numpy", "pandas", "scipy", "statsmodels", "pingouin")
 
 
-def run(
-    folder: Path | None, files: Sequence[Path], vectors: Sequence[str], waves: Sequence[str], out: Path
-) -> tuple[Findings, TaskPart]:
+@dataclass(frozen=True)
+class Outcome:
+    findings: Findings
+    part: TaskPart
+    others: list[Part]
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return summary(self.findings, [part.summary for part in (self.part, *self.others)])
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {}
+
+
+def run(request: Request) -> Outcome:
+    folder, files, out, has_folder = request.folder, request.responses, request.out, request.has_folder
     if out.is_file():
         raise UserError(f"--out {out}: this is a file. Name a folder.")
-    has_folder = not files or folder is not None or Path("study.toml").is_file()
     if has_folder:
         study = Study(folder or Path())
     else:
         study = best_fitting(files[0], [Study.template(view.template) for view in VIEWS.values()])
     view = VIEWS[study.task.name]
     settings = study.section("analysis", AnalysisSettings)
-    if waves:
-        settings = settings.model_copy(update={"waves": list(waves)})
+    if request.waves:
+        settings = settings.model_copy(update={"waves": list(request.waves)})
 
     if files:
         responses, notes = read_responses(files, study, own_items=has_folder)
         people = prepare(responses, study, settings)
     else:
-        people, notes = _stored_people(study, settings, optional="none" not in vectors), []
+        people, notes = _stored_people(study, settings, optional="none" not in request.vectors), []
     items = analysed_items(people, study, planned=None if files else study.items)
     if items.empty:
         raise UserError("None of the answers is to a test item. Check the kind column.")
 
     cache = (out if files else study.folder) / "predictions"
-    vectors_only = not has_folder and (bool(vectors) or view.models_stand_alone)
-    runs, missing = sources.model_runs(study, items, vectors, cache, vectors_only)
+    named_only = not has_folder and (request.names_models or view.models_stand_alone)
+    runs, missing = sources.model_runs(study, items, request, cache, named_only)
     if people.trials.empty and not runs and not view.models_stand_alone:
         raise UserError(
             f"{study.folder}: nobody has taken this study yet, and it has no model to report on. Collect "
@@ -77,7 +96,7 @@ def run(
     part = view.part(findings)
     others = [branch(findings) for branch in (likeness_part, mixed_part, typed_part)]
     write_results(findings, part, others, out)
-    return findings, part
+    return Outcome(findings, part, others)
 
 
 def _stored_people(study: Study, settings: AnalysisSettings, optional: bool) -> People:

@@ -1,11 +1,11 @@
 """The only module of `analysis` that reads the store or runs models. The rest work on tables."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from analysis.machines import ModelRun
+from analysis.request import Request
 from stimuli.study import Study
 
 
@@ -18,12 +18,19 @@ def stored_responses(study: Study) -> pd.DataFrame:
 
 
 def model_runs(
-    study: Study, items: pd.DataFrame, vectors: Sequence[str], cache: Path, vectors_only: bool = False
+    study: Study, items: pd.DataFrame, request: Request, cache: Path, named_only: bool = False
 ) -> tuple[list[ModelRun], dict[str, str]]:
-    """Each model's predictions, made now if they are not cached, and why any model is missing."""
-    from models.predictions import run_models
-    from models.registry import study_models
+    """Each model's predictions, made now if they are not cached, and why any model is missing.
 
-    models = [model for model in study_models(study, vectors) if model.kind == "vectors" or not vectors_only]
+    With `named_only`, the study's own models are left out.
+    """
+    from models.predictions import run_models
+    from models.registry import study_models, with_own_models
+
+    models = study_models(study, request.vectors)
+    if named_only:
+        models = [model for model in models if request.vectors and model.kind == "vectors"]
+    models = with_own_models(models, study, request.predictions, request.functions)
     found, missing = run_models(models, items, cache)
-    return [ModelRun(run.model, run.kind, run.table, run.provenance, run.tables) for run in found], missing
+    runs = [ModelRun(run.model, run.kind, run.table, run.provenance, run.tables) for run in found]
+    return runs, missing

@@ -29,7 +29,8 @@ class Answers:
 class Model(ABC):
     name: str
     kind: str
-    """vectors, lstm or language-model."""
+    """vectors, lstm or language-model; or own, for a researcher's."""
+    cached = True
 
     def __init__(self, study: Study) -> None:
         self.study = study

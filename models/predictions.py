@@ -56,7 +56,7 @@ def predictions_of(model: Model, items: pd.DataFrame, folder: Path) -> Predictio
         "words_sha256": digest([asdict(word) for word in model.study.lexicon.words]),
     }
     provenance = _cached_provenance(provenance_path, table_path, model.sweep_folder, inputs)
-    if provenance is None:
+    if provenance is None or not model.cached:
         click.echo(f"Running {model.name} ...", err=True)
         answers = model.answer(items)
         table = answers.table.assign(model=model.name)

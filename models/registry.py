@@ -1,11 +1,14 @@
 """The [models] section of study.toml. A new kind of model is a module and one field here."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from models.base import Model
 from models.conservativity.model import QuantifierLSTMSettings
 from models.grounded.model import GroundedSettings
+from models.own.function import Function, FunctionModel
+from models.own.table import TableSettings
 from models.skipgram.model import SweepSettings
 from models.vectors.model import VectorSettings
 from stimuli.errors import UserError
@@ -18,6 +21,7 @@ class Models(Section):
     grounded_lstm: list[GroundedSettings] = []
     quantifier_lstm: list[QuantifierLSTMSettings] = []
     skipgram: list[SweepSettings] = []
+    predictions: list[TableSettings] = []
 
 
 def study_models(study: Study, vectors: Sequence[str] = ()) -> list[Model]:
@@ -31,7 +35,22 @@ def study_models(study: Study, vectors: Sequence[str] = ()) -> list[Model]:
         chosen = VectorSettings.from_command_line(vectors)
         settings = settings.model_copy(update={"vectors": chosen})
     built = [entry.build(study) for kind in Models.model_fields for entry in getattr(settings, kind)]
-    models = [model for entry in built for model in ([entry] if isinstance(entry, Model) else entry)]
+    return _distinct(
+        [model for entry in built for model in ([entry] if isinstance(entry, Model) else entry)], study
+    )
+
+
+def with_own_models(
+    models: list[Model], study: Study, files: Sequence[Path], functions: Mapping[str, Function]
+) -> list[Model]:
+    """Adds those that were named in a command or a call."""
+    tables = [model for path in files for model in TableSettings(file=str(path.absolute())).build(study)]
+    return _distinct(
+        [*models, *tables, *(FunctionModel(study, *entry) for entry in functions.items())], study
+    )
+
+
+def _distinct(models: list[Model], study: Study) -> list[Model]:
     for name, count in Counter(model.name for model in models).items():
         if count > 1:
             raise UserError(

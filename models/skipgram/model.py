@@ -79,7 +79,7 @@ class SkipGramSweep(SweptModel):
             {"min_count": rare_word_threshold(sentences)} if sentences else {}
         )
         chosen = self.settings.training.model_dump(exclude_unset=True)
-        return SkipGramSettings(**(defaults | chosen | point)).model_dump()
+        return SkipGramSettings.model_validate(defaults | chosen | point).model_dump()
 
     def answer(self, items: pd.DataFrame) -> Answers:
         if not isinstance(self.study.task, Analogy):

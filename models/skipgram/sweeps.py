@@ -38,11 +38,11 @@ PAPER_SENTENCES = [100_000, 1_000_000, 3_000_000, 10_000_000]
 class Grid(Section):
     """Each list, if given, takes the place of the paper's."""
 
-    dims: list[Annotated[int, Field(ge=1, le=10_000)]] | None = Field(None, min_length=1)
-    window: list[Annotated[int, Field(ge=1, le=100)]] | None = Field(None, min_length=1)
-    positional: list[bool] | None = Field(None, min_length=1)
-    static: list[bool] | None = Field(None, min_length=1)
-    sentences: list[Annotated[int, Field(ge=1)]] = Field(PAPER_SENTENCES, min_length=1)
+    dims: list[Annotated[int, Field(ge=1, le=10_000)]] | None = Field(default=None, min_length=1)
+    window: list[Annotated[int, Field(ge=1, le=100)]] | None = Field(default=None, min_length=1)
+    positional: list[bool] | None = Field(default=None, min_length=1)
+    static: list[bool] | None = Field(default=None, min_length=1)
+    sentences: list[Annotated[int, Field(ge=1)]] = Field(default=PAPER_SENTENCES, min_length=1)
 
     def points(self, kind: Kind) -> list[dict[str, Any]]:
         values = [dict.fromkeys(getattr(self, axis) or PAPER_GRIDS[kind][axis]) for axis in AXES]
@@ -71,6 +71,7 @@ class TrainAndScore:
         from models.skipgram.memory import check_fits
         from models.skipgram.output import write_vectors
         from models.skipgram.training import train
+        from models.skipgram.vocabulary import NothingToLearn
 
         corpus, settings = Corpus(self.corpora / job["corpus"]), SkipGramSettings(**job["training"])
         if not corpus.is_complete():
@@ -81,13 +82,13 @@ class TrainAndScore:
         described |= {name: corpus.facts[name] for name in ("sentences", "tokens")}
         # Kept, so that new items are only scored, and so that the vectors can be used elsewhere.
         path = self.vectors_folder / f"{digest([corpus.facts['sha256'], job['training']])[:16]}.bin"
-        if corpus.counts().max() < settings.min_count:
-            space, file = VectorSpace([], np.empty((0, settings.dims), np.float32)), ""
-        else:
+        try:
             if not path.is_file():
                 check_fits(corpus, settings)
                 write_vectors(path, *train(corpus, settings, progress=False))
             space, file = _read_space(path), f"{path.parent.name}/{path.name}"
+        except NothingToLearn:  # A result like any other: no item is covered.
+            space, file = VectorSpace([], np.empty((0, settings.dims), np.float32)), ""
         answers = solve(space, self.items, self.lexicon).astype({"rank": float})
         row = {"setting": job["setting"], **described, "vocabulary": len(space.words), "file": file}
         return {"settings": pd.DataFrame([row]), "answers": answers.assign(setting=job["setting"])}

@@ -11,7 +11,7 @@ from models.skipgram import kernel
 from models.skipgram.corpus import Corpus
 from models.skipgram.pairs import BATCH, batches_of, context_tables
 from models.skipgram.settings import SkipGramSettings
-from models.skipgram.vocabulary import Noise, Vocabulary
+from models.skipgram.vocabulary import Noise, NothingToLearn, Vocabulary
 from stimuli.errors import UserError
 
 BLOCK_PAIRS = 2**20
@@ -84,7 +84,7 @@ class _Trainer:
                 self.stopping.set()
                 pool.shutdown(cancel_futures=True)
         if not any(table.any() for table in self.contexts):
-            raise UserError(
+            raise NothingToLearn(
                 "There was nothing to learn from: once rare and subsampled words were deleted, no two words "
                 "shared a window. Lower --min-count, set --subsample 0, or use longer sentences."
             )

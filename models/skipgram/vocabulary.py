@@ -9,6 +9,10 @@ from models.skipgram.tokeniser import END
 from stimuli.errors import UserError, plural
 
 
+class NothingToLearn(UserError):
+    """The corpus is too small for the settings."""
+
+
 class Vocabulary:
     """A word's rank, 0 for the most frequent, is its row among the vectors."""
 
@@ -16,7 +20,7 @@ class Vocabulary:
         counts = corpus.counts()
         frequent = np.flatnonzero(counts >= settings.min_count)
         if not len(frequent):
-            raise UserError(
+            raise NothingToLearn(
                 f"No word occurs {plural(settings.min_count, 'time')}: the corpus has "
                 f"{plural(int(counts.sum()), 'word')}, and its commonest occurs "
                 f"{plural(int(counts.max()), 'time')}. Lower --min-count, or use more text."

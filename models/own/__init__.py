@@ -1,0 +1,1 @@
+"""A researcher's own model: a table of its predictions, or one function."""
