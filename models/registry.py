@@ -9,6 +9,7 @@ from models.conservativity.model import QuantifierLSTMSettings
 from models.grounded.model import GroundedSettings
 from models.own.function import Function, FunctionModel
 from models.own.table import TableSettings
+from models.language.model import LanguageSettings
 from models.skipgram.model import SweepSettings
 from models.vectors.model import VectorSettings
 from stimuli.errors import UserError
@@ -21,6 +22,7 @@ class Models(Section):
     grounded_lstm: list[GroundedSettings] = []
     quantifier_lstm: list[QuantifierLSTMSettings] = []
     skipgram: list[SweepSettings] = []
+    language: list[LanguageSettings] = []
     predictions: list[TableSettings] = []
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from stimuli.lexicon import Lexicon, Word
 from stimuli.questions_words import is_questions_words, read_questions
 from stimuli.tasks.base import Item, Task
+from stimuli.tasks.wording import ItemWording, fill
 from stimuli.text import alternatives, fold, id_part
 
 if TYPE_CHECKING:
@@ -104,6 +105,9 @@ class Analogy(Task):
 
     def display(self, item: Item) -> dict[str, Any]:
         return {term: item[term] for term in TERMS}
+
+    def as_text(self, item: Item, wording: ItemWording) -> str:
+        return fill(wording.analogy, self.display(item))
 
     def label(self, item: Item) -> str:
         return f"{item['a']} : {item['a_star']} :: {item['b']}"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from stimuli.groups import Group, Item
 from stimuli.lexicon import Lexicon
+from stimuli.tasks.wording import ItemWording
 from stimuli.text import alternatives, fold_answer
 
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ class Task(ABC):
     """A column whose values are different tasks, which the statistics keep apart."""
     typed = True
     """Whether people type their answers. Otherwise they choose one, and cannot leave a blank."""
+    choices: tuple[str, ...] = ()
+    """The answers to choose from, if they are not typed."""
     chance = 0.0
     """The accuracy of guessing."""
     item_files: tuple[str, ...] = ("items.csv",)
@@ -74,6 +77,26 @@ class Task(ABC):
     @abstractmethod
     def display(self, item: Item) -> dict[str, Any]:
         """What the browser needs to show the item. Never the key."""
+
+    @abstractmethod
+    def as_text(self, item: Item, wording: ItemWording) -> str:
+        """What `display` shows, for a reader of text alone. Never the key."""
+
+    def practice_for(self, item: Item, practice: Sequence[Item]) -> Sequence[Item] | None:
+        """The practice items that whoever gets this item has seen. None if it needs some that are lacking."""
+        return practice
+
+    def written(self, answer: str, wording: ItemWording) -> str:
+        """One of a key's answers as participants see it."""
+        return answer
+
+    def spellings(self, answer: str, lexicon: Lexicon, wording: ItemWording) -> list[str]:
+        """The ways to give that answer in writing, apart from letter case."""
+        return [answer, *lexicon.forms(answer)]
+
+    def from_text(self, text: str, wording: ItemWording) -> str:
+        """The response to record for an answer given in writing."""
+        return text
 
     @abstractmethod
     def label(self, item: Item) -> str:

@@ -4,8 +4,10 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from stimuli.lexicon import Lexicon
-from stimuli.scenes import ZONES
+from stimuli.scenes import LETTERS, ZONES
 from stimuli.tasks.base import Group, Item, Task
+from stimuli.tasks.wording import ItemWording, fill
+from stimuli.text import fold_answer
 from stimuli.verification.forms import form_groups, generated_items
 from stimuli.verification.rows import truth_value, verification_item
 
@@ -29,6 +31,7 @@ class Verification(Task):
     cell_name = "quantifier"
     predictors = ("conservativity",)
     typed = False
+    choices = ("true", "false")
     chance = 0.5
 
     def required_in_items(self, columns: Collection[str]) -> tuple[str, ...]:
@@ -53,6 +56,31 @@ class Verification(Task):
             "display_ms": int(item.get("display_ms") or 0),
             "example": item["form"] == "nonce" and item["kind"] == "practice",
         }
+
+    def as_text(self, item: Item, wording: ItemWording) -> str:
+        """The sentence, the picture as a screen reader hears it, and the buttons."""
+        names = (wording.yellow_circle, wording.blue_circle, wording.blue_square, wording.yellow_square)
+        shapes = ", ".join(names[LETTERS.index(zone)] for zone in item["scene"])
+        picture = fill(wording.picture, {"shapes": shapes})
+        return f"{item['sentence']}\n{picture}\n{wording.true_label} / {wording.false_label}?"
+
+    def practice_for(self, item: Item, practice: Sequence[Item]) -> Sequence[Item] | None:
+        own = [other for other in practice if other["form"] == item["form"]]
+        if item["form"] != "nonce":
+            return own
+        own = [other for other in own if other["quantifier"] == item["quantifier"]]
+        return own if any(other["word"] == item["word"] for other in own) else None
+
+    def written(self, answer: str, wording: ItemWording) -> str:
+        return wording.true_label if answer == "true" else wording.false_label
+
+    def spellings(self, answer: str, lexicon: Lexicon, wording: ItemWording) -> list[str]:
+        forms = [self.written(answer, wording), answer, "yes" if answer == "true" else "no"]
+        return [form for form in forms if truth_value(self.from_text(form, wording)) == answer]
+
+    def from_text(self, text: str, wording: ItemWording) -> str:
+        labels = {fold_answer(self.written(choice, wording)): choice for choice in self.choices}
+        return labels.get(fold_answer(text), text)
 
     def label(self, item: Item) -> str:
         meaning = f" ({item['quantifier']})" if item["form"] == "nonce" else ""

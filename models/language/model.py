@@ -1,0 +1,117 @@
+"""A Hugging Face language model as a participant in either task."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import pandas as pd
+from pydantic import Field
+
+from models.base import Answers, Model, ModelUnavailable
+from models.language import loading
+from models.language.prompts import BUILT_IN, read_prompts
+from models.language.script import Script
+from stimuli.errors import UserError, plural
+from stimuli.settings import Section
+from stimuli.study import Study
+
+if TYPE_CHECKING:
+    from models.language.interview import Interview
+
+
+class LanguageSettings(Section):
+    source: str = Field(min_length=1)
+    name: str = ""
+    prompts: list[str] = list(BUILT_IN)
+    prompt_texts: dict[str, str] = {}
+    chat: bool = True
+    answer_tokens: int = Field(16, ge=1, le=1024)
+    context_tokens: int | None = Field(None, ge=1)
+    batch_size: int = Field(16, ge=1, le=4096)
+    device: Literal["auto", "cpu"] = "auto"
+
+    def build(self, study: Study) -> Model:
+        return LanguageModel(study, self)
+
+
+class LanguageModel(Model):
+    kind = "language-model"
+
+    def __init__(self, study: Study, settings: LanguageSettings) -> None:
+        super().__init__(study)
+        self.settings = settings
+        self.source: Path | str = settings.source.removeprefix(loading.HUB)
+        if self.source == settings.source:
+            self.source = study.folder / Path(settings.source).expanduser()
+        self.name = settings.name or (self.source.name if isinstance(self.source, Path) else self.source)
+        self.prompts = read_prompts(study, settings.prompts, settings.prompt_texts)
+
+    def fingerprint(self) -> dict[str, Any]:
+        inputs = self.settings.model_dump(exclude={"prompts", "prompt_texts", "batch_size"})
+        if isinstance(self.source, Path):
+            inputs |= {"source": self.source.name, "files": loading.stamps(self.source)}
+        else:
+            inputs["revision"] = loading.revision(self.source)
+        prompts = [{"name": name, "text": text} for name, text in self.prompts.items()]
+        return inputs | {"prompts": prompts} | Script(self.study).fingerprint()
+
+    def answer(self, items: pd.DataFrame) -> Answers:
+        script, settings = Script(self.study), self.settings
+        network, tokeniser = loading.load(self.source, on_cpu=settings.device == "cpu")
+        # Taken again, since a first download is what settles the revision.
+        fingerprint = self.fingerprint()
+
+        from jinja2 import TemplateError
+
+        from models.language.interview import Interview
+        from models.language.speaker import Speaker
+        from models.language.tokens import Tokeniser
+
+        try:
+            speaker = Speaker(
+                network,
+                Tokeniser(tokeniser, network, settings.chat),
+                settings.batch_size,
+                settings.answer_tokens,
+                settings.context_tokens,
+            )
+            interview = Interview(script, speaker)
+            table = interview.table(self.prompts, items.to_dict("records"), self.name)
+        except UserError:
+            raise
+        except TemplateError as error:
+            raise ModelUnavailable(f"its chat template failed ({error}). Try chat = false.") from error
+        except (RuntimeError, ValueError, TypeError, IndexError, MemoryError) as error:
+            raise ModelUnavailable(
+                f"it failed while answering: {loading.first_line(error)}. If it ran out of memory or "
+                'positions, lower batch_size or context_tokens, or set device = "cpu".'
+            ) from error
+        facts = {
+            "settings": fingerprint,
+            "architecture": type(network).__name__,
+            "parameters": network.num_parameters(),
+            "chat_template": speaker.tokeniser.chat,
+            "device": network.device.type,
+            "gpu": network.device.type != "cpu",
+            "precision": str(network.dtype).removeprefix("torch."),
+            "versions": {name: version(name) for name in ("transformers", "torch")},
+            "chance": self.study.task.chance or None,
+            "too_long": {name: interview.too_long[name] for name in self.prompts},
+            "caveats": _caveats(interview),
+            "examples": interview.examples,
+        }
+        return Answers(table, facts)
+
+
+def _caveats(interview: "Interview") -> list[str]:
+    caveats = [
+        f"With the prompt '{name}', {plural(count, 'item')} did not fit into its context of "
+        f"{interview.speaker.context:,} tokens and went unanswered."
+        for name, count in interview.too_long.items()
+    ]
+    if interview.untaught:
+        count = plural(len(interview.untaught), "item")
+        caveats.append(f"The study lacks the examples that teach {count}, which went unanswered.")
+    if interview.speaker.network.device.type != "cpu":
+        caveats.append("It ran on a GPU, so another run may differ in the last digits and in near ties.")
+    return caveats
