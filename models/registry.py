@@ -7,9 +7,9 @@ from pathlib import Path
 from models.base import Model
 from models.conservativity.model import QuantifierLSTMSettings
 from models.grounded.model import GroundedSettings
+from models.language.model import LanguageSettings
 from models.own.function import Function, FunctionModel
 from models.own.table import TableSettings
-from models.language.model import LanguageSettings
 from models.skipgram.model import SweepSettings
 from models.vectors.model import VectorSettings
 from stimuli.errors import UserError
