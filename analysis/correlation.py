@@ -1,7 +1,6 @@
 """Pearson's r with its n and interval."""
 
 import math
-import warnings
 from dataclasses import dataclass
 
 import pandas as pd
@@ -37,14 +36,11 @@ def correlate(human: pd.Series, model: pd.Series) -> Correlation:
     for column, owner in (("model", "the model's"), ("human", "people's")):
         if pairs[column].max() - pairs[column].min() < 1e-12:
             return Correlation(len(pairs), undefined=f"{owner} score does not vary")
-    import pingouin
+    from scipy import stats
 
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sample size is too small to estimate power")  # Power is not used.
-        result = pingouin.corr(pairs["human"], pairs["model"]).iloc[0]
-    r = float(result["r"])
+    result = stats.pearsonr(pairs["human"], pairs["model"])
+    r = float(result.statistic)
     if abs(r) > 1 - 1e-12:
         return Correlation(len(pairs), r, r, r, 0.0)
-    # pingouin.corr rounds its interval to two places.
-    low, high = pingouin.compute_esci(r, len(pairs), len(pairs), eftype="r", decimals=12)
-    return Correlation(len(pairs), r, float(low), float(high), float(result["p_val"]))
+    low, high = result.confidence_interval()
+    return Correlation(len(pairs), r, float(low), float(high), float(result.pvalue))

@@ -91,6 +91,11 @@ class Findings:
         methods = [machine.method for machine in self.machines if machine.run is run]
         return "offset" if "offset" in methods else methods[0]
 
+    @property
+    def main_machines(self) -> list[Machine]:
+        """One for each model."""
+        return [machine for machine in self.machines if machine.method == self.main_method(machine.run)]
+
     def cell_means(self, values: pd.Series) -> pd.Series:
         return cell_means(values, self.items, self.study)
 

@@ -1,6 +1,8 @@
 """From a responses table to the people who count, with their answers scored."""
 
+import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -28,6 +30,13 @@ class People:
         """The included people's test trials that could be scored."""
         trials = self.trials
         return trials[trials["included"] & trials["kind"].eq("test") & trials["correct"].notna()]
+
+    @cached_property
+    def sha256(self) -> str:
+        """Of who gave which answer and how fast, whatever the order of the rows or the file they came in."""
+        rows = self.trials.filter(["participant", "item", "response", "rt_ms"])
+        rows = rows.astype({"rt_ms": float} if "rt_ms" in rows else {}).sort_values(["participant", "item"])
+        return hashlib.sha256(rows.to_csv(index=False, lineterminator="\n").encode()).hexdigest()
 
 
 def prepare(responses: pd.DataFrame, study: Study, settings: AnalysisSettings) -> People:

@@ -34,14 +34,25 @@ def summary(findings: Findings, further: Sequence[Mapping[str, Any]] = ()) -> di
             "by_person": spread,
         },
         "exclusions": people.loc[~people["included"], ["participant", "reason"]].to_dict("records"),
-        "models": [_model(machine, len(findings.items)) for machine in findings.machines],
+        "models": model_summaries(findings),
         "missing_models": [{"model": name, "reason": reason} for name, reason in findings.missing.items()],
         "regression": {"logit": findings.logit.summary, "mixed": None, "notes": findings.logit.notes},
     }
     for addition in further:
         for key, value in addition.items():
             keys[key] = keys[key] | value if isinstance(keys.get(key), dict) else value
-    return _strict(keys | {"notes": findings.notes, "provenance": findings.provenance})
+    responses = {"responses_sha256": findings.people.sha256 if findings.answered else None}
+    return _strict(keys | {"notes": findings.notes, "provenance": findings.provenance | responses})
+
+
+def model_summaries(findings: Findings) -> list[dict[str, Any]]:
+    return [_strict(_model(machine, len(findings.items))) for machine in findings.machines]
+
+
+def headlines(part: TaskPart, others: Sequence[Part]) -> list[tuple[str, list[str]]]:
+    """The main finding, which is the first of `others`, then the task's, then the rest."""
+    ordered = (*others[:1], part, *others[1:])
+    return [(heading, said) for one in ordered for heading, said in one.headlines.items() if said]
 
 
 def _model(machine: Machine, items: int) -> dict[str, Any]:
@@ -69,7 +80,7 @@ def _strict(value: Any) -> Any:
     """Plain JSON values, with null for what is undefined."""
     if isinstance(value, dict):
         return {key: _strict(entry) for key, entry in value.items()}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_strict(entry) for entry in value]
     if isinstance(value, np.generic):
         value = value.item()
@@ -118,7 +129,7 @@ def terminal_summary(findings: Findings, part: TaskPart, others: Sequence[Part] 
         lines.append(f"\n{name}: {coverage}; chance {chance_text(run.provenance)}")
         for machine in machines if covered else ():
             lines.append(_machine_line(findings, machine))
-    for heading, sentences in [entry for one in (*others, part) for entry in one.headlines.items()]:
+    for heading, sentences in headlines(part, others):
         lines.append(f"\n{heading}")
         lines += [
             textwrap.fill(sentence, TERMINAL_WIDTH, initial_indent="  ", subsequent_indent="    ")

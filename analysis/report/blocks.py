@@ -1,4 +1,4 @@
-"""What a report is made of. Every table is also saved as CSV, and every figure as image files."""
+"""What a report is made of. Every table is also saved as CSV and LaTeX, and every figure as image files."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -20,6 +20,14 @@ class Points:
 
 
 @dataclass(frozen=True)
+class Scored:
+    """A cell of a shown table: an answer, marked and sorted by its score."""
+
+    score: float
+    answer: str
+
+
+@dataclass(frozen=True)
 class Table:
     name: str
     caption: str
@@ -31,6 +39,9 @@ class Table:
     """On the page, the first column becomes a heading above each run of rows that share it."""
     of_people: bool = True
     """Whether it is marked when the people are simulated."""
+    sortable: bool = False
+    latex: bool = True
+    """False for raw data, which no paper would print."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +50,8 @@ class Picture:
     caption: str
     draw: Callable[[], Figure]
     of_people: bool = True
+    description: str = ""
+    """For those who cannot see it, where the caption would not do."""
 
 
 Block = Text | Points | Table | Picture

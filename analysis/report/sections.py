@@ -1,5 +1,6 @@
-"""The sections that the report has whatever its task."""
+"""The order of the report, and the sections that it has whatever its task."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -7,32 +8,52 @@ import pandas as pd
 from analysis.correlation import Correlation
 from analysis.findings import Findings
 from analysis.machines import chance_text
+from analysis.parts import Part
 from analysis.report.blocks import Block, Picture, Points, Section, Table, Text
+from analysis.report.details import data_section, items_section
 from analysis.report.figures import people_figure
-from analysis.summary import people_sentence, summary
+from analysis.report.flow import flow_figure, flow_table, participant_flow
+from analysis.report.provenance import provenance_section
+from analysis.summary import headlines, model_summaries, people_sentence
 from analysis.views.base import TaskPart
-from stimuli.errors import plural
-
-MAX_ROWS_SHOWN = 1000
 
 
-def report_sections(findings: Findings, part: TaskPart) -> list[Section]:
-    if not findings.answered and part.reports_models:
-        sections = [_overview(findings, part), *part.sections, _provenance(findings)]
-    elif not findings.answered:
-        sections = [_overview(findings, part), _factors(findings, part), *part.sections]
-        sections += [_details(findings), _provenance(findings)]
-    else:
-        sections = [
-            _overview(findings, part),
-            _people(findings),
-            _factors(findings, part),
-            *part.sections,
-            _regression(findings, part),
-            _details(findings),
-            _provenance(findings),
-        ]
-    return [section for section in sections if section.blocks]
+def report_chapters(
+    findings: Findings, part: TaskPart, others: Sequence[Part], methods: str
+) -> dict[str, list[Section]]:
+    """From the top down. The first of `others` holds the main finding."""
+    main, *further = others or [Part()]
+    answered = findings.answered
+    general = answered or not part.reports_models
+    evidence = [
+        *main.sections,
+        *([_people(findings)] if answered else []),
+        *([_scores(findings, part), _factors(findings, part)] if general else []),
+        *part.sections,
+        *([_regression(findings, part)] if answered else []),
+        *(section for other in further for section in other.sections),
+    ]
+    details = [
+        *([items_section(findings), data_section(findings)] if general else []),
+        Section("Methods", [Text(methods), Text("Also in methods.txt.", "file")]),
+        provenance_section(findings),
+    ]
+    chapters = {
+        "The finding": [_overview(findings, part, others)],
+        "The evidence": evidence,
+        "The details": details,
+    }
+    filled = {name: _without_empty(sections) for name, sections in chapters.items()}
+    return {name: sections for name, sections in filled.items() if sections}
+
+
+def _without_empty(sections: list[Section]) -> list[Section]:
+    """A heading with nothing of its own stays if it has subsections."""
+    kept: list[Section] = []
+    for section in reversed(sections):
+        if section.blocks or (section.title and kept and kept[-1].level > section.level):
+            kept.append(section)
+    return kept[::-1]
 
 
 def _pooled(table: Table, warning: str) -> Table:
@@ -44,7 +65,7 @@ def _interval(found: Correlation) -> str:
     return str(found).removeprefix("r = ").removeprefix("r ")
 
 
-def _overview(findings: Findings, part: TaskPart) -> Section:
+def _overview(findings: Findings, part: TaskPart, others: Sequence[Part]) -> Section:
     blocks: list[Block] = [Text(f"{people_sentence(findings)} {part.pooling}".strip(), "lead")]
     if findings.measure == "agreement":
         blocks.append(
@@ -57,8 +78,14 @@ def _overview(findings: Findings, part: TaskPart) -> Section:
     blocks += [
         Text(f"Missing model {name}: {reason}", "warning") for name, reason in findings.missing.items()
     ]
-    blocks += [Points(heading, sentences) for heading, sentences in part.headlines.items()]
-    if findings.machines and (findings.answered or not part.reports_models):
+    blocks += [Points(heading, sentences) for heading, sentences in headlines(part, others)]
+    blocks += [Text(note, "note") for note in findings.notes]
+    return Section("Summary", blocks)
+
+
+def _scores(findings: Findings, part: TaskPart) -> Section:
+    blocks: list[Block] = []
+    if findings.machines:
         cell = findings.study.task.cell_name
         shown = pd.DataFrame(
             {
@@ -75,33 +102,41 @@ def _overview(findings: Findings, part: TaskPart) -> Section:
         )
         if not any(machine.by_cell.n for machine in findings.machines):
             shown = shown.iloc[:, :-1]
-        data = pd.DataFrame(summary(findings)["models"])
+        data = pd.DataFrame(model_summaries(findings))
         for name in ("r", "r_domain_pair"):
             data[[f"{name}_low", f"{name}_high"]] = [ends or [None, None] for ends in data.pop(f"{name}_ci")]
         caption = (
-            f"Each model's {findings.measure} on the test items it has the words for, people's on the same "
+            f"Each model's {findings.measure} on the test items that it covers, people's on the same "
             "items, and Pearson's correlation between the two, with a 95% interval."
         )
         if not findings.answered:
             shown = shown.loc[:, :"chance"]
-            caption = "Each model's accuracy on the test items it has the words for."
+            caption = "Each model's accuracy on the test items that it covers."
         if any(run.is_skipgram_sweep for run in findings.runs):
             caption += " A sweep stands here by its best setting. Its own section counts every item."
         blocks.append(_pooled(Table("models", caption, data, shown, grouped=True), part.pooling))
-    blocks += [Text(note, "note") for note in findings.notes]
-    return Section("Summary", blocks)
+    return Section("Models' scores", blocks)
 
 
 def _people(findings: Findings) -> Section:
     people = findings.people.participants
     excluded = people[~people["included"]]
     accuracy = people["accuracy"][people["included"]].dropna()
-    blocks: list[Block] = [Text(f"{len(excluded):,} of {plural(len(people), 'participant')} excluded.")]
+    steps = participant_flow(findings)
+    flow = flow_table(steps)
+    several = any("; " in reason for reason in excluded["reason"])
+    blocks: list[Block] = [
+        Picture(
+            "participant_flow",
+            "Participant flow." + (" A person who broke several rules counts under the first." * several),
+            lambda: flow_figure(steps, findings.people.simulated),
+            description="; ".join(f"{stage}, {unit}: {count:,}" for stage, unit, count in flow.to_numpy()),
+        ),
+        Table("participant_flow", "The participant flow as a table.", flow, folded=True),
+    ]
     if not excluded.empty:
         table = excluded[["participant", "reason"]]
-        blocks.append(
-            Table("exclusions", "Who was excluded, and why.", table, table[:MAX_ROWS_SHOWN], len(table) > 12)
-        )
+        blocks.append(Table("exclusions", "Who was excluded, and why.", table, folded=True, latex=False))
     if not accuracy.empty:
         deviation = f", SD {accuracy.std():.2f}" if len(accuracy) > 1 else ""
         blocks += [
@@ -131,9 +166,7 @@ def _factors(findings: Findings, part: TaskPart) -> Section:
         f"{'; '.join(chances)}."
     )
     # One column a model keeps the page readable; the file has every method.
-    main = [
-        machine.label for machine in findings.machines if machine.method == findings.main_method(machine.run)
-    ]
+    main = [machine.label for machine in findings.main_machines]
     columns = ["people", *main] if findings.answered else _model_columns(findings)
     shown = table[["factor", "level", "items", *columns]].assign(factor=table["factor"].str.replace("_", " "))
     caption = f"{caption} {part.pooling}".strip()
@@ -160,60 +193,3 @@ def _regression(findings: Findings, part: TaskPart) -> Section:
         )
         blocks.append(_pooled(Table("logit", caption, fit.terms), part.pooling))
     return Section("Regression", [*blocks, *(Text(note, "note") for note in fit.notes)])
-
-
-def _details(findings: Findings) -> Section:
-    task, people = findings.study.task, findings.people
-    items = findings.items.set_index("item")
-    shown = items[["label", "expected", "people", "human", "answers"]]
-    shown = shown.rename(columns={"label": "item", "human": findings.measure, "answers": "people's answers"})
-    if not findings.answered:
-        shown = shown[["item", "expected"]]
-    for machine in findings.machines:
-        guesses = _commonest_responses(machine.answers)
-        items = items.assign(
-            **{f"{machine.label}: answer": guesses, f"{machine.label}: score": machine.scores}
-        )
-        if machine.method == findings.main_method(machine.run):
-            shown = shown.assign(**{machine.label: guesses})
-    whose = "people's and models'" if findings.answered else "the models'"
-    blocks: list[Block] = [
-        Table(
-            "items",
-            f"Each test item, with {whose} commonest answers.",
-            items.reset_index(),
-            shown[:MAX_ROWS_SHOWN],
-            True,
-        ),
-    ]
-    if findings.answered:
-        everyone = people.participants
-        blocks.append(Table("participants", "Each participant.", everyone, everyone[:MAX_ROWS_SHOWN], True))
-    if not (cells := findings.accuracy_by(*task.cells).reset_index()).empty:
-        cells = cells if findings.answered else cells.drop(columns="people")
-        name = f"by_{task.cell_name.replace(' ', '_')}"
-        blocks.append(Table(name, f"Mean item {findings.measure} by {task.cell_name}.", cells, folded=True))
-    if findings.answered:
-        first = people.trials[["participant", "item", "kind", "response", "correct"]][:MAX_ROWS_SHOWN]
-        blocks.append(Table("trials", "Each answer, scored.", people.trials, first, True))
-    return Section("Details", blocks)
-
-
-def _commonest_responses(answers: pd.DataFrame) -> pd.Series:
-    """For each item. A tie goes to the response that came first."""
-    votes = answers.groupby(["item", "response"], sort=False)["item"].transform("size")
-    ranked = answers.assign(votes=votes).sort_values("votes", ascending=False, kind="stable")
-    return ranked.drop_duplicates("item").set_index("item")["response"]
-
-
-def _provenance(findings: Findings) -> Section:
-    provenance = findings.provenance
-    rows = [("seed", provenance["seed"]), *provenance["versions"].items()]
-    rows += [(entry["file"], f"SHA-256 {entry['sha256']}") for entry in provenance["inputs"]]
-    rows += [
-        (run.name, f"predictions SHA-256 {run.provenance['predictions_sha256']}") for run in findings.runs
-    ]
-    table = pd.DataFrame(rows, columns=["what", "value"]).astype(str)
-    return Section(
-        "Provenance", [Table("provenance", "Versions, the seed and the inputs.", table, folded=True)]
-    )

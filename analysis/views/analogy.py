@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from analysis.correlation import MIN_POINTS
 from analysis.findings import Findings, levels_of
 from analysis.machines import Machine, ModelRun
 from analysis.partial_metrics import partial_metrics
@@ -19,6 +20,7 @@ from stimuli.errors import listed, plural
 from stimuli.files import file_stem
 from stimuli.text import alternatives
 
+MAX_PANELS = 3
 ERRORS_PER_DOMAIN = 4
 ERRORS_WITHOUT_DOMAINS = 20
 
@@ -29,7 +31,28 @@ def analogy_part(findings: Findings) -> TaskPart:
     sections = [*sweeps.sections, _overview(findings), *models, beside_the_paper(findings)]
     # A benchmark's sections are also its items' target domains, and are shown once.
     twice = findings.items["target_domain"].equals(findings.items.get("section", pd.Series()))
-    return replace(sweeps, sections=sections, factors=("target_domain",) if twice else ())
+    factors = ("target_domain",) if twice else ()
+    return replace(sweeps, sections=sections, methods=_methods(findings), factors=factors)
+
+
+def _methods(findings: Findings) -> list[str]:
+    sentences = []
+    if any(machine.method == "offset" for machine in findings.machines):
+        sentences.append(
+            "Following Linzen, Dupoux and Spector (2016), word representations answered a : a* :: b : ? with "
+            "the word nearest to b (baseline), the word nearest to a* − a + b (offset), and the word that "
+            "maximised the multiplicative combination of its three cosine similarities (multiplication); the "
+            "question's own words and their synonyms could not be the answer."
+        )
+    if any(machine.answers["item"].duplicated().any() for machine in findings.machines):
+        sentences.append("An ensemble's score on an item was the mean over its networks.")
+    return sentences
+
+
+def _method_name(machine: Machine) -> str:
+    return (
+        f"“{machine.method}” prompt" if machine.run.kind == "language-model" else f"{machine.method} method"
+    )
 
 
 def _domains(findings: Findings) -> tuple[list[str], list[str]]:
@@ -70,7 +93,7 @@ def _overview(findings: Findings) -> Section:
     )
     if any(run.kind == "lstm" for run in findings.runs):
         caption += " An LSTM knows only the words of words.csv, so its rates do not compare with vectors'."
-    return Section("Models", [Table("partial_metrics", caption, table, shown, grouped=True)])
+    return Section("Each model", [Table("partial_metrics", caption, table, shown, grouped=True)])
 
 
 def _model(findings: Findings, run: ModelRun) -> Section:
@@ -87,16 +110,20 @@ def _model(findings: Findings, run: ModelRun) -> Section:
                 f"It lacks {plural(len(lacking), 'word')}: {listed(lacking, 60)}."
             )
         )
+    elif len(main.scores) < len(findings.items) and not run.is_skipgram_sweep:
+        asked_items = plural(len(findings.items), "test item")
+        blocks.append(Text(f"It answered {len(main.scores):,} of the {asked_items}, and is scored on those."))
     stem = file_stem(run.name)
     if sections := run.provenance.get("sections"):
         blocks.append(_benchmark_sections(sections, stem))
-    if main.by_cell.n:
+    machines = machines[:MAX_PANELS]
+    if main.by_cell.n >= MIN_POINTS:
         caption = (
-            f"Mean item {findings.measure} by source and target domain, and the {main.method} method against "
+            f"Mean item {findings.measure} by source and target domain, and the {_method_name(main)} against "
             "people, after Figure 2 of Linzen et al. (2016). A point's area shows how many coincide."
         )
         blocks.append(Picture(f"figure2_{stem}", caption, lambda: _figure_2(findings, machines, main)))
-    elif main.by_item.n:
+    elif main.by_item.n >= MIN_POINTS:
         caption = "Each method against people, item by item. A point's area shows how many items coincide."
         blocks.append(Picture(f"items_{stem}", caption, lambda: _item_figure(findings, machines)))
     elif not findings.answered and len(findings.cell_means(main.scores)) > 1:
@@ -124,19 +151,19 @@ def _axis_labels(findings: Findings, machine: Machine) -> tuple[str, str]:
 
 
 def _figure_2(findings: Findings, machines: list[Machine], main: Machine) -> Figure:
-    figure, axes = panels(2, 3)
+    figure, axes = panels(2, 2 if len(machines) == 1 else 3)
     human = findings.human_by_item
-    maps = [(machine.method.capitalize(), machine.scores) for machine in machines[:3]]
+    maps = [(machine.method.capitalize(), machine.scores) for machine in machines]
     for panel, (title, scores) in zip(axes, maps, strict=False):
         heatmap(panel, findings.cell_means(scores), *_domains(findings), title)
-    for unused in axes[len(maps) : 3]:
+    for unused in axes[len(maps) : -3]:
         unused.set_axis_off()
-    heatmap(axes[3], findings.cell_means(human), *_domains(findings), "People")
+    heatmap(axes[-3], findings.cell_means(human), *_domains(findings), "People")
     both = pd.DataFrame({"model": main.scores, "human": human}).dropna()
     labels = _axis_labels(findings, main)
     by_cell = [findings.cell_means(both[side]) for side in both]
-    scatter(axes[4], by_cell[0], by_cell[1], f"By domain pair\n{main.by_cell.brief}", labels)
-    scatter(axes[5], main.scores, human, f"By item\n{main.by_item.brief}", labels)
+    scatter(axes[-2], by_cell[0], by_cell[1], f"By domain pair\n{main.by_cell.brief}", labels)
+    scatter(axes[-1], main.scores, human, f"By item\n{main.by_item.brief}", labels)
     return figure
 
 
@@ -187,13 +214,14 @@ def _errors(findings: Findings, machine: Machine, stem: str) -> Table | None:
     sample = sample.groupby("target_domain").head(most).sort_values("target_domain", kind="stable")
     sample = sample.drop(columns=["member", *([] if has_domains else ["target_domain"])], errors="ignore")
     what = "errors" if findings.measure == "accuracy" else "disagreements with people"
+    guesses = ", with its first three guesses" if "third" in sample else ""
     caption = (
-        f"A random sample of the {machine.method} method's {what}, after Table 3 of Linzen et al. (2016), "
-        "with its first three guesses."
+        f"A random sample of the {_method_name(machine)}'s {what}, after Table 3 of Linzen et al. "
+        f"(2016){guesses}."
     )
-    if findings.measure == "accuracy":
+    if findings.measure == "accuracy" and "rank" in sample:
         caption += " The rank is the right answer's; a dash means that it is not in the top 100."
     else:
         sample = sample.drop(columns="rank", errors="ignore")
-    shown = sample.rename(columns={"a_star": "a*", "response": "first"})
-    return Table(f"errors_{stem}", caption, errors, shown, folded=machine.run.kind == "lstm")
+    shown = sample.rename(columns={"a_star": "a*", "response": "first" if "second" in sample else "answer"})
+    return Table(f"errors_{stem}", caption, errors, shown, folded=machine.run.kind != "vectors")

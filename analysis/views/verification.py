@@ -1,5 +1,6 @@
 """The results on quantifier verification: the networks of each design, and people beside them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -32,7 +33,7 @@ def verification_part(findings: Findings) -> TaskPart:
     contrasts = humans.contrasts(items, [design.pair for design in designs])
     gaps = humans.people_gaps(tests, items, contrasts)
     beside = humans.network_gaps_on_items(designs, findings.machines, items, contrasts)
-    correlations = humans.correlations(findings.machines, items)
+    correlations = humans.correlations(findings.main_machines, items)
     forms = humans.accuracy_by_form(tests, items)
     logits = humans.logits(tests, items)
     used = {*items["quantifier"], *(name for design in designs for name in design.networks["quantifier"])}
@@ -70,10 +71,30 @@ def verification_part(findings: Findings) -> TaskPart:
         sections,
         {"conservativity": summary},
         headlines,
+        _methods(findings, designs, not gaps.empty),
         pooling=pooling,
         factors=reported,
         reports_models=True,
     )
+
+
+def _methods(findings: Findings, designs: Sequence[Design], has_gaps: bool) -> list[str]:
+    settings, sentences = findings.settings, []
+    if designs:
+        sizes = "; ".join(f"{design.run.name}: {design_size(design)}" for design in designs)
+        sentences += [
+            "Following Mhasawade et al. (2018), LSTMs learned training quantifiers from many examples and "
+            f"two testing quantifiers from few ({sizes}).",
+            "With networks as the units, we tested the gap in accuracy between the testing quantifiers in "
+            "each condition by paired t-tests with Bonferroni's correction, and its equivalence to zero by "
+            f"two one-sided tests against ±{settings.equivalence_margin:g} points.",
+        ]
+    if has_gaps:
+        sentences.append(
+            "People's gap between conservative and non-conservative quantifiers had a 95% t interval over "
+            "people: paired where at least half of them met both kinds, and Welch's otherwise."
+        )
+    return sentences
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:

@@ -151,6 +151,6 @@ def agreement_figure(items: pd.DataFrame, machines: Sequence[Machine]) -> Figure
             points["model"],
             points["human"],
             title,
-            (f"networks' accuracy by {by}", "people's accuracy"),
+            (f"model's accuracy by {by}", "people's accuracy"),
         )
     return figure

@@ -149,6 +149,6 @@ def _further_tables(design: Design, stem: str) -> list[Block]:
         "networks": ("Each network's scores and baselines.", design.networks),
     }
     return blocks + [
-        table(f"{name}_{stem}", caption, rows, rows[:SAMPLE_ROWS], folded=True)
+        table(f"{name}_{stem}", caption, rows, rows[:SAMPLE_ROWS], folded=True, latex=False)
         for name, (caption, rows) in long.items()
     ]

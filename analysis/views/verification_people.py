@@ -45,7 +45,7 @@ def people_sections(
             form=correlations["form"].map(FORMS),
             r=[str(correlation_of(row)) for row in correlations.itertuples()],
         )
-        caption = "People's accuracy correlated with each ensemble's, within each form."
+        caption = "People's accuracy correlated with each model's, within each form."
         blocks.append(Table("correlations", caption, correlations, shown, folded=True, grouped=True))
     forms = [
         # With one form, the report's own regression is this one.
@@ -80,16 +80,16 @@ def _form(findings: Findings, form: str) -> list[Block]:
     items = items[items["quantifier"] != ""]
     if items.empty:
         return []
-    machines = [machine for machine in findings.machines if machine.scores.index.isin(items.index).any()]
+    machines = [each for each in findings.main_machines if each.scores.index.isin(items.index).any()]
     scores = pd.DataFrame({"people": items["human"]} | {m.run.name: m.scores for m in machines}, items.index)
     keys = [items["conservativity"], items["quantifier"]]
     table = scores.groupby(keys).mean()
     true_share = items["expected"].eq("true").groupby(keys).mean()
     table.insert(0, "majority_baseline", true_share.where(true_share > 0.5, 1 - true_share))
     table.insert(0, "items", scores.groupby(keys).size())
-    caption = "Mean item accuracy by quantifier, for people and for each design's networks."
+    caption = "Mean item accuracy by quantifier, for people and for each model."
     blocks: list[Block] = [Table(f"quantifiers_{form}", caption, table.reset_index(), grouped=True)]
     if machines:
-        caption = "People's accuracy against each ensemble's. A point's area shows how many coincide."
+        caption = "People's accuracy against each model's. A point's area shows how many coincide."
         blocks.append(Picture(f"agreement_{form}", caption, lambda: agreement_figure(items, machines)))
     return blocks

@@ -1,0 +1,33 @@
+"""Saving a figure in each format."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+
+from analysis.report.blocks import Picture
+from analysis.report.figures import ORANGE, STYLE
+
+# Without dates, the same results give the same bytes.
+FORMATS: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+PRINT_DPI, PRINT_INCHES = 300, 7
+"""A figure wider than a page's text is scaled down in print, and so needs no more dots than this."""
+
+
+def save_figure(picture: Picture, folder: Path, simulated: bool) -> None:
+    folder.mkdir(exist_ok=True)
+    # From the defaults, so that a user's matplotlibrc changes nothing.
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = picture.draw()
+        if simulated:
+            figure.suptitle("SIMULATED people", color=ORANGE)
+        # Layout costs more than drawing, and matplotlib would do it again for each format.
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        dpi = PRINT_DPI * min(1, PRINT_INCHES / figure.get_figwidth())
+        title = {"Title": f"SIMULATED: {picture.name}" if simulated else picture.name}
+        for suffix, metadata in FORMATS.items():
+            figure.set_layout_engine(None)
+            figure.savefig(folder / f"{picture.name}.{suffix}", dpi=dpi, metadata=metadata | title)
