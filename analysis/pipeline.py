@@ -21,6 +21,7 @@ from analysis.request import Request
 from analysis.settings import AnalysisSettings
 from analysis.summary import summary
 from analysis.typed.part import typed_part
+from analysis.typed.sheet import update_sheet
 from analysis.views import VIEWS
 from analysis.views.base import TaskPart
 from stimuli.errors import NobodyYet, UserError
@@ -53,6 +54,7 @@ def run(request: Request) -> Outcome:
         study = Study(folder or Path())
     else:
         study = best_fitting(files[0], [Study.template(view.template) for view in VIEWS.values()])
+    study.settle_decisions(None if has_folder else out)
     view = VIEWS[study.task.name]
     settings = study.section("analysis", AnalysisSettings)
     if request.waves:
@@ -93,6 +95,7 @@ def run(request: Request) -> Outcome:
     }
     title = study.title if has_folder else ", ".join(path.name for path in files)
     findings = find(study, settings, title, people, items, runs, missing, notes, provenance)
+    update_sheet(findings)
     part = view.part(findings)
     others = [branch(findings) for branch in (likeness_part, mixed_part, typed_part)]
     write_results(findings, part, others, out)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from stimuli.decisions import Decisions, LiveDecisions
 from stimuli.errors import UserError
 from stimuli.tables import read_table, require_columns
 from stimuli.text import alternatives, fold, fold_answer
@@ -29,12 +30,21 @@ class Word:
 
 
 class Lexicon:
-    def __init__(self, words: Iterable[Word] = ()) -> None:
+    """All that decides which answers are the same: synonyms, and the researcher's own decisions."""
+
+    def __init__(
+        self, words: Iterable[Word] = (), decisions: Decisions | LiveDecisions | None = None
+    ) -> None:
+        self.decisions = decisions or Decisions()
         self.words = list(words)
         self.tested = [word for word in self.words if word.tested]
         self._by_form = {
             fold_answer(form): word for word in self.words for form in (word.text, *word.synonyms)
         }
+
+    def as_typed(self) -> "Lexicon":
+        """The same words, with no wrong answer accepted."""
+        return Lexicon(self.words)
 
     def find(self, form: str) -> Word | None:
         return self._by_form.get(fold_answer(form))

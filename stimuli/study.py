@@ -7,6 +7,7 @@ from typing import Literal
 import pandas as pd
 from pydantic import Field, field_validator
 
+from stimuli import decisions
 from stimuli.errors import UserError, nearest
 from stimuli.exclusions import Rules
 from stimuli.items import build_items, placed_questions, placed_rows, with_questions
@@ -70,6 +71,7 @@ class Study:
         self.task: Task = TASKS[header.task]
         self.design = self.section("design", Design)
         self.rules = self.section("exclusions", Rules)
+        self.decisions_path = folder / decisions.FILE if self.task.typed else None
 
     def _check_outline(self) -> None:
         if self.settings.get("format", FORMAT) != FORMAT:
@@ -87,7 +89,9 @@ class Study:
     @classmethod
     def template(cls, name: str = "analogies") -> "Study":
         """A built-in template, to read from. Nothing may be written to its folder."""
-        return cls(TEMPLATES / name)
+        study = cls(TEMPLATES / name)
+        study.decisions_path = None
+        return study
 
     def section(self, name: str, kind: type[SectionT]) -> SectionT:
         return validate(kind, self.settings.get(name, {}), self.settings_path, name)
@@ -104,7 +108,18 @@ class Study:
     @cached_property
     def lexicon(self) -> Lexicon:
         path = self.folder / "words.csv"
-        return read_lexicon(path) if path.exists() else Lexicon()
+        words = read_lexicon(path).words if path.exists() else []
+        return Lexicon(words, decisions.LiveDecisions(self.decisions_path) if self.decisions_path else None)
+
+    def settle_decisions(self, elsewhere: Path | None = None) -> None:
+        """Reads the decisions on typed answers once for a whole analysis, and refuses a damaged file.
+
+        Answers that come without a study folder keep theirs in the folder `elsewhere`.
+        """
+        if elsewhere is not None and self.task.typed:
+            self.decisions_path = elsewhere / decisions.FILE
+        if self.decisions_path:
+            self.lexicon.decisions = decisions.read_decisions(self.decisions_path)
 
     @cached_property
     def quantifiers(self) -> Quantifiers:
