@@ -11,6 +11,7 @@ import pandas as pd
 from stimuli.errors import listed, plural
 
 MIN_OUTCOMES_PER_TERM = 2
+SEPARATION_SAMPLE = 3000
 
 
 @dataclass(frozen=True)
@@ -40,12 +41,8 @@ def fit_logit(trials: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> Fit:
         notes.append(f"{plural(dropped, 'trial')} without {' or '.join(usable)} left out of the regression.")
     design, references, aliased = _design(complete, {factor: levels[factor] for factor in usable})
     outcome = complete["correct"]
-    rarer = int(min(outcome.sum(), len(outcome) - outcome.sum()))
-    if rarer < MIN_OUTCOMES_PER_TERM * design.shape[1]:
-        answers = f"{outcome.sum():.0f} right and {(1 - outcome).sum():.0f} wrong answers"
-        return _no_fit(f"too little data. {answers} cannot support {plural(design.shape[1], 'term')}")
-    if is_separated(design, outcome):
-        return _no_fit(f"{_separation(complete, usable)}, so the estimates would be infinite (separation)")
+    if reason := why_no_logit(design, outcome, complete[usable]):
+        return _no_fit(reason)
     notes.append(f"Reference levels: {listed(references)}.")
     if aliased:
         notes.append(f"Left out, because the other terms determine them: {listed(aliased)}.")
@@ -63,6 +60,17 @@ def fit_logit(trials: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> Fit:
         | {"odds_ratio": np.exp(result.params), "low": odds[0], "high": odds[1]}
     )
     return Fit(terms.rename_axis("term").reset_index(), float(result.llf), len(complete), notes)
+
+
+def why_no_logit(design: pd.DataFrame, outcome: pd.Series, factors: pd.DataFrame) -> str:
+    """Why no logistic model, plain or mixed, can be fitted. Empty if one can."""
+    rarer = int(min(outcome.sum(), len(outcome) - outcome.sum()))
+    if rarer < MIN_OUTCOMES_PER_TERM * design.shape[1]:
+        answers = f"{outcome.sum():.0f} right and {(1 - outcome).sum():.0f} wrong answers"
+        return f"too little data. {answers} cannot support {plural(design.shape[1], 'term')}"
+    if is_separated(design, outcome):
+        return f"{_separation(outcome, factors)}, so the estimates would be infinite (separation)"
+    return ""
 
 
 def _no_fit(reason: str) -> Fit:
@@ -90,18 +98,30 @@ def _design(
 
 def is_separated(design: pd.DataFrame, outcome: pd.Series) -> bool:
     """Whether some direction raises the likelihood for ever, found by linear programming."""
+    signed = design.mul(2 * outcome - 1, axis=0).drop_duplicates().to_numpy()
+    # With a covariate every row may differ. If a sample of full rank is not separated, nor is the whole.
+    sample = signed[:: 1 + len(signed) // SEPARATION_SAMPLE]
+    if (
+        len(signed) > len(sample)
+        and np.linalg.matrix_rank(sample) == signed.shape[1]
+        and not _recedes(sample)
+    ):
+        return False
+    return _recedes(signed)
+
+
+def _recedes(signed: np.ndarray) -> bool:
     from scipy.optimize import linprog
 
-    signed = design.mul(2 * outcome - 1, axis=0).drop_duplicates().to_numpy()
     best = linprog(-signed.sum(axis=0), A_ub=-signed, b_ub=np.zeros(len(signed)), bounds=(-1, 1))
     return bool(-best.fun > 1e-6)
 
 
-def _separation(trials: pd.DataFrame, factors: Sequence[str]) -> str:
+def _separation(outcome: pd.Series, factors: pd.DataFrame) -> str:
     causes = [
         f"every answer with {factor} = {level} is {'right' if mean else 'wrong'}"
         for factor in factors
-        for level, mean in trials.groupby(factor)["correct"].mean().items()
+        for level, mean in outcome.groupby(factors[factor]).mean().items()
         if mean in (0, 1)
     ]
     return listed(causes) or "a combination of the factors predicts some answers perfectly"
