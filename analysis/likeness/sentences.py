@@ -1,0 +1,203 @@
+"""The findings on likeness in words."""
+
+from typing import Any
+
+import pandas as pd
+
+from analysis.likeness.bootstrap import RESAMPLES, Estimate
+from analysis.likeness.ceiling import SPLITS
+from analysis.likeness.exclusions import changes
+from analysis.likeness.predictors import SCORE
+from analysis.likeness.ranking import ALPHA, labels, wins
+from analysis.likeness.results import Comparison, Likeness
+from stimuli.errors import plural
+
+
+def estimate(row: Any, name: str) -> Estimate:
+    return Estimate(row[name], row[f"{name}_low"], row[f"{name}_high"])
+
+
+def joined(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def ceiling_sentence(found: Likeness) -> str:
+    if found.split_half.undefined:
+        return f"The noise ceiling is undefined: {found.split_half.undefined}."
+    return (
+        f"People's {found.findings.measure} by item has a split-half reliability of "
+        f"{found.split_half.reliability:.2f} ({plural(found.participants, 'participant')}, "
+        f"{plural(found.items, 'item')}), so a perfect model would reach about r = {found.ceiling}: "
+        "the noise ceiling."
+    )
+
+
+def fit_sentence(models: Comparison) -> str:
+    ranked = models.ranked.dropna(subset="r")
+    if ranked.empty:
+        why = "; ".join(models.ranked["undefined"].unique())
+        return f"No model can be correlated with people: {why}."
+    best = ranked.iloc[0]
+    name = f"{best['model']} ({best['method']})"
+    ceiling = "undefined" if pd.isna(best["ceiling"]) else estimate(best, "ceiling")
+    figures = (
+        f"r = {estimate(best, 'r')} over {plural(best['items'], 'item')}, where the noise ceiling "
+        f"is {ceiling}"
+    )
+    reliable = ranked["p_holm"] < ALPHA
+    above, below = (int((reliable & side).sum()) for side in (ranked["r"] > 0, ranked["r"] < 0))
+    if len(models.ranked) == 1:
+        verdict = (
+            "finds the same items hard as people do"
+            if above
+            else "does not reliably find the same items hard as people"
+        )
+        return f"{name} {'finds easy what people find hard' if below else verdict}: {figures}."
+    opposite = (
+        f", and {below} reliably {'finds' if below == 1 else 'find'} easy what people find hard"
+        if below
+        else ""
+    )
+    if not above:
+        return (
+            f"No model reliably finds the same items hard as people do{opposite}; the highest is "
+            f"{name}, with {figures}."
+        )
+    return (
+        f"Of {len(models.ranked)} models and methods, {above} reliably "
+        f"{'finds' if above == 1 else 'find'} the "
+        f"same items hard as people do{opposite}; the highest is {name}, with {figures}."
+    )
+
+
+def lead_sentence(models: Comparison) -> str:
+    """How the first-ranked stands against the others, and against the controls."""
+    ranked = models.ranked.dropna(subset="r")
+    if ranked.empty:
+        return ""
+    best, clauses = labels(ranked).iloc[0], []
+    if tested := int(
+        (models.pairs["first"].eq(best) & models.pairs["p"].notna()).sum() if len(ranked) > 1 else 0
+    ):
+        beaten = sum(winner == best for winner, _ in wins(models.pairs))
+        others = "the other" if tested == 1 else f"{beaten or 'any'} of the {tested} others"
+        clauses.append(f"on shared items it is {'' if beaten else 'not '}reliably ahead of {others}")
+    rows = models.predictors
+    own = rows[labels(rows).eq(best) & rows["predictor"].eq(SCORE)].iloc[0]
+    if pd.notna(own["partial_r"]):
+        verdict = "reliable" if own["partial_p_holm"] < ALPHA else "not reliable after correction"
+        clauses.append(
+            f"beyond {joined(models.controls.names)} its partial r is {estimate(own, 'partial_r')} "
+            f"({verdict})"
+        )
+    text = ", and ".join(clauses)
+    return f"{text[:1].upper()}{text[1:]}." if text else ""
+
+
+def mistakes_sentence(models: Comparison) -> str:
+    best = models.mistakes.iloc[0]
+    if pd.isna(best["kappa"]):
+        return ""
+    people = (
+        "" if pd.isna(best["kappa_people"]) else f", against {best['kappa_people']:z.2f} between two people"
+    )
+    text = f"Its error consistency with a person is κ = {estimate(best, 'kappa')} (0 is chance){people}"
+    if pd.notna(best.get("same_error")):
+        two = "" if pd.isna(best["same_error_people"]) else f" (two people: {best['same_error_people']:.0%})"
+        text += f"; when both are wrong, they give the same answer {best['same_error']:.0%} of the time{two}"
+    return f"{text}."
+
+
+def predictors_text(models: Comparison) -> str:
+    rows = models.predictors.dropna(subset="r")
+    if rows.empty:
+        return ""
+    graded = rows[rows["predictor"] != SCORE]
+    if graded.empty:
+        text = "There is no graded predictor: that needs a key, and its rank, similarity or probability."
+    else:
+        best = graded.loc[graded["r"].idxmax()]
+        text = (
+            f"The highest graded predictor is the right answer's {best['predictor']} in {best['model']} "
+            f"({best['method']}), with r = {estimate(best, 'r')} over {plural(best['items'], 'item')}."
+        )
+    if not models.controls.names:
+        return f"{text} These items have nothing to control for."
+    if not (tested := rows["partial_p"].count()):
+        return text
+    adding = ((rows["partial_p_holm"] < ALPHA) & (rows["partial_r"] > 0)).sum()
+    return (
+        f"{text} Predictors that reliably go with people's scores beyond {joined(models.controls.names)}: "
+        f"{adding} of {tested}."
+    )
+
+
+def consistency_text(found: Likeness) -> str:
+    parts = []
+    if pd.notna(found.human_kappa.value):
+        parts.append(f"Two people's error consistency is κ = {found.human_kappa}, where 0 is chance.")
+    if found.models and (tested := found.models.mistakes["kappa"].count()):
+        above = (found.models.mistakes["kappa_low"] > 0).sum()
+        parts.append(f"Models whose κ with a person has its whole interval above 0: {above} of {tested}.")
+    return " ".join(parts)
+
+
+def exclusions_sentence(found: Likeness, everyone: Likeness) -> str:
+    ceiling = "undefined" if everyone.split_half.undefined else f"{everyone.ceiling.value:.2f}"
+    text = (
+        f"With nobody excluded ({everyone.participants:,} participants, not "
+        f"{found.participants:,}), the ceiling is {ceiling}"
+    )
+    if found.models is None or everyone.models is None or everyone.models.ranked["r"].isna().all():
+        return f"{text}."
+    changed = changes(found.models, everyone.models)
+    return (
+        f"{text}; {'; '.join(changed)}." if changed else f"{text} and no conclusion about the models changes."
+    )
+
+
+def headlines(found: Likeness, everyone: Likeness | None, brief: bool) -> list[str]:
+    """Up to four sentences, or two where several forms share the room."""
+    robust = exclusions_sentence(found, everyone) if everyone else ""
+    if found.models is None:
+        sentences = [ceiling_sentence(found), "" if brief else robust]
+    else:
+        first, mistakes = fit_sentence(found.models), mistakes_sentence(found.models)
+        if found.models.ranked["r"].isna().all():
+            sentences = [first, ceiling_sentence(found)]
+        else:
+            sentences = [first, mistakes] if brief else [first, lead_sentence(found.models), mistakes, robust]
+    return [sentence for sentence in sentences if sentence]
+
+
+def methods(results: list[Likeness], repeated: bool) -> list[str]:
+    findings = results[0].findings
+    tests = findings.people.tests
+    within = " within their list" if "list" in tests and tests["list"].nunique() > 1 else ""
+    rescored = ", each half scored by its own commonest answers" if findings.measure == "agreement" else ""
+    sentences = [
+        "The noise ceiling was the square root of the Spearman-Brown corrected split-half "
+        "reliability of the "
+        f"item means, over {SPLITS} random splits of participants{within}{rescored}.",
+        f"Its 95% interval, and those of the measures of likeness, came from {RESAMPLES:,} "
+        "bootstrap resamples "
+        f"of items and of participants{within}, with trial noise counted once.",
+    ]
+    compared = [one.models for one in results if one.models and one.models.ranked["r"].notna().any()]
+    if compared:
+        sentences.append(
+            "Each model was compared with people by Pearson's correlation over the items it covered, and by "
+            "error consistency (Cohen's kappa over trials; Geirhos et al., 2020)."
+        )
+    if any(len(models.pairs) for models in compared):
+        sentences.append(
+            "Differences between models were tested on their shared items by a paired bootstrap, with Holm's "
+            "correction."
+        )
+    if names := list(dict.fromkeys(name for models in compared for name in models.controls.names)):
+        source = f" (Zipf values from wordfreq, language '{findings.settings.frequency_language}')"
+        sentences.append(
+            "Partial correlations controlled for "
+            f"{joined(names)}{source if 'word frequency' in names else ''}."
+        )
+    return sentences + (["These analyses were repeated with no participant excluded."] if repeated else [])
