@@ -92,7 +92,7 @@ def decisions_in(sheet: pd.DataFrame, path: Path) -> Decisions:
         first, first_line = found.setdefault((item, answer), (reading, line))
         if first != reading:
             raise UserError(
-                f"{place}: line {first_line} decides otherwise about '{answer}' for {item}. Delete one of them."
+                f"{place}: line {first_line} decides otherwise about '{answer}' for {item}. Keep one."
             )
     return Decisions(
         {pair: reading for pair, (reading, _) in found.items() if reading},

@@ -3,6 +3,7 @@
 import click
 
 from analysis.compare import compare
+from analysis.power.commands import power
 from experiment.commands import export, forget, serve, simulate
 from experiment.dashboard.commands import status
 from experiment.operations.commands import backup, check, restore
@@ -29,6 +30,7 @@ COMMANDS = [
     train_vectors,
     sweep,
     compare,
+    power,
 ]
 
 

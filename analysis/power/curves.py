@@ -1,0 +1,76 @@
+"""Power and the noise ceiling against the number of participants, and the smallest sample that will do."""
+
+import math
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from analysis.power.simulation import Estimate, Simulation
+from stimuli.errors import UserError
+
+FEWEST_PARTICIPANTS, FEWEST_PER_LIST = 8, 2
+POINTS = 8
+
+
+@dataclass(frozen=True)
+class Curve:
+    points: dict[int, Estimate]
+    """By the number of usable participants."""
+    limit: Estimate
+    """With unlimited participants."""
+    enough: int | None = None
+    """The fewest that reach the target, if any number tried does."""
+
+
+@dataclass(frozen=True)
+class Curves:
+    contrast: Curve
+    correlation: Curve
+    ceiling: Curve
+
+
+def curves(simulation: Simulation, correlation: float, target: float, most: int) -> Curves:
+    lists = len(simulation.whole.design.lists)
+    fewest = max(FEWEST_PER_LIST, math.ceil(FEWEST_PARTICIPANTS / len(simulation.contrasted.design.lists)))
+    if most < fewest * lists:
+        raise UserError(f"--max-participants {most}: these lists need at least {fewest * lists}. Raise it.")
+    grid = sorted(set(np.geomspace(fewest, most // lists, POINTS).round().astype(int).tolist()))
+    likeness = cache(lambda per_list: simulation.likeness(per_list, correlation))
+    contrast = _searched(simulation.contrast_power, grid, lists, target)
+    model = _searched(lambda per_list: likeness(per_list)[0], grid, lists, target)
+    sizes = sorted({*model.points, *([contrast.enough] if contrast.enough else [])})
+    return Curves(contrast, model, Curve({n: likeness(n // lists)[1] for n in sizes}, likeness(None)[1]))
+
+
+def _searched(power: Callable[[int | None], Estimate], grid: list[int], lists: int, target: float) -> Curve:
+    found, limit = {per_list: power(per_list) for per_list in grid}, power(None)
+    short = max((per_list for per_list in grid if found[per_list].value < target), default=grid[0] - 1)
+    # A point that passes the target by luck does not count if unlimited people would fall short.
+    enough = min((per_list for per_list in grid if per_list > short and limit.value >= target), default=None)
+    while enough and enough - short > 1:
+        middle = (short + enough) // 2
+        found[middle] = power(middle)
+        short, enough = (short, middle) if found[middle].value >= target else (middle, enough)
+    return Curve({size * lists: found[size] for size in sorted(found)}, limit, enough and enough * lists)
+
+
+def to_recruit(usable: int, excluded: float) -> int:
+    return math.ceil(round(usable / (1 - excluded), 9))
+
+
+def curve_table(found: Curves, lists: int, excluded: float) -> pd.DataFrame:
+    named = {
+        "contrast power": found.contrast,
+        "correlation power": found.correlation,
+        "noise ceiling": found.ceiling,
+    }
+    rows = []
+    for measure, curve in named.items():
+        for n, estimate in curve.points.items():
+            sizes = {"participants": n, "per_list": n // lists, "recruit": to_recruit(n, excluded)}
+            rows.append({"measure": measure, **sizes, **asdict(estimate)})
+        rows.append({"measure": measure, "participants": "unlimited", **asdict(curve.limit)})
+    return pd.DataFrame(rows).astype({"per_list": "Int64", "recruit": "Int64"}).round(4)
