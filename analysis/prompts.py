@@ -90,6 +90,11 @@ def _answers(machine: Machine, items: pd.DataFrame) -> pd.DataFrame:
     return machine.answers[machine.answers["item"].isin(items["item"])].set_index("item", drop=False)
 
 
+def _majority(items: pd.DataFrame, covered: pd.Index, findings: Findings) -> float:
+    """A model meets each item once, however many people did."""
+    return majority_baseline(items[items["item"].isin(covered)].assign(people=1), findings.study)
+
+
 def _by_prompt(machine: Machine, items: pd.DataFrame, findings: Findings) -> Row:
     study, answers = findings.study, _answers(machine, items)
     row: Row = {"prompt": machine.method, "items": len(items), "covered": len(answers)}
@@ -99,7 +104,7 @@ def _by_prompt(machine: Machine, items: pd.DataFrame, findings: Findings) -> Row
     if study.task.choices:
         forced = answers.assign(response=answers["forced_choice"])
         row["forced_accuracy"] = score(forced, study.task, study.lexicon).mean()
-    row["majority_baseline"] = majority_baseline(items[items["item"].isin(answers["item"])], study)
+    row["majority_baseline"] = _majority(items, answers.index, findings)
     if findings.answered:
         for name, values in (("r", answers["correct"]), ("probability_r", answers["probability"])):
             found = correlate(findings.human_by_item, values)
@@ -126,7 +131,7 @@ def _spread(machines: Sequence[Machine], items: pd.DataFrame, findings: Findings
         "highest": accuracy.max(),
         "sd": accuracy.std(),
         "same_answer": given.nunique(axis=1).eq(1).mean(),
-        "majority_baseline": majority_baseline(items[items["item"].isin(scores.index)], study),
+        "majority_baseline": _majority(items, scores.index, findings),
     }
 
 

@@ -35,16 +35,18 @@ class Reader:
         """[row, place, token]: the log-probabilities of what follows each of the last `keep` tokens."""
         self.read = torch.cat([self.read, tokens], dim=1)
         unread = self.read if self.cache is None else tokens
-        inputs: dict[str, Any] = {} if self.cache is None else {"past_key_values": self.cache}
+        parameters = inspect.signature(self.network.forward).parameters
+        cache_name = "cache" if "cache" in parameters else "past_key_values"  # By transformers' version.
+        inputs: dict[str, Any] = {} if self.cache is None else {cache_name: self.cache}
         if self.encoded is None:
             inputs |= {"input_ids": unread, "attention_mask": torch.ones_like(self.read)}
         else:
             encoded: Any = self.encoded
             inputs |= {"decoder_input_ids": unread, "encoder_outputs": BaseModelOutput(encoded)}
-        if "logits_to_keep" in inspect.signature(self.network.forward).parameters:
+        if "logits_to_keep" in parameters:
             inputs["logits_to_keep"] = keep
         output = self.network(**inputs, use_cache=True)
-        cache = output.get("past_key_values")
+        cache = output.get(cache_name)
         self.cache = cache if _layers(cache) else None
         return output.logits[:, -keep:].float().log_softmax(-1)
 
