@@ -53,12 +53,19 @@ def _heading(column: str) -> str:
 
 def _cell(value: Any, numeric: bool, is_p: bool) -> Cell:
     if isinstance(value, Scored):
-        mark, style = {1.0: ("✓", "right"), 0.0: ("✗", "wrong")}.get(value.score, (f"{value.score:.2f}", ""))
-        return Cell(f"{mark}\N{NO-BREAK SPACE}{value.answer}", f"scored {style}".strip(), value.score)
+        return _scored(value)
     text = clipped(_text(value, is_p), MAX_CHARACTERS)
     if numeric:
         return Cell(text, "number", None if pd.isna(value) else value)
     return Cell(text, "short" if len(text) <= MAX_UNBROKEN_CHARACTERS else "long")
+
+
+def _scored(value: Scored) -> Cell:
+    if value.score in (0, 1):
+        mark, style = ("✓", "right") if value.score else ("✗", "wrong")
+        return Cell(f"{mark}\N{NO-BREAK SPACE}{value.answer}", f"scored {style}", value.score)
+    share = min(max(value.score, 0.01), 0.99)  # Rounding must not turn "some" into "none" or "all".
+    return Cell(f"{value.answer} ({share:.0%}\N{NO-BREAK SPACE}✓)", "scored", value.score)
 
 
 def _text(value: Any, is_p: bool) -> str:

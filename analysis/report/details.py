@@ -30,10 +30,9 @@ def items_section(findings: Findings) -> Section:
     caption = "Each test item"
     caption += ", with people's commonest answers and how many gave each." if findings.answered else "."
     if findings.machines:
-        caption += (
-            " A model's answer is marked ✓ if it scores and ✗ if not; an ensemble's commonest answer has the "
-            "share of its members that score. A dash means that the model could not answer."
-        )
+        caption += " A model's answer is marked ✓ if it scores and ✗ if not; a dash means that it had none."
+    if any(machine.scores.between(0, 1, "neither").any() for machine in findings.main_machines):
+        caption += " An ensemble has its commonest answer, and the share of its members that score."
     return Section("Items", [Table("items", caption, items.reset_index(), shown, sortable=True)])
 
 

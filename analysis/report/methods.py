@@ -55,10 +55,7 @@ def _people(findings: Findings) -> list[str]:
     )
     keyless = int(findings.items[findings.study.task.key].eq("").sum())
     if findings.study.task.typed and keyless < len(findings.items):
-        sentences.append(
-            "An answer was right if it matched the key or a listed synonym, ignoring case and surrounding "
-            "space."
-        )
+        sentences.append("An answer was right if it matched the key or a listed synonym.")
     if keyless:
         sentences.append(
             f"For the {plural(keyless, 'test item')} without a key, we scored agreement with the included "
@@ -89,7 +86,7 @@ def _rules(findings: Findings) -> list[str]:
 def _models(findings: Findings) -> list[str]:
     sentences = []
     if machines := findings.main_machines:
-        covered = (f"{machine.run.name} ({len(machine.scores):,})" for machine in machines)
+        covered = (f"{len(machine.scores):,} for {machine.run.name}" for machine in machines)
         sentences.append(
             f"Each model was scored{' in the same way' if findings.answered else ''} on as many of the "
             f"{plural(len(findings.items), 'test item')} as it could answer: {_series(covered)}."

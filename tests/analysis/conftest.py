@@ -6,6 +6,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from analysis.report.images import FORMATS
+from stimuli.scaffold import new_study
+from tests.editing import without_models
+
+MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
+
 
 def _refuse(constant):
     raise AssertionError(f"{constant} is not JSON")
@@ -30,11 +36,29 @@ class Results:
 
 @pytest.fixture(scope="session")
 def compare(yoked, tmp_path_factory):
-    def run(*arguments, vectors="none", out=None):
+    """Drawing takes most of a run, so figures are saved as SVG alone unless a test asks for more."""
+
+    def run(*arguments, vectors="none", out=None, formats=("svg",)):
         out = out or tmp_path_factory.mktemp("results")
-        return Results(out, yoked("compare", *arguments, "--vectors", vectors, "--out", out).stdout)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("analysis.report.images.FORMATS", {name: FORMATS[name] for name in formats})
+            return Results(out, yoked("compare", *arguments, "--vectors", vectors, "--out", out).stdout)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def rehearsed_study(yoked, tmp_path_factory):
+    folder = new_study(tmp_path_factory.mktemp("rehearsal") / "study").folder
+    without_models(folder)
+    yoked("simulate", folder, "--participants", 10)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def rehearsal(compare, rehearsed_study):
+    """One whole report, for tests to read and not to change."""
+    return compare(rehearsed_study, vectors=MINILM, formats=FORMATS)
 
 
 @pytest.fixture

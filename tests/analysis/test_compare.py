@@ -82,11 +82,11 @@ def test_users_text_stays_text(compare, csv_file):
         name="a&b.csv",
     )
     results = compare("--responses", path)
-    assert "<script" not in results.page
+    assert results.page.count("<script") == 1  # The one that sorts tables.
     for text in (markup, "{{ 6 * 7 }}", "a&b.csv"):
         assert html.escape(text) in results.page
     assert list(results.table("trials")["response"]) == [f"'{formula}", "{{ 6 * 7 }}"]
-    for table in results.folder.glob("tables/*"):
+    for table in results.folder.glob("tables/*.csv"):
         assert not results.table(table.stem).map(lambda cell: str(cell).startswith("=")).any(axis=None)
 
 

@@ -1,18 +1,20 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from statsmodels.api import OLS, add_constant
 
 from analysis.correlation import Correlation, correlate
 
 
 @pytest.mark.parametrize(("n", "slope"), [(4, 1), (30, -0.5), (180, 0.1)])
-def test_matches_scipy(n, slope):
+def test_matches_a_regression_and_fishers_formula(n, slope):
     human, noise = np.random.default_rng(n).random((2, n))
     model = slope * human + noise
-    found, expected = correlate(pd.Series(human), pd.Series(model)), stats.pearsonr(human, model)
-    assert (found.n, found.r, found.p) == pytest.approx((n, expected.statistic, expected.pvalue))
-    assert (found.low, found.high) == pytest.approx(tuple(expected.confidence_interval()))
+    found, line = correlate(pd.Series(human), pd.Series(model)), OLS(human, add_constant(model)).fit()
+    r = np.sign(line.params[1]) * np.sqrt(line.rsquared)
+    assert (found.n, found.r, found.p) == pytest.approx((n, r, line.pvalues[1]))
+    ends = np.tanh(np.arctanh(r) + np.array([-1.959964, 1.959964]) / np.sqrt(n - 3))
+    assert [found.low, found.high] == pytest.approx(ends, abs=1e-6)
 
 
 def test_points_are_paired_by_item():

@@ -1,0 +1,26 @@
+import matplotlib
+import pandas as pd
+from PIL import Image
+
+from analysis.report.blocks import Picture
+from analysis.report.figures import people_figure
+from analysis.report.images import save_figure
+
+SCORES = pd.Series([0.2, 0.5, 0.9])
+PICTURE = Picture("people", "", lambda: people_figure(SCORES, SCORES, "accuracy", 0.1))
+
+
+def test_three_formats_with_the_same_bytes_whatever_the_date_or_the_users_style(tmp_path, monkeypatch):
+    save_figure(PICTURE, tmp_path / "first", simulated=True)
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "86400")
+    with matplotlib.rc_context({"axes.facecolor": "red", "savefig.bbox": "tight"}):
+        save_figure(PICTURE, tmp_path / "second", simulated=True)
+    first, second = (
+        {p.suffix: p.read_bytes() for p in (tmp_path / run).iterdir()} for run in ("first", "second")
+    )
+    assert first == second
+    assert first.keys() == {".svg", ".pdf", ".png"}
+    assert all(b"SIMULATED" in data for data in first.values())
+    assert b"/Type3" not in first[".pdf"]  # Publishers refuse such fonts.
+    with Image.open(tmp_path / "first" / "people.png") as image:
+        assert image.width == 7 * 300
