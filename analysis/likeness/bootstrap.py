@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from analysis.likeness.ceiling import people_and_lists
 
@@ -61,9 +61,21 @@ class Resampled:
             )
 
 
-def margin(error: float, df: int) -> float:
-    """Half the width of a 95% interval."""
-    return float(stats.t.ppf(0.975, df)) * error
+@dataclass(frozen=True)
+class Spread:
+    error: float
+    df: float
+
+    @property
+    def margin(self) -> float:
+        """Half the width of a 95% interval."""
+        return float(special.stdtrit(self.df, 0.975)) * self.error
+
+    def p(self, value: float) -> float:
+        return float(2 * special.stdtr(self.df, -abs(value) / self.error))
+
+    def at_least(self, floor: float, scale: float = 1) -> "Spread":
+        return Spread(float(np.fmax(self.error * scale, floor)), self.df)
 
 
 class Bootstrap:
@@ -104,9 +116,9 @@ class Bootstrap:
             gradient[at] = partials @ slopes / values.shape[1]
             return Resampled(float(statistic(*means)), statistic(*(sums[1:] / sums[0])), gradient)
 
-    def error(self, found: Resampled) -> float:
-        """The standard error."""
-        return self._error(found.draws, found.gradient[self.item] * self._residuals)
+    def spread(self, found: Resampled, df: int) -> Spread:
+        """`df` is the items' degrees of freedom."""
+        return self._spread(found.draws, found.gradient[self.item] * self._residuals, df)
 
     def share(self, hits: np.ndarray, chances: np.ndarray) -> Estimate:
         """The ratio of two sums over trials, with an interval on the scale of log-odds."""
@@ -119,19 +131,27 @@ class Bootstrap:
             return Estimate(share)
         top, bottom = self._item_draws(by_item, slice(None))
         draws = top / np.where(bottom > 0, bottom, np.nan)
-        error = self._error(draws, self._centred(hits - share * chances) / total)
-        width = margin(error, int(items) - 1) / (share * (1 - share))
-        low, high = stats.logistic.cdf(stats.logistic.ppf(share) + np.array([-width, width]))
+        spread = self._spread(draws, self._centred(hits - share * chances) / total, int(items) - 1)
+        width = spread.margin / (share * (1 - share))
+        low, high = special.expit(special.logit(share) + np.array([-width, width]))
         return Estimate(share, float(low), float(high))
 
-    def _error(self, draws: np.ndarray, pulls: np.ndarray) -> float:
+    def _spread(self, draws: np.ndarray, pulls: np.ndarray, df: int) -> Spread:
         """`pulls` is how far each trial's own noise moved the statistic."""
         weights = self._person_weights
         shifts = weights @ np.bincount(self._trial_unit, pulls, weights.shape[1])
-        if (variance := shifts.var()) > 0:
-            draws = draws + shifts * math.sqrt(max(0, 1 - pulls @ pulls / variance))
+        people, trials = shifts.var(), pulls @ pulls
+        if people > trials:
+            draws = draws + shifts * math.sqrt(1 - trials / people)
         draws = draws[np.isfinite(draws)]  # A model's score may not vary in a resample.
-        return float(draws.std()) if len(draws) > 1 else math.nan
+        if len(draws) < 2:
+            return Spread(math.nan, df)
+        total = float(draws.var())
+        if people <= trials or total == 0:
+            return Spread(math.sqrt(total), df)
+        # Satterthwaite's: a variance that rests on a few people is itself uncertain.
+        part, people_df = min(people / total, 1), max(len(self.lists) - self.lists.max() - 1, 1)
+        return Spread(math.sqrt(total), min(df, 1 / (part**2 / people_df + (1 - part) ** 2 / df)))
 
     def _item_draws(self, terms: list[np.ndarray], at: np.ndarray | slice) -> np.ndarray:
         units, weights = self._item_unit[at], self._item_weights

@@ -44,6 +44,7 @@ def _panel(axes: Axes, table: pd.DataFrame, model: str, people: str) -> None:
     axes.plot(table[model], rows, "o", color=BLUE, markersize=5, label="model", zorder=3)
     label = "noise ceiling (left); between two people (right)"
     axes.plot(table[people], rows, "|", color=ORANGE, markersize=15, markeredgewidth=2, label=label)
+    axes.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
     axes.use_sticky_edges = False
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)

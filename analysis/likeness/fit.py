@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from analysis.correlation import MIN_POINTS, Correlation
-from analysis.likeness.bootstrap import Bootstrap, Estimate, Resampled, margin
+from analysis.likeness.bootstrap import Bootstrap, Estimate, Resampled
 from analysis.likeness.ceiling import SPLITS, Ceiling, noise_ceiling
 
 FLAT = 1e-9
@@ -57,9 +56,9 @@ class Yardstick:
             return Correlation(n, r, r, r, 0.0)
         # Where a model gets very few items right, the bootstrap sees too little; Fisher's error is a floor.
         df = n - 2 - spent
-        error = np.fmax(self.bootstrap.error(z) * math.sqrt(n / df), (df - 1) ** -0.5)
-        low, high = (math.tanh(z.value + side * margin(error, df)) for side in (-1, 1))
-        return Correlation(n, r, low, high, float(2 * stats.t.sf(abs(z.value) / error, df)))
+        spread = self.bootstrap.spread(z, df).at_least((df - 1) ** -0.5, scale=math.sqrt(n / df))
+        low, high = (math.tanh(z.value + side * spread.margin) for side in (-1, 1))
+        return Correlation(n, r, low, high, spread.p(z.value))
 
     def difference(self, first: np.ndarray, second: np.ndarray) -> Difference:
         """Between two predictors' correlations on the items that both cover, in the same resamples."""
@@ -74,12 +73,12 @@ class Yardstick:
         if between > ALMOST_ONE:
             return Difference(n, r1, r2, Estimate(0, 0, 0), 1.0)
         gap = one - other
-        error = np.fmax(self.bootstrap.error(gap) * math.sqrt(n / (n - 2)), steiger_error(r1, r2, between, n))
+        floor = steiger_error(r1, r2, between, n)
+        spread = self.bootstrap.spread(gap, n - 3).at_least(floor, scale=math.sqrt(n / (n - 2)))
         middle = (one.value + other.value) / 2
-        ends = [gap.value + side * margin(error, n - 3) for side in (-1, 1)]
+        ends = [gap.value + side * spread.margin for side in (-1, 1)]
         low, high = (math.tanh(middle + end / 2) - math.tanh(middle - end / 2) for end in ends)
-        p = float(2 * stats.t.sf(abs(gap.value) / error, n - 3))
-        return Difference(n, r1, r2, Estimate(r1 - r2, low, high), p)
+        return Difference(n, r1, r2, Estimate(r1 - r2, low, high), spread.p(gap.value))
 
     def split_half(self, at: np.ndarray) -> Ceiling:
         if (key := at.tobytes()) not in self._ceilings:
@@ -91,7 +90,7 @@ class Yardstick:
         found = self.split_half(at)
         if found.undefined or found.reliability > ALMOST_ONE:
             return Estimate(found.ceiling)
-        width = margin(self.bootstrap.error(self._log_noise(at)), int(at.sum()) - 1)
+        width = self.bootstrap.spread(self._log_noise(at), int(at.sum()) - 1).margin
         with np.errstate(over="ignore"):
             low, high = np.sqrt(np.maximum(0, 1 - (1 - found.reliability) * np.exp([width, -width])))
         return Estimate(found.ceiling, float(low), float(high))
@@ -106,7 +105,7 @@ class Yardstick:
         r = math.tanh(z.value)
         slope = (1 - r * r) / top
         change = z * slope - self._log_noise(at) * (-r * (1 - top**2) / (2 * top**3))
-        width = margin(np.fmax(self.bootstrap.error(change), slope / math.sqrt(n - 3)), n - 2)
+        width = self.bootstrap.spread(change, n - 2).at_least(slope / math.sqrt(n - 3)).margin
         return Estimate(r / top, r / top - width, r / top + width)
 
     def _undefined(self, predictor: np.ndarray, explained: np.ndarray | float = 0, spent: int = 0) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.correlation import MIN_POINTS
-from analysis.likeness.bootstrap import Bootstrap, Estimate, margin
+from analysis.likeness.bootstrap import Bootstrap, Estimate
 
 FLAT = 1e-9
 
@@ -23,7 +23,7 @@ def error_consistency(bootstrap: Bootstrap, scores: np.ndarray) -> Estimate:
     human, machine = (np.average(side, weights=n) for side in (bootstrap.human[at], model))
     spread = np.linalg.norm(n * (bootstrap.human[at] - human)) * model.std(ddof=1) / n.sum()
     floor = 2 * spread / (human + machine - 2 * human * machine) * (1 - found.value**2)
-    return _interval(found.value, np.fmax(bootstrap.error(found), floor), len(n))
+    return _interval(found.value, bootstrap.spread(found, len(n) - 1).at_least(floor).margin)
 
 
 def human_consistency(bootstrap: Bootstrap, at: np.ndarray) -> Estimate:
@@ -35,7 +35,7 @@ def human_consistency(bootstrap: Bootstrap, at: np.ndarray) -> Estimate:
     found = bootstrap.resample(
         at, lambda human: [n, n * human, n * human, n * human * (n * human - 1) / (n - 1)], _kappa
     )
-    return _interval(found.value, bootstrap.error(found), len(n))
+    return _interval(found.value, bootstrap.spread(found, len(n) - 1).margin)
 
 
 def _kappa(weight: np.ndarray, first: np.ndarray, second: np.ndarray, both: np.ndarray) -> np.ndarray:
@@ -43,8 +43,7 @@ def _kappa(weight: np.ndarray, first: np.ndarray, second: np.ndarray, both: np.n
     return np.asarray(2 * (both - first * second) / (first + second - 2 * first * second))
 
 
-def _interval(kappa: float, error: float, items: int) -> Estimate:
-    width = margin(error, items - 1)
+def _interval(kappa: float, width: float) -> Estimate:
     return (
         Estimate(kappa)
         if math.isnan(width)

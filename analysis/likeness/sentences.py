@@ -148,7 +148,7 @@ def exclusions_sentence(found: Likeness, everyone: Likeness) -> str:
         f"With nobody excluded ({everyone.participants:,} participants, not "
         f"{found.participants:,}), the ceiling is {ceiling}"
     )
-    if found.models is None or everyone.models is None or everyone.models.ranked["r"].isna().all():
+    if found.models is None or everyone.models is None or found.models.ranked["r"].isna().all():
         return f"{text}."
     changed = changes(found.models, everyone.models)
     return (
