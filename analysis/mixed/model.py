@@ -205,8 +205,6 @@ def _contrasts(
     design: Design, kept: tuple[int, ...], fit: Estimates, binary: bool
 ) -> tuple[pd.DataFrame, int]:
     """Differences of marginal means, and how many of them the data do not determine."""
-    from pingouin import multicomp
-
     in_terms_of_kept = np.linalg.solve(design.gram[np.ix_(kept, kept)], design.gram[list(kept)])
     tables, inestimable = [], 0
     for factor, levels in design.levels.items():
@@ -221,11 +219,14 @@ def _contrasts(
             table = _wald(weights[estimable][:, kept], fit, binary, int(estimable.sum()))
             names = np.array(levels, dtype=object)
             pairs = {"factor": factor, "level": names[later[estimable]], "against": names[earlier[estimable]]}
-            table = table.assign(
-                p=multicomp(table["p"].to_numpy(), method="holm")[1], p_uncorrected=table["p"]
-            )
+            table = table.assign(p=_holm(table["p"]), p_uncorrected=table["p"])
             tables.append(pd.concat([pd.DataFrame(pairs), table], axis=1))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(), inestimable
+
+
+def _holm(p: pd.Series) -> pd.Series:
+    """Written out, because importing pingouin takes longer than all the fits of a small study."""
+    return (p.sort_values() * np.arange(len(p), 0, -1)).cummax().clip(upper=1)
 
 
 def _weight(design: Design, column: Coded, factor: str, level: str) -> float:

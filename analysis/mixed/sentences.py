@@ -46,19 +46,16 @@ def _size(fit: MixedFit, predictor: str) -> str:
 
 
 def structure(design: Design) -> str:
-    fixed = " and ".join(
-        ", ".join(map(label, terms)) for terms in (design.terms[:-1], design.terms[-1:]) if terms
-    )
+    terms = [label(term) for term in design.terms]
+    names = " and ".join(filter(None, [", ".join(terms[:-1]), *terms[-1:]]))
+    fixed = f"fixed effects for {names}" if terms else "no fixed effect but the intercept"
     slopes = [
         f"by {group} for {', '.join(dict.fromkeys(label(dict(column)) for column in design.slopes[group]))}"
         for group in GROUPS
         if design.slopes[group]
     ]
-    return (
-        f"{f'fixed effects for {fixed}' if fixed else 'no fixed effect but the intercept'}, and crossed random "
-        "intercepts for participants and items"
-        + (f", with uncorrelated random slopes {' and '.join(slopes)}" if slopes else "")
-    )
+    further = f", with uncorrelated random slopes {' and '.join(slopes)}" if slopes else ""
+    return f"{fixed}, and crossed random intercepts for participants and items{further}"
 
 
 def size(fit: MixedFit) -> str:

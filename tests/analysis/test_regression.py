@@ -1,7 +1,8 @@
+import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.regression import fit_logit
+from analysis.regression import fit_logit, is_separated
 
 LEVELS = {"source": ["person", "time", "modal"], "target": ["place", "object"]}
 # source, target, right, out of
@@ -66,3 +67,11 @@ def test_no_fit_says_why(cells, message):
     found = fit(cells)
     assert found.terms is None
     assert message in found.notes[0]
+
+
+@pytest.mark.parametrize(("exceptions", "separated"), [([], True), ([1], False), (slice(0, None, 3), False)])
+def test_one_answer_in_thousands_ends_separation(exceptions, separated):
+    design = pd.DataFrame({"Intercept": 1.0, "x": np.linspace(-1, 1, 4000)})
+    outcome = design["x"].gt(0).astype(float)
+    outcome.iloc[exceptions] = 1 - outcome.iloc[exceptions]
+    assert is_separated(design, outcome) == separated
