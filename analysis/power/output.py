@@ -44,7 +44,8 @@ def power_figure(plan: Plan, found: Curves) -> Figure:
         axes.axhline(curve.limit.value, color=ORANGE, linestyle=":", label="with unlimited participants")
         if curve.enough:
             axes.vlines(curve.enough, 0, curve.points[curve.enough].value, color=GREY, linewidth=1)
-            axes.annotate(f" n = {curve.enough}", (curve.enough, 0.04))
+            side = "right" if curve.enough**2 > min(curve.points) * max(curve.points) else "left"
+            axes.annotate(f" n = {curve.enough} ", (curve.enough, 0.04), ha=side)
     figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     if plan.simulated:
         figure.suptitle("SIMULATED pilot", color=ORANGE, weight="bold")

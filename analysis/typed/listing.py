@@ -41,7 +41,7 @@ def wrong_answers(findings: Findings) -> pd.DataFrame:
             [item, about["kind"], answer, counts_as, people, models, found.likely, found.why, decision]
         )
     rank = {TYPO: 0, INFLECTION: 1, "": 2}
-    rows.sort(key=lambda row: (rank[row[6]], -row[4], row[0], row[2]))
+    rows.sort(key=lambda row: (rank[row[6]], -int(row[4]), row[0], row[2]))
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
