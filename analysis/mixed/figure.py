@@ -24,7 +24,7 @@ def effects_figure(terms: pd.DataFrame, ratio: str) -> Figure:
     axes.set(xscale="log", ylim=(len(terms) - 0.5, -0.5), xlabel=f"{ratio.replace('_', ' ')} (log scale)")
     span = max(high.max(), 1) / min(low.min(), 1)
     steps = (1, 2, 5) if span < 1000 else (1,)
-    axes.xaxis.set_major_locator(MaxNLocator(6) if span < 8 else LogLocator(subs=steps))
+    axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]) if span < 8 else LogLocator(subs=steps))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     return figure

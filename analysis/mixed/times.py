@@ -40,7 +40,7 @@ def trim(trials: pd.DataFrame, settings: MixedSettings) -> Trimmed:
     untimed = f"{counts['untimed']:,} with no time, " if counts["untimed"] else ""
     sentence = (
         f"Of {plural(len(right), 'right answer')}, trimming removed {untimed}{counts['too_fast']:,} under "
-        f"{settings.rt_min_ms:g} ms and {counts['outlying']:,} more than {settings.rt_max_sd:g} SD from "
+        f"{settings.rt_min_ms:g} ms and {counts['outlying']:,} lying over {settings.rt_max_sd:g} SD from "
         f"their participant's mean log time, which left {counts['kept']:,}."
     )
     return Trimmed(kept[~outlying], counts, sentence)

@@ -133,7 +133,7 @@ def test_trimming_counts_each_reason():
 
 def test_each_form_has_its_own_models_and_the_summary_pools_them(yoked, tmp_path):
     folder = new_study(tmp_path / "study", "conservativity").folder
-    yoked("simulate", folder, "--participants", 9)
+    yoked("simulate", folder, "--participants", 12)
     study = Study(folder)
     findings = findings_of(stored_responses(study), study, AnalysisSettings())
     part = mixed_part(findings)
