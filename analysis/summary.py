@@ -16,6 +16,7 @@ from stimuli.errors import plural
 
 FORMAT = 1
 TERMINAL_WIDTH = 100
+MAX_METHOD_LINES = 6
 
 
 def summary(findings: Findings, further: Sequence[Mapping[str, Any]] = ()) -> dict[str, Any]:
@@ -103,6 +104,12 @@ def people_sentence(findings: Findings) -> str:
     )
 
 
+def general_notes(findings: Findings) -> list[str]:
+    """With why there is no regression, since that then has no section."""
+    unfitted = findings.answered and findings.logit.terms is None
+    return findings.notes + (findings.logit.notes if unfitted else [])
+
+
 def _machine_line(findings: Findings, machine: Machine) -> str:
     mean = machine.scores.mean()
     parts = [f"{findings.measure} {'undefined' if math.isnan(mean) else f'{mean:.2f}'}"]
@@ -110,7 +117,7 @@ def _machine_line(findings: Findings, machine: Machine) -> str:
         parts.append(f"by item {machine.by_item}")
     if machine.by_cell.n:
         parts.append(f"by {findings.study.task.cell_name} {machine.by_cell}")
-    return f"  {machine.method:<15}" + "   ".join(parts)
+    return f"  {machine.method:<14} " + "   ".join(parts)
 
 
 def terminal_summary(findings: Findings, part: TaskPart, others: Sequence[Part] = ()) -> str:
@@ -126,19 +133,23 @@ def terminal_summary(findings: Findings, part: TaskPart, others: Sequence[Part] 
         covered = len(machines[0].scores)
         coverage = f"covers {covered:,} of {plural(len(findings.items), 'test item')}"
         name = f"{run.name}, best setting" if run.is_skipgram_sweep else run.name
-        lines.append(f"\n{name}: {coverage}; chance {chance_text(run.provenance)}")
-        for machine in machines if covered else ():
-            lines.append(_machine_line(findings, machine))
+        gap = "\n" if run is findings.runs[0] else ""
+        lines.append(f"{gap}{name}: {coverage}; chance {chance_text(run.provenance)}")
+        if len(findings.machines) > MAX_METHOD_LINES:
+            machines = [machine for machine in machines if machine.method == findings.main_method(run)]
+        lines += [_machine_line(findings, machine) for machine in machines if covered]
     for heading, sentences in headlines(part, others):
         lines.append(f"\n{heading}")
         lines += [
-            textwrap.fill(sentence, TERMINAL_WIDTH, initial_indent="  ", subsequent_indent="    ")
+            textwrap.fill(
+                sentence,
+                TERMINAL_WIDTH,
+                initial_indent="  ",
+                subsequent_indent="    ",
+                break_on_hyphens=False,
+            )
             for sentence in sentences
         ]
     notes = [f"Missing model {name}: {reason}" for name, reason in findings.missing.items()]
-    notes += [
-        f"Note: {note}"
-        for note in findings.notes
-        + (findings.logit.notes if answered and findings.logit.terms is None else [])
-    ]
+    notes += [f"Note: {note}" for note in general_notes(findings)]
     return "\n".join([*lines, *([""] if notes else []), *notes])

@@ -1,5 +1,6 @@
 """A table's values as a reader sees them, on the page and in LaTeX alike."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from analysis.report.blocks import Scored, Table
 MAX_ROWS = 1000
 MAX_UNBROKEN_CHARACTERS = 32
 MAX_CHARACTERS = 4000
+ESTIMATE = re.compile(r"[-+\d.]+ \[[-+\d.]+, [-+\d.]+\]")
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ def _cell(value: Any, numeric: bool, is_p: bool) -> Cell:
     text = clipped(_text(value, is_p), MAX_CHARACTERS)
     if numeric:
         return Cell(text, "number", None if pd.isna(value) else value)
+    if ESTIMATE.fullmatch(text):
+        return Cell(text, "estimate")
     return Cell(text, "short" if len(text) <= MAX_UNBROKEN_CHARACTERS else "long")
 
 

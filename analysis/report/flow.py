@@ -14,7 +14,7 @@ from stimuli.errors import plural
 
 # In inches.
 LINE, PADDING, GAP, TOP = 0.17, 0.09, 0.14, 0.35
-WIDTH, MAIN, SIDE = 6.6, (0.1, 2.7), (3.0, 6.5)
+MAIN, SIDE = (0.1, 2.7), (3.0, 6.5)
 SIDE_CHARACTERS = 50
 
 
@@ -92,8 +92,9 @@ def flow_figure(steps: list[Step], room_for_title: bool) -> Figure:
             top = end
         if step is not steps[-1]:
             arrow((centre, bottom), (centre, top))
-    figure.set_size_inches(WIDTH, bottom + GAP)
-    axes.set(xlim=(0, WIDTH), ylim=(bottom + GAP, 0))
+    width = MAIN[0] + (SIDE if any(step.lost for step in steps) else MAIN)[1]
+    figure.set_size_inches(width, bottom + GAP)
+    axes.set(xlim=(0, width), ylim=(bottom + GAP, 0))
     return figure
 
 

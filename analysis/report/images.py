@@ -8,6 +8,7 @@ import matplotlib.style
 
 from analysis.report.blocks import Picture
 from analysis.report.figures import ORANGE, STYLE
+from stimuli.files import file_digest
 
 # Without dates, the same results give the same bytes.
 FORMATS: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
@@ -15,7 +16,8 @@ PRINT_DPI, PRINT_INCHES = 300, 7
 """A figure wider than a page's text is scaled down in print, and so needs no more dots than this."""
 
 
-def save_figure(picture: Picture, folder: Path, simulated: bool) -> None:
+def save_figure(picture: Picture, folder: Path, simulated: bool, earlier: Path | None = None) -> None:
+    """A PDF or PNG names the SVG that it matches, so one in the folder `earlier` need not be drawn again."""
     folder.mkdir(exist_ok=True)
     # From the defaults, so that a user's matplotlibrc changes nothing.
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
@@ -27,7 +29,19 @@ def save_figure(picture: Picture, folder: Path, simulated: bool) -> None:
         if engine := figure.get_layout_engine():
             engine.execute(figure)
         dpi = PRINT_DPI * min(1, PRINT_INCHES / figure.get_figwidth())
-        title = {"Title": f"SIMULATED: {picture.name}" if simulated else picture.name}
+        about = {"Title": f"SIMULATED: {picture.name}" if simulated else picture.name}
         for suffix, metadata in FORMATS.items():
+            path = folder / f"{picture.name}.{suffix}"
+            if earlier and "Subject" in about and _copied(earlier / path.name, path, about["Subject"]):
+                continue
             figure.set_layout_engine(None)
-            figure.savefig(folder / f"{picture.name}.{suffix}", dpi=dpi, metadata=metadata | title)
+            figure.savefig(path, dpi=dpi, metadata=metadata | about)
+            if suffix == "svg":
+                about["Subject"] = f"SVG SHA-256 {file_digest(path)}"
+
+
+def _copied(source: Path, target: Path, mark: str) -> bool:
+    data = source.read_bytes() if source.is_file() else b""
+    if matches := mark.encode() in data:
+        target.write_bytes(data)
+    return matches

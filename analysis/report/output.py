@@ -33,7 +33,7 @@ def write_results(findings: Findings, part: TaskPart, others: list[Part], out: P
                 {
                     "title": section.title,
                     "level": section.level,
-                    "blocks": [_saved(block, scratch, simulated) for block in section.blocks],
+                    "blocks": [_saved(block, scratch, out, simulated) for block in section.blocks],
                 }
                 for section in sections
             ]
@@ -67,7 +67,7 @@ def _files_of_last_run(out: Path) -> set[str]:
     return set()
 
 
-def _saved(block: Block, folder: Path, simulated: bool) -> dict[str, Any]:
+def _saved(block: Block, folder: Path, earlier: Path, simulated: bool) -> dict[str, Any]:
     """Writes the block's own files, and returns what the page needs."""
     if isinstance(block, Table):
         marked, grid = simulated and block.of_people, grid_of(block)
@@ -77,7 +77,7 @@ def _saved(block: Block, folder: Path, simulated: bool) -> dict[str, Any]:
             write_text(folder / "tables" / f"{block.name}.tex", latex_table(block, grid, marked))
         return {"kind": "table", "block": block, "header": grid.header, "rows": grid.rows}
     if isinstance(block, Picture):
-        save_figure(block, folder / "figures", simulated and block.of_people)
+        save_figure(block, folder / "figures", simulated and block.of_people, earlier / "figures")
         svg = (folder / "figures" / f"{block.name}.svg").read_bytes()
         return {"kind": "picture", "block": block, "svg": base64.b64encode(svg).decode()}
     return {"kind": "points" if isinstance(block, Points) else "text", "block": block}

@@ -14,7 +14,7 @@ from analysis.report.details import data_section, items_section
 from analysis.report.figures import people_figure
 from analysis.report.flow import flow_figure, flow_table, participant_flow
 from analysis.report.provenance import provenance_section
-from analysis.summary import headlines, model_summaries, people_sentence
+from analysis.summary import general_notes, headlines, model_summaries, people_sentence
 from analysis.views.base import TaskPart
 
 
@@ -30,7 +30,7 @@ def report_chapters(
         *([_people(findings)] if answered else []),
         *([_scores(findings, part), _factors(findings, part)] if general else []),
         *part.sections,
-        *([_regression(findings, part)] if answered else []),
+        _regression(findings, part),
         *(section for other in further for section in other.sections),
     ]
     details = [
@@ -79,7 +79,7 @@ def _overview(findings: Findings, part: TaskPart, others: Sequence[Part]) -> Sec
         Text(f"Missing model {name}: {reason}", "warning") for name, reason in findings.missing.items()
     ]
     blocks += [Points(heading, sentences) for heading, sentences in headlines(part, others)]
-    blocks += [Text(note, "note") for note in findings.notes]
+    blocks += [Text(note, "note") for note in general_notes(findings)]
     return Section("Summary", blocks)
 
 
@@ -107,7 +107,7 @@ def _scores(findings: Findings, part: TaskPart) -> Section:
             data[[f"{name}_low", f"{name}_high"]] = [ends or [None, None] for ends in data.pop(f"{name}_ci")]
         caption = (
             f"Each model's {findings.measure} on the test items that it covers, people's on the same "
-            "items, and Pearson's correlation between the two, with a 95% interval."
+            "items, and Pearson's correlation between the two, with a 95% interval by Fisher's z."
         )
         if not findings.answered:
             shown = shown.loc[:, :"chance"]
@@ -184,12 +184,12 @@ def _model_columns(findings: Findings) -> list[str]:
 
 def _regression(findings: Findings, part: TaskPart) -> Section:
     fit = findings.logit
-    blocks: list[Block] = []
-    if fit.terms is not None:
-        caption = (
-            f"Logistic regression of people's {findings.measure} on {fit.trials:,} trials (log-likelihood "
-            f"{fit.log_likelihood:.1f}), with odds ratios and their 95% intervals. It treats trials as "
-            "independent, so its standard errors are too small where people or items differ."
-        )
-        blocks.append(_pooled(Table("logit", caption, fit.terms), part.pooling))
-    return Section("Regression", [*blocks, *(Text(note, "note") for note in fit.notes)])
+    if fit.terms is None:
+        return Section("")
+    caption = (
+        f"Logistic regression of people's {findings.measure} on {fit.trials:,} trials (log-likelihood "
+        f"{fit.log_likelihood:.1f}), with odds ratios and their 95% intervals. It treats trials as "
+        "independent, so its standard errors are too small where people or items differ."
+    )
+    table = _pooled(Table("logit", caption, fit.terms), part.pooling)
+    return Section("Regression", [table, *(Text(note, "note") for note in fit.notes)])

@@ -24,3 +24,13 @@ def test_three_formats_with_the_same_bytes_whatever_the_date_or_the_users_style(
     assert b"/Type3" not in first[".pdf"]  # Publishers refuse such fonts.
     with Image.open(tmp_path / "first" / "people.png") as image:
         assert image.width == 7 * 300
+
+
+def test_only_a_figure_that_changed_is_drawn_again(tmp_path):
+    save_figure(PICTURE, tmp_path / "first", simulated=True)
+    marked = (tmp_path / "first" / "people.png").read_bytes() + b"from the first run"
+    (tmp_path / "first" / "people.png").write_bytes(marked)
+    for simulated in (True, False):
+        save_figure(PICTURE, tmp_path / "next", simulated, earlier=tmp_path / "first")
+        assert ((tmp_path / "next" / "people.png").read_bytes() == marked) == simulated
+        assert (b"SIMULATED" in (tmp_path / "next" / "people.pdf").read_bytes()) == simulated
