@@ -138,7 +138,9 @@ def consistency_text(found: Likeness) -> str:
         parts.append(f"Two people's error consistency is κ = {found.human_kappa}, where 0 is chance.")
     if found.models and (tested := found.models.mistakes["kappa"].count()):
         above = (found.models.mistakes["kappa_low"] > 0).sum()
-        parts.append(f"Models whose κ with a person has its whole interval above 0: {above} of {tested}.")
+        parts.append(
+            f"For {above} of {plural(tested, 'model')}, the interval of κ with a person lies above 0."
+        )
     return " ".join(parts)
 
 
