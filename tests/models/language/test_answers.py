@@ -57,7 +57,7 @@ def next_token(network, prompt, written):
     if network.config.is_encoder_decoder:
         output = network(input_ids=torch.tensor([prompt]), decoder_input_ids=torch.tensor([[0, *written]]))
     else:
-        output = network(input_ids=torch.tensor([[*prompt, *written]]))
+        output = network(input_ids=torch.tensor([[*prompt, *written]]), logits_to_keep=1)
     return output.logits[0, -1].double().softmax(0)
 
 
