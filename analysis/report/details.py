@@ -11,7 +11,7 @@ SAMPLE_ROWS = 100
 MAX_ANSWER_CHARACTERS = 60
 
 
-def items_section(findings: Findings) -> Section:
+def items_section(findings: Findings, note: str) -> Section:
     items = findings.items.set_index("item")
     shown = items[["label", "expected"]].rename(columns={"label": "item"})[:MAX_ROWS]
     if findings.answered:
@@ -33,7 +33,9 @@ def items_section(findings: Findings) -> Section:
         caption += " A model's answer is marked ✓ if it scores and ✗ if not; a dash means that it had none."
     if any(machine.scores.between(0, 1, "neither").any() for machine in findings.main_machines):
         caption += " An ensemble has its commonest answer, and the share of its members that score."
-    return Section("Items", [Table("items", caption, items.reset_index(), shown, sortable=True)])
+    return Section(
+        "Items", [Table("items", f"{caption} {note}".strip(), items.reset_index(), shown, sortable=True)]
+    )
 
 
 def _scored(machine: Machine, guesses: pd.Series, items: pd.Index) -> list[Scored | str | None]:

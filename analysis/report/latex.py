@@ -88,11 +88,7 @@ def latex_table(table: Table, grid: Grid, simulated: bool) -> str:
 
 
 def _widths(grid: Grid, first: int) -> list[int]:
-    """In characters. A heading can wrap, so only its longest word counts."""
-    return [
-        max([1, *map(len, heading.text.split()), *(len(row[at].text) for row in grid.rows)])
-        for at, heading in enumerate(grid.header)
-    ][first:]
+    return [max((len(row[at].text) for row in grid.rows), default=0) for at in range(first, len(grid.header))]
 
 
 def _natural_columns(grid: Grid, first: int) -> str:
@@ -104,7 +100,11 @@ def _natural_columns(grid: Grid, first: int) -> str:
 
 def _fitted_columns(grid: Grid, first: int) -> str:
     """A table that runs over pages cannot be scaled, so its columns share the line."""
-    widths = [min(width, MAX_UNWRAPPED_CHARACTERS // 2) + 2 for width in _widths(grid, first)]
+    # A word cannot wrap, so the longest decides.
+    widths = [
+        2 + max([1, *(len(word) for cell in column for word in re.split("[ -]", cell.text))])
+        for column in list(zip(grid.header, *grid.rows, strict=True))[first:]
+    ]
     return "".join(
         rf">{{\ragged{'left' if heading.style == 'number' else 'right'}\arraybackslash}}"
         rf"p{{\dimexpr{0.99 * width / sum(widths):.3f}\linewidth-2\tabcolsep}}"

@@ -34,7 +34,7 @@ def report_chapters(
         *(section for other in further for section in other.sections),
     ]
     details = [
-        *([items_section(findings), data_section(findings)] if general else []),
+        *([items_section(findings, part.item_note), data_section(findings)] if general else []),
         Section("Methods", [Text(methods), Text("Also in methods.txt.", "file")]),
         provenance_section(findings),
     ]
@@ -141,7 +141,8 @@ def _people(findings: Findings) -> Section:
         deviation = f", SD {accuracy.std():.2f}" if len(accuracy) > 1 else ""
         blocks += [
             Text(
-                f"Among those included, {findings.measure} on test trials has mean {accuracy.mean():.2f}, "
+                f"By included participant, {findings.measure} on test trials has mean "
+                f"{accuracy.mean():.2f}, "
                 f"median {accuracy.median():.2f}{deviation} and range {accuracy.min():.2f} to "
                 f"{accuracy.max():.2f}. Always giving the one answer that scores most often would score "
                 f"{findings.majority:.2f}."

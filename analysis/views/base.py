@@ -13,6 +13,8 @@ class TaskPart(Part):
     """A warning to show wherever a figure is over all test items."""
     factors: tuple[str, ...] = ()
     """Those that the sections report, which the general table of factors then leaves out."""
+    item_note: str = ""
+    """How to read an item's label."""
     reports_models: bool = False
     """The sections say all that there is to say of the models until somebody answers."""
 

@@ -25,6 +25,7 @@ from analysis.views.verification_people import people_sections
 from stimuli.scenes import ZONES
 
 POOLING = "This pools two different tasks, English quantifiers and a made-up word."
+SCENES = "A scene has a letter for each thing: A (only in set A), B (only in B), X (both) or O (neither)."
 
 
 def verification_part(findings: Findings) -> TaskPart:
@@ -45,7 +46,8 @@ def verification_part(findings: Findings) -> TaskPart:
     }
     who = "SIMULATED people" if findings.people.simulated else "People"
     for row in forms.itertuples():
-        headlines[f"{who}: {FORMS[row.form]}"] = form_sentences(row, gaps, correlations)
+        # Without correlations: the headlines on how human the models are give those.
+        headlines[f"{who}: {FORMS[row.form]}"] = form_sentences(row, gaps, correlations[:0])
     summary = {
         "criterion": settings.criterion,
         "equivalence_margin": settings.equivalence_margin,
@@ -74,6 +76,7 @@ def verification_part(findings: Findings) -> TaskPart:
         _methods(findings, designs, not gaps.empty),
         pooling=pooling,
         factors=reported,
+        item_note=SCENES,
         reports_models=True,
     )
 

@@ -46,7 +46,7 @@ def people_sections(
             r=[str(correlation_of(row)) for row in correlations.itertuples()],
         )
         caption = "People's accuracy correlated with each model's, within each form."
-        blocks.append(Table("correlations", caption, correlations, shown, folded=True, grouped=True))
+        blocks.append(Table("correlations", caption, correlations, shown, grouped=True))
     forms = [
         # With one form, the report's own regression is this one.
         Section(FORMS[form], _form(findings, form) + (_regression(form, fit) if len(logits) > 1 else []), 3)

@@ -58,7 +58,7 @@ def rehearsed_study(yoked, tmp_path_factory):
 @pytest.fixture(scope="session")
 def rehearsal(compare, rehearsed_study):
     """One whole report, for tests to read and not to change."""
-    return compare(rehearsed_study, vectors=MINILM, formats=FORMATS)
+    return compare(rehearsed_study, vectors=MINILM)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from analysis.report.images import FORMATS
 from tests.editing import append, without_models
 
 HEADER = "participant,a,a_star,b,response"
@@ -47,7 +48,8 @@ def test_a_study_describes_the_items_in_a_file(compare, csv_file, folder):
 
 def test_people_alone_and_the_same_bytes_twice(compare, csv_file):
     path = csv_file(HEADER, *(row for row, _, _ in ROWS))
-    first, second = (compare("--responses", path) for _ in range(2))
+    first, second = (compare("--responses", path, formats=FORMATS) for _ in range(2))
+    assert {f"figures/people.{suffix}" for suffix in ("svg", "pdf", "png")} <= set(first.summary["files"])
     assert first.summary["models"] == first.summary["missing_models"] == []
     assert not (first.folder / "predictions").exists()
     assert (first.page, first.summary) == (second.page, second.summary)

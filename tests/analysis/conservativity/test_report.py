@@ -113,7 +113,10 @@ def test_simulated_people_mark_only_what_is_made_from_them(results):
     assert set(results.table("people_gaps")["data"]) == {"SIMULATED"}
     assert "data" not in results.table("gaps_balanced")
     marked = {path.stem for path in results.folder.glob("figures/*") if b"SIMULATED" in path.read_bytes()}
-    assert marked == {"people", "people_and_networks", "agreement_english", "agreement_nonce"}
+    unmarked = {path.stem for path in results.folder.glob("figures/*")} - marked
+    assert marked >= {"people", "participant_flow", "likeness", "people_and_networks", "agreement_nonce"}
+    assert {name.partition("_")[0] for name in unmarked} == {"figure1", "gap"}
+    assert not any(name.startswith(("figure1_", "gap_")) for name in marked)
 
 
 def test_the_networks_are_reported_before_anybody_answers(yoked, study, tmp_path, monkeypatch):
