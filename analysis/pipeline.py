@@ -16,6 +16,7 @@ from analysis.likeness.part import likeness_part
 from analysis.mixed.part import mixed_part
 from analysis.parts import Part
 from analysis.people import People, nobody, prepare
+from analysis.prompts import prompts_part
 from analysis.report.output import write_results
 from analysis.request import Request
 from analysis.settings import AnalysisSettings
@@ -28,7 +29,7 @@ from stimuli.errors import NobodyYet, UserError
 from stimuli.files import file_digest
 from stimuli.study import Study
 
-LIBRARIES = ("yoked", "numpy", "pandas", "scipy", "statsmodels", "pingouin")
+LIBRARIES = ("yoked", "numpy", "pandas", "scipy", "statsmodels", "pingouin", "wordfreq")
 
 
 @dataclass(frozen=True)
@@ -36,14 +37,11 @@ class Outcome:
     findings: Findings
     part: TaskPart
     others: list[Part]
+    tables: dict[str, pd.DataFrame]
 
     @property
     def summary(self) -> dict[str, Any]:
         return summary(self.findings, [part.summary for part in (self.part, *self.others)])
-
-    @property
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {}
 
 
 def run(request: Request) -> Outcome:
@@ -97,9 +95,8 @@ def run(request: Request) -> Outcome:
     findings = find(study, settings, title, people, items, runs, missing, notes, provenance)
     update_sheet(findings)
     part = view.part(findings)
-    others = [branch(findings) for branch in (likeness_part, mixed_part, typed_part)]
-    write_results(findings, part, others, out)
-    return Outcome(findings, part, others)
+    others = [branch(findings) for branch in (likeness_part, mixed_part, prompts_part, typed_part)]
+    return Outcome(findings, part, others, write_results(findings, part, others, out))
 
 
 def _stored_people(study: Study, settings: AnalysisSettings, optional: bool) -> People:

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from stimuli.settings import Section
+from stimuli.tasks.wording import ItemWording
 
 
-class Wording(Section):
+class Wording(ItemWording):
     language: str = "en"
     direction: Literal["ltr", "rtl"] = "ltr"
     loading: str = "Loading…"
@@ -18,18 +18,10 @@ class Wording(Section):
     progress: str = "Progress"
     practice_heading: str = "Practice {number} of {total}"
     trial_heading: str = "Question {number} of {total}"
-    analogy: str = "{a} is to {a_star} as {b} is to"
     answer_label: str = "Your answer"
     blank_warning: str = "Please type your best guess. To leave this one blank, continue again."
-    true_label: str = "True"
-    false_label: str = "False"
     true_key: str = Field("T", pattern=r"^\S$")
     false_key: str = Field("F", pattern=r"^\S$")
-    picture: str = "A picture of: {shapes}."
-    blue_circle: str = "blue circle"
-    blue_square: str = "blue square"
-    yellow_circle: str = "yellow circle"
-    yellow_square: str = "yellow square"
     show_picture: str = "Show the picture"
     picture_soon: str = "Read the sentence first. The picture is shown only once, and briefly."
     picture_gone: str = "Was the sentence true of the picture?"

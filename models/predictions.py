@@ -16,7 +16,7 @@ from stimuli.files import digest, file_digest, file_stem, write_json
 from stimuli.tables import numbers, read_table, truths, write_table
 
 COLUMNS = ("model", "method", "item", "response")
-NUMERIC = ("member", "rank", "similarity", "probability")
+NUMERIC = ("member", "rank", "similarity", "probability", "forced_probability")
 FLAGS = ("covered", "trivial")
 
 

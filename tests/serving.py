@@ -1,15 +1,18 @@
 """Running a study's server, and taking part in it without a browser."""
 
+import multiprocessing
+import os
 import re
 import secrets
-import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 from experiment.records import snapshot
 from experiment.server import running
 from experiment.sites import open_site
 from stimuli.study import Study
+from yoked.cli import main
 
 
 @contextmanager
@@ -25,11 +28,25 @@ def served(folder):
         yield url
 
 
+def _serve(arguments, log, environment):
+    os.environ.clear()
+    os.environ.update(environment)
+    with log.open("a", buffering=1) as sys.stdout:
+        sys.stderr = sys.stdout
+        main(["serve", *arguments])
+
+
 class ServerProcess:
     """`yoked serve` as a process of its own, which keeps its port when it is killed and started again."""
 
+    # Forked from a process that has done the imports, which would otherwise be most of each start.
+    launcher = multiprocessing.get_context("forkserver")
+    launcher.set_forkserver_preload(["tests.serving", "experiment.dashboard.routes"])
+
     def __init__(self, folder):
-        self.folder, self.port, self.log = folder, 0, folder / f"server-{secrets.token_hex(4)}.log"
+        self.folder, self.port, self.starts = folder, 0, 0
+        self.log = folder / f"server-{secrets.token_hex(4)}.log"
+        self.log.touch()
 
     def __enter__(self):
         self.start()
@@ -39,16 +56,21 @@ class ServerProcess:
         self.kill()
 
     def start(self):
-        command = [sys.executable, "-m", "yoked", "serve", self.folder, "--port", str(self.port)]
-        with self.log.open("a") as log:
-            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
-        announced = re.search(r"http://127\.0\.0\.1:(\d+)", self.process.stdout.readline())
-        assert announced, self.log.read_text()
-        self.url, self.port = announced[0], int(announced[1])
+        arguments = [str(self.folder), "--port", str(self.port)]
+        self.process = self.launcher.Process(target=_serve, args=(arguments, self.log, dict(os.environ)))
+        self.process.start()
+        self.starts += 1
+        while (
+            len(ports := re.findall(r"Serving .* at http://127.0.0.1:(\d+)/", self.log.read_text()))
+            < self.starts
+        ):
+            assert self.process.is_alive(), self.log.read_text()
+            time.sleep(0.02)
+        self.port, self.url = int(ports[-1]), f"http://127.0.0.1:{ports[-1]}"
 
     def kill(self):
         self.process.kill()
-        self.process.communicate()
+        self.process.join()
 
 
 def stored(folder, **options):

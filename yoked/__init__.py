@@ -2,10 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
+from yoked.shadowing import guard_against_shadows
+
 if TYPE_CHECKING:
     from yoked.api import Results, UserError, compare, items, predict, responses
 
 __all__ = ["Results", "UserError", "compare", "items", "predict", "responses"]
+
+guard_against_shadows()
 
 
 def __getattr__(name: str) -> Any:

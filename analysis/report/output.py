@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import pandas as pd
 
 from analysis.findings import Findings
 from analysis.parts import Part
@@ -22,11 +23,14 @@ from stimuli.files import filling, write_json, write_text
 from stimuli.tables import write_table
 
 
-def write_results(findings: Findings, part: TaskPart, others: list[Part], out: Path) -> None:
-    """The first of `others` holds the main finding, and leads the report."""
+def write_results(
+    findings: Findings, part: TaskPart, others: list[Part], out: Path
+) -> dict[str, pd.DataFrame]:
+    """Returns the tables by name. The first of `others` holds the main finding, and leads the report."""
     simulated = findings.people.simulated
     earlier = _files_of_last_run(out)
     methods = methods_paragraph(findings, [part, *others])
+    content = report_chapters(findings, part, others, methods)
     with filling(out) as scratch:
         chapters = {
             name: [
@@ -37,7 +41,7 @@ def write_results(findings: Findings, part: TaskPart, others: list[Part], out: P
                 }
                 for section in sections
             ]
-            for name, sections in report_chapters(findings, part, others, methods).items()
+            for name, sections in content.items()
         }
         write_text(scratch / "methods.txt", methods + "\n")
         for one in (part, *others):
@@ -54,6 +58,12 @@ def write_results(findings: Findings, part: TaskPart, others: list[Part], out: P
     # A file left from an earlier run, perhaps of simulated people, would pass for one of this run's.
     for name in earlier.difference(files).intersection(_files_in(out)):
         (out / name).unlink()
+    blocks = (block for sections in content.values() for section in sections for block in section.blocks)
+    return {block.name: _marked(block, simulated) for block in blocks if isinstance(block, Table)}
+
+
+def _marked(table: Table, simulated: bool) -> pd.DataFrame:
+    return table.data.assign(data="SIMULATED") if simulated and table.of_people else table.data
 
 
 def _files_in(folder: Path) -> list[str]:
@@ -71,8 +81,7 @@ def _saved(block: Block, folder: Path, earlier: Path, simulated: bool) -> dict[s
     """Writes the block's own files, and returns what the page needs."""
     if isinstance(block, Table):
         marked, grid = simulated and block.of_people, grid_of(block)
-        data = block.data.assign(data="SIMULATED") if marked else block.data
-        write_table(data, folder / "tables" / f"{block.name}.csv")
+        write_table(_marked(block, simulated), folder / "tables" / f"{block.name}.csv")
         if block.latex:
             write_text(folder / "tables" / f"{block.name}.tex", latex_table(block, grid, marked))
         return {"kind": "table", "block": block, "header": grid.header, "rows": grid.rows}

@@ -45,7 +45,7 @@ def load(source: Path | str, on_cpu: bool) -> tuple[Any, Any]:
         import transformers  # noqa: F401
     except ImportError as error:
         raise ModelUnavailable(
-            'language models need transformers. Install it with: pip install "yoked[language]"'
+            "language models need transformers. Install it with: pip install transformers"
         ) from error
     # Otherwise transformers asks the hub to convert a repository's older weights.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")

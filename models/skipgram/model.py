@@ -149,7 +149,7 @@ class SkipGramSweep(SweptModel):
         """As in the paper, the setting that does best by the offset method stands for the sweep."""
         answers, settings = tables["answers"], tables["settings"].set_index("setting")
         offset = answers[answers["method"] == "offset"].merge(items[["item", "b_star"]])
-        offset["correct"] = score(offset, self.study.task, self.study.lexicon)
+        offset["correct"] = score(offset, self.study.task, self.study.lexicon.as_typed())
         totals = offset.groupby("setting")[["correct", "covered"]].sum()
         best = int(totals.nlargest(1, ["correct", "covered"]).index[0])
         every = pd.MultiIndex.from_product(

@@ -29,7 +29,11 @@ def section_scores(
     )
     scored = questions[questions["item"].isin(set(covered["item"].loc[has_terms])) & has_key]
     guesses = scored.merge(answers[["item", "method", "response"]])
-    correct = score(guesses, study.task, study.lexicon).groupby([guesses["section"], guesses["method"]]).sum()
+    correct = (
+        score(guesses, study.task, study.lexicon.as_typed())
+        .groupby([guesses["section"], guesses["method"]])
+        .sum()
+    )
     counts = scored["section"].value_counts()
     return [
         {

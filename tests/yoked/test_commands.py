@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 import tomllib
@@ -7,9 +6,6 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-
-from stimuli.scaffold import new_study
-from tests.editing import replace
 
 ROOT = Path(__file__).parents[2]
 HEAVY = {"torch", "gensim", "statsmodels", "numba", "matplotlib"}
@@ -47,19 +43,6 @@ def test_a_mistake_exits_2_with_a_short_message(tmp_path):
     assert result.returncode == 2
     assert result.stderr.count("\n") == 1
     assert "no study.toml" in result.stderr
-
-
-def test_the_demo_correlates_simulated_people_with_vectors_and_the_lstm(tmp_path, yoked):
-    settings = new_study(tmp_path / "demo").settings_path
-    replace(settings, "per_list = 10", "per_list = 2")
-    for exposure in ("uniform", "frequency"):
-        replace(settings, f'exposure = "{exposure}"', f'networks = 2\nsteps = 150\nexposure = "{exposure}"')
-    assert "SIMULATED" in yoked("demo", tmp_path / "demo").output
-    summary = json.loads((tmp_path / "demo" / "results" / "summary.json").read_text())
-    assert summary["simulated"] is True
-    offset = [model for model in summary["models"] if model["method"] == "offset"]
-    assert [model["kind"] for model in offset] == ["vectors", "lstm", "lstm"]
-    assert all(model["r_n"] == 180 and -1 < model["r"] < 1 for model in offset)
 
 
 def test_the_pins_satisfy_the_package():

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from experiment.wording import Wording
 from models.language.phrases import ENDINGS, first_phrase
 from models.language.prompts import BUILT_IN, dialogue
 from models.language.script import Script
@@ -69,10 +68,6 @@ def test_a_scene_in_words_and_translated_answers():
     )
     assert [task.from_text(text, wording) for text in ("STIMMT", "nein", "Hm")] == ["true", "false", "Hm"]
     assert task.spellings("false", study.lexicon, wording) == ["Nein", "false", "no"]
-
-
-def test_models_and_people_get_the_same_default_wording():
-    assert ItemWording().model_dump().items() <= Wording().model_dump().items()
 
 
 @pytest.mark.parametrize(
@@ -148,4 +143,4 @@ def test_without_transformers_the_model_is_missing(folder, yoked, monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     printed = yoked("predict", with_model(folder), status=2).stderr
     assert "Missing model distilbert/distilgpt2" in printed
-    assert 'pip install "yoked[language]"' in printed
+    assert "pip install transformers" in printed
