@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from stimuli.errors import UserError
+from stimuli.errors import UserError, notes_withheld
 from stimuli.tables import read_table, require_columns
 from stimuli.text import fold, fold_answer
 
@@ -45,7 +45,8 @@ class LiveDecisions:
             status = self.path.stat() if self.path.exists() else None
             if (now := status and (status.st_mtime_ns, status.st_size, status.st_ino)) != stamp:
                 stamp = now
-                decisions = read_decisions(self.path)
+                with notes_withheld():  # They may quote an answer too.
+                    decisions = read_decisions(self.path)
         except (UserError, OSError) as error:
             # The cause may quote an answer, which the server's log never holds.
             logging.getLogger("yoked").warning(

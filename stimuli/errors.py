@@ -1,9 +1,14 @@
-"""The exceptions for mistakes that a user can mend."""
+"""The exceptions for mistakes that a user can mend, and notes about what may be one."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache
 
 import click
+
+_withheld = ContextVar("notes withheld", default=False)
 
 
 class UserError(click.ClickException):
@@ -14,6 +19,26 @@ class UserError(click.ClickException):
 
 class NobodyYet(UserError):
     """The study has no store, which is not the same as one that cannot be read."""
+
+
+def note_once(message: str) -> None:
+    """Tells of a guess that a reader had to make. One command may read a file many times."""
+    if not _withheld.get():
+        _print_note(message)
+
+
+@lru_cache(maxsize=256)
+def _print_note(message: str) -> None:
+    click.echo(f"Note: {message}", err=True)
+
+
+@contextmanager
+def notes_withheld() -> Iterator[None]:
+    token = _withheld.set(True)
+    try:
+        yield
+    finally:
+        _withheld.reset(token)
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import charset_normalizer
 
-from stimuli.errors import UserError
+from stimuli.errors import UserError, note_once
 
 MAX_FILE_BYTES = 500 * 2**20
 # UTF-32 comes first, since its little-endian mark starts with that of UTF-16.
@@ -23,11 +23,21 @@ MARKED_ENCODINGS = {
     "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
     "utf-8-sig": (codecs.BOM_UTF8,),
 }
-WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+OLD_WORKBOOK_START = b"\xd0\xcf\x11\xe0"
+WORKBOOK_STARTS = (b"PK\x03\x04", OLD_WORKBOOK_START)
+OTHER_FORMATS = {
+    (b"\x1f\x8b", b"\xfd7zXZ", b"7z\xbc\xaf"): "a compressed file. Unpack it first",
+    (b"{\\rtf",): "rich text. Save it as plain text (in TextEdit, Format > Make Plain Text)",
+    (b"%PDF-",): "a PDF, not text. Use the file from which it was made",
+}
+# The Western, Central European and Turkish code pages have these letters and signs at the same bytes.
+UNDISPUTED = "äöüßéçáíóúâîôëÄÖÜÉÇÁÍÓÚÂÎÔË‘’“”„–—…€°§«»\xa0"
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     if not path.is_file():
+        if path.is_dir() and path.suffix.casefold() == ".numbers":
+            raise UserError(f"{path}: an Apple Numbers file. Export it to Excel or CSV (File > Export To).")
         cause = "this is a folder, not a file" if path.is_dir() else "no such file"
         raise UserError(f"{path}: {cause}. Check the path.")
     if path.stat().st_size > limit:
@@ -39,10 +49,13 @@ def decode(data: bytes, source: object) -> str:
     """Text from bytes in UTF-8, UTF-16, UTF-32 or a Windows code page."""
     if data.startswith(WORKBOOK_STARTS):
         raise UserError(f"{source}: a workbook or an archive, not text. Save it as CSV in UTF-8.")
+    for starts, what in OTHER_FORMATS.items():
+        if data.startswith(starts):
+            raise UserError(f"{source}: this is {what}.")
     marked = next((name for name, marks in MARKED_ENCODINGS.items() if data.startswith(marks)), None)
-    text: str | None
+    encoding = marked or ("utf-8" if b"\0" not in data else _wide(data) or _guess(data))
     try:
-        text = data.decode(marked or "utf-8") if marked or b"\0" not in data else _guess(data)
+        text = data.decode(encoding) if encoding else None
     except UnicodeDecodeError as error:
         # Guessing at a file that is mostly UTF-8 would garble every accent in it.
         if marked or _is_mostly_utf8(data):
@@ -51,10 +64,38 @@ def decode(data: bytes, source: object) -> str:
                 f"{source}, line {line}: a character is damaged or in another encoding than the rest. "
                 "Type it again, and save the file as UTF-8."
             ) from error
-        text = _western(data) or _guess(data)
+        encoding = _western(data) or _guess(data)
+        text = data.decode(encoding, "replace") if encoding else None
     if text is None or "\0" in text:
         raise UserError(f"{source}: not text in a known encoding. Save it as UTF-8.")
+    if encoding and not encoding.startswith("utf"):
+        _note_code_page(text, encoding, source)
     return text.removeprefix("\ufeff")
+
+
+def _wide(data: bytes) -> str | None:
+    """UTF-16 without its mark, in which every other byte of ASCII text is zero."""
+    even, odd = data[:4096:2].count(0), data[1:4096:2].count(0)
+    if max(even, odd) > max(4 * min(even, odd), len(data[:4096]) / 8):
+        return "utf-16-be" if even > odd else "utf-16-le"
+    return None
+
+
+def _note_code_page(text: str, encoding: str, source: object) -> None:
+    """Nothing in a file says which code page it is in, and one byte is è in French but č in Czech."""
+    doubt = r"[^\0-\x7f]"
+    if encoding == "cp1252":
+        # A Mac's letters are Windows's punctuation, and a word without ASCII may be in another alphabet.
+        doubt = rf"[^\0-\x7f{UNDISPUTED}]|(?<=\w)[‘“”„–—…€§](?=\w)|\b[^\W\0-\x7f]{{2,3}}\b"
+    if found := re.search(doubt, text):
+        before = re.split(r'[\s,;|"]', text[max(found.start() - 20, 0) : found.start()])[-1]
+        after = re.split(r'[\s,;|"]', text[found.end() : found.end() + 20])[0]
+        line = unix_lines(text[: found.start()]).count("\n") + 1
+        note_once(
+            f"{source} is not in UTF-8, so its encoding is a guess: {encoding}, by which line {line} has "
+            f"'{before}{found[0]}{after}'. If that is not what you wrote, save the file as UTF-8 "
+            "(in Excel, 'CSV UTF-8')."
+        )
 
 
 def _is_mostly_utf8(data: bytes) -> bool:
@@ -71,18 +112,31 @@ def _western(data: bytes) -> str | None:
     if re.search(rb"[\x80-\xff]{4}|[A-Za-z][\xa1\xa3\xa5\xaf\xb3\xb9\xbe\xbf][A-Za-z]", data):
         return None
     try:
-        return data.decode("cp1252")
+        data.decode("cp1252")
     except UnicodeDecodeError:
         return None
+    return "cp1252"
 
 
 def _guess(data: bytes) -> str | None:
     match = charset_normalizer.from_bytes(data).best()
-    return None if match is None else str(match)
+    return None if match is None else match.encoding
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    return decode(read_bytes(path, limit), path).replace("\r\n", "\n").replace("\r", "\n")
+    return unix_lines(decode(read_bytes(path, limit), path))
+
+
+def is_workbook(path: Path) -> bool:
+    """By its content, so any zip archive counts."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in WORKBOOK_STARTS
 
 
 @contextmanager

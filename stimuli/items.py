@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from stimuli.errors import UserError, listed
-from stimuli.files import read_text
+from stimuli.files import is_workbook, read_text
 from stimuli.tables import read_table, require_columns
 from stimuli.tasks import Item, Task
 from stimuli.text import alternatives, fold
@@ -57,6 +57,8 @@ def placed_rows(path: Path, task: Task) -> list[tuple[str, dict[str, str]]]:
 
 def placed_questions(path: Path, task: Task) -> list[tuple[str, Item]]:
     """The questions of a file in a benchmark's format, each with its place. A table has none."""
+    if is_workbook(path):
+        return []
     return [(f"{path}, line {line}", row) for line, row in task.test_set(read_text(path), path) or ()]
 
 

@@ -2,9 +2,9 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -12,6 +12,22 @@ from stimuli.errors import UserError, nearest
 from stimuli.files import read_text
 
 MAX_SETTINGS_BYTES = 2**20
+MAX_DEPTH = 32
+MAX_INTEGER = 10**100
+# The time that tomllib takes grows with the square of the number of parts in a dotted key.
+KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.){0,200}+"|'[^'\n]*+')"""
+LONG_KEY = re.compile(rf"(?:\.[ \t]*+{KEY_PART}[ \t]*+){{{MAX_DEPTH}}}")
+HINTS = {
+    "[“”„‘’«»]": "It has curly quotation marks, as word processors type them. Write straight quotation marks.",
+    r"[^\S \t]|[\u200b\ufeff]": "It has a no-break or invisible space. Type the line again.",
+    r"\\": "Write a Windows path with forward slashes, or in 'single quotes'.",
+    r"=\s*+[+-]?\d++[, ]\d": "Write a number with a decimal point and no thousands separator, as in 1234.5.",
+    r"(?i)=\s*+(true|false|yes|no|on|off)\s*+(#|$)": "Write true or false, in lower case.",
+    r"=\s*+0\d": "Write a number without zeros in front.",
+    r"^\s*+(;|//)": "A comment starts with #.",
+    r"^\s*+[\w-]++\s*+:": "Write = between a key and its value.",
+    "": "Text goes in straight quotation marks, and true and false are lower case.",
+}
 
 
 class Section(BaseModel):
@@ -22,10 +38,33 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, values: Any) -> Any:
-        for key in values if isinstance(values, Mapping) else ():
+        if not isinstance(values, Mapping):
+            return values
+        values = known_spelling(values, cls.model_fields)
+        for key in values:
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key '{key}'. Did you mean '{nearest(key, cls.model_fields)}'?")
-        return values
+        return {key: _choice(value, cls.model_fields[key].annotation) for key, value in values.items()}
+
+
+def known_spelling(values: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
+    """Keys that are known but for their letter case, respelled. Raises ValueError if two then coincide."""
+    respelled = {}
+    for written, value in values.items():
+        key = written.lower() if written not in known and written.lower() in known else written
+        if key in respelled:
+            raise ValueError(f"'{key}' is given twice, in different letter case. Keep one.")
+        respelled[key] = value
+    return respelled
+
+
+def _choice(value: Any, kind: Any) -> Any:
+    """One of a fixed set of words may be in any letter case too. Free text stays as it is."""
+    if get_origin(kind) is list and isinstance(value, list):
+        return [_choice(entry, get_args(kind)[0]) for entry in value]
+    if get_origin(kind) is Literal and isinstance(value, str):
+        return next((word for word in get_args(kind) if str(word).lower() == value.strip().lower()), value)
+    return value
 
 
 SectionT = TypeVar("SectionT", bound=Section)
@@ -33,17 +72,29 @@ SectionT = TypeVar("SectionT", bound=Section)
 
 def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path, MAX_SETTINGS_BYTES)
+    too_deep = f"{path}: values are nested too deeply. The limit is {MAX_DEPTH} levels."
+    if LONG_KEY.search(text):
+        raise UserError(too_deep)
     try:
-        return tomllib.loads(text)
+        settings = tomllib.loads(text)
     except RecursionError as error:
-        raise UserError(f"{path}: values are nested too deeply.") from error
+        raise UserError(too_deep) from error
     except ValueError as error:
-        place = re.search(r"at line (\d+)", str(error))
-        line = text.split("\n")[int(place[1]) - 1] if place else ""
-        hint = "Text goes in straight quotation marks, and true and false are lower case."
-        if "\\" in line:
-            hint = "Write a Windows path with forward slashes, or in 'single quotes'."
-        raise UserError(f"{path}: {error}: {line.strip()[:80]}\n{hint}") from error
+        place = re.search(r"\(at line (\d+), column \d+\)$", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else text.rpartition("\n")[2]
+        hint = next(hint for sign, hint in HINTS.items() if re.search(sign, line))
+        if re.match("Cannot (overwrite|declare)", str(error)):
+            hint = "This key or [section] is there twice. Keep one."
+        raise UserError(f"{path}: {error!s:.200}: {line.strip()[:80]}\n{hint}") from error
+    level: list[Any] = [settings]
+    for _ in range(MAX_DEPTH + 1):
+        if any(isinstance(value, int) and abs(value) > MAX_INTEGER for value in level):
+            raise UserError(f"{path}: a number has more than 100 digits. Correct it.")
+        nests = (nest for nest in level if isinstance(nest, dict | list))
+        level = [value for nest in nests for value in (nest.values() if isinstance(nest, dict) else nest)]
+    if level:
+        raise UserError(too_deep)
+    return settings
 
 
 def validate(kind: type[SectionT], values: object, path: Path, section: str = "") -> SectionT:

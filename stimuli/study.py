@@ -1,5 +1,6 @@
 """The study folder."""
 
+import os
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -10,10 +11,11 @@ from pydantic import Field, field_validator
 from stimuli import decisions
 from stimuli.errors import UserError, nearest
 from stimuli.exclusions import Rules
+from stimuli.finding import find_file, namesakes, note_unread
 from stimuli.items import build_items, placed_questions, placed_rows, with_questions
 from stimuli.lexicon import Lexicon, read_lexicon
 from stimuli.quantifiers import Quantifiers, read_quantifiers
-from stimuli.settings import Section, SectionT, read_toml, validate
+from stimuli.settings import Section, SectionT, known_spelling, read_toml, validate
 from stimuli.tasks import TASKS, Item, Task
 
 FORMAT = 1
@@ -31,6 +33,7 @@ SECTIONS = (
     "wording",
     "models",
     "analysis",
+    "import",
 )
 
 
@@ -44,7 +47,7 @@ class Header(Section):
     @field_validator("task")
     @classmethod
     def _known_task(cls, name: str) -> str:
-        if name not in TASKS:
+        if (name := name.strip().casefold()) not in TASKS:
             raise ValueError(f"unknown task '{name}'. Did you mean '{nearest(name, TASKS)}'?")
         return name
 
@@ -59,10 +62,15 @@ class Study:
         self.folder = folder
         self.settings_path = folder / "study.toml"
         if not self.settings_path.is_file():
+            if misnamed := [path for path in namesakes(self.settings_path) if path.is_file()]:
+                raise UserError(f"{misnamed[0]}: the settings must be called study.toml. Rename the file.")
             raise UserError(
                 f"{folder}: no study.toml here. Name a study folder, or make one with `yoked new DIR`."
             )
-        self.settings = read_toml(self.settings_path)
+        try:
+            self.settings = known_spelling(read_toml(self.settings_path), (*Header.model_fields, *SECTIONS))
+        except ValueError as error:
+            raise UserError(f"{self.settings_path}: {error}") from error
         self._check_outline()
         top = {key: value for key, value in self.settings.items() if key not in SECTIONS}
         header = validate(Header, top, self.settings_path)
@@ -106,8 +114,12 @@ class Study:
         return self.data_folder / "real-people-have-answered"
 
     @cached_property
+    def words_path(self) -> Path:
+        return find_file(self.folder / "words.csv")
+
+    @cached_property
     def lexicon(self) -> Lexicon:
-        path = self.folder / "words.csv"
+        path = self.words_path
         words = read_lexicon(path).words if path.exists() else []
         return Lexicon(words, decisions.LiveDecisions(self.decisions_path) if self.decisions_path else None)
 
@@ -119,6 +131,7 @@ class Study:
         if elsewhere is not None and self.task.typed:
             self.decisions_path = elsewhere / decisions.FILE
         if self.decisions_path:
+            note_unread(self.decisions_path, namesakes(self.decisions_path))
             self.lexicon.decisions = decisions.read_decisions(self.decisions_path)
 
     @cached_property
@@ -127,10 +140,10 @@ class Study:
 
     @cached_property
     def item_files(self) -> list[Path]:
-        paths = [path for name in self.task.item_files if (path := self.folder / name).exists()]
+        paths = [path for name in self.task.item_files if (path := find_file(self.folder / name)).exists()]
         if self._named_items:
-            named = self.folder / Path(self._named_items).expanduser()
-            if not named.is_file():
+            named = self.folder / os.path.expanduser(self._named_items)  # noqa: PTH111  # Path's raises.
+            if not os.path.isfile(named):  # noqa: PTH113
                 raise UserError(
                     f"{self.settings_path}, items: no file {named}. Give its path from the study folder."
                 )

@@ -13,11 +13,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from stimuli.errors import UserError, listed
-from stimuli.files import read_text, write_text
-
-Rows = list[tuple[int, list[str]]]
-"""Non-empty rows, each with the line on which it starts."""
+from stimuli.cells import numbers as numbers
+from stimuli.cells import truths as truths
+from stimuli.errors import UserError, listed, note_once
+from stimuli.files import is_workbook, read_bytes, read_text, write_text
+from stimuli.workbooks import Rows as Rows
+from stimuli.workbooks import read_sheets
 
 SEPARATORS = ",;\t|"
 HEADER_SEARCH_ROWS = 50
@@ -43,7 +44,28 @@ def read_table(path: Path, expected: Collection[str] = ()) -> pd.DataFrame:
 
 
 def read_rows(path: Path, expected: Collection[str] = ()) -> Rows:
+    """The rows of a text file or a workbook, whatever the file is called."""
+    if is_workbook(path):
+        return _chosen_sheet(read_sheets(read_bytes(path), path), path, expected)
     return split_rows(read_text(path), path, expected)
+
+
+def _chosen_sheet(sheets: dict[str, Rows], source: object, expected: Collection[str]) -> Rows:
+    known = {
+        name: max(_known(cells, expected) for _, cells in rows[:HEADER_SEARCH_ROWS])
+        for name, rows in sheets.items()
+    }
+    best = max(known.values(), default=0)
+    # A sheet that lacks a column or two may well hold more of the same data.
+    fitting = [name for name in sheets if known[name] >= best * 2 / 3]
+    if len(fitting) > 1:
+        raise UserError(
+            f"{source}: the table could be on any of the sheets {listed(map(repr, fitting))}. "
+            "Hide the others, or save each sheet that is needed as a file of its own."
+        )
+    if others := [name for name in sheets if name not in fitting and known[name] >= 2]:
+        note_once(f"{source}: the sheet '{fitting[0]}' is read, and not {listed(map(repr, others))}.")
+    return sheets[fitting[0]] if fitting else []
 
 
 def split_rows(text: str, source: object, expected: Collection[str] = ()) -> Rows:
@@ -136,18 +158,6 @@ def require_columns(table: pd.DataFrame, required: Collection[str], source: obje
             f"{source}: no column named {listed(missing)}. It needs {', '.join(required)}; "
             f"it has {listed(table.columns, 20)}."
         )
-
-
-def numbers(cells: pd.Series) -> pd.Series:
-    """Floats from text with a decimal point or a decimal comma; NaN for anything else."""
-    text = cells.astype(str).str.strip().str.replace(r"^([+-]?\d+),(\d+)$", r"\1.\2", regex=True)
-    values = pd.to_numeric(text, errors="coerce").astype(float)
-    return values.where(values.abs() != float("inf"))
-
-
-def truths(cells: pd.Series) -> pd.Series:
-    """True for the ways in which programs and people write it; False for anything else."""
-    return cells.astype(str).str.strip().str.casefold().isin(("true", "1", "1.0", "yes"))
 
 
 def escape_formula(cell: str) -> str:
