@@ -10,7 +10,7 @@ HOME = Path(__file__).resolve().parent.parent
 
 
 def guard_against_shadows() -> None:
-    """The command puts our packages first. Another program's imports are not ours to change, so it is told."""
+    """The command puts our packages first. Another program's imports are not ours to change."""
     shadows = {name: file for name in PACKAGES if (file := _file_of(name)) and file.parent != HOME / name}
     if shadows and _is_the_command():
         sys.path.insert(0, str(HOME))

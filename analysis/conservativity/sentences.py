@@ -11,8 +11,6 @@ from analysis.correlation import Correlation
 from analysis.settings import AnalysisSettings
 from stimuli.errors import plural
 
-FORMS = {"english": "English", "nonce": "Made-up word"}
-
 
 def with_interval(value: float, low: float, high: float) -> str:
     if math.isnan(value):
@@ -88,7 +86,7 @@ def design_sentences(design: Design, settings: AnalysisSettings) -> list[str]:
     return [sentence for sentence in sentences if sentence]
 
 
-def form_sentences(form: Any, gaps: pd.DataFrame, correlations: pd.DataFrame) -> list[str]:
+def form_sentences(form: Any, gaps: pd.DataFrame) -> list[str]:
     """`form` is a row of `accuracy_by_form`."""
     sentences = [
         f"Accuracy is {form.accuracy:.1%} (majority baseline {form.majority:.1%}) over "
@@ -99,11 +97,7 @@ def form_sentences(form: Any, gaps: pd.DataFrame, correlations: pd.DataFrame) ->
         f"({row.compared}, n = {row.people:,})."
         for row in gaps[gaps["form"] == form.form].itertuples()
     ]
-    by_scene = correlations[correlations["form"].eq(form.form) & correlations["by"].eq("scene")]
-    return sentences + [
-        f"By scene, against {row.model}: {correlation_of(row).brief if row.n else 'it covers none'}."
-        for row in by_scene.itertuples()
-    ]
+    return sentences
 
 
 def correlation_of(row: Any) -> Correlation:

@@ -23,8 +23,8 @@ def likeness_part(findings: Findings) -> Part:
     }
     headlines = []
     for form, found in forms.items():
-        first, *rest = sentences.headlines(found, everyone.get(form), brief=len(forms) > 1)
-        headlines += [titled(form, first), *rest]
+        own = sentences.headlines(found, everyone.get(form), brief=len(forms) > 1)
+        headlines += [titled(form, " ".join(own))] if form else own
     if not findings.machines:
         headlines.insert(0, "No model was run, so there is none to compare with people.")
     summary = [

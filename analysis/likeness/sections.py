@@ -5,6 +5,7 @@ from typing import TypeVar
 
 import pandas as pd
 
+from analysis.forms import form_title
 from analysis.likeness import sentences
 from analysis.likeness.breakdown import PEOPLE, error_rates, kept_features
 from analysis.likeness.figure import MAX_ROWS, likeness_figure
@@ -21,7 +22,7 @@ Forms = dict[str, Likeness]
 
 
 def titled(form: str, text: str) -> str:
-    return f"{form.capitalize()} form: {text}" if form else text
+    return f"{form_title(form)}: {text}" if form else text
 
 
 def likeness_sections(forms: Forms, everyone: Forms) -> list[Section]:
@@ -61,7 +62,7 @@ def _table(
         }
     )
     if FORM in data:
-        page.insert(0, FORM, data[FORM].str.capitalize() + " form")
+        page.insert(0, FORM, data[FORM].map(form_title))
     return Table(f"likeness_{name}", caption, data, page[:MAX_ROWS_SHOWN], folded, grouped=FORM in data)
 
 

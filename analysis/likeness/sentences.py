@@ -41,8 +41,7 @@ def fit_sentence(models: Comparison) -> str:
     name = f"{best['model']} ({best['method']})"
     ceiling = "undefined" if pd.isna(best["ceiling"]) else estimate(best, "ceiling")
     figures = (
-        f"r = {estimate(best, 'r')} over {plural(best['items'], 'item')}, where the noise ceiling "
-        f"is {ceiling}"
+        f"r = {estimate(best, 'r')} over {plural(best['items'], 'item')}, whose noise ceiling is {ceiling}"
     )
     reliable = ranked["p_holm"] < ALPHA
     above, below = (int((reliable & side).sum()) for side in (ranked["r"] > 0, ranked["r"] < 0))
@@ -60,8 +59,8 @@ def fit_sentence(models: Comparison) -> str:
     )
     if not above:
         return (
-            f"No model reliably finds the same items hard as people do{opposite}; the highest is "
-            f"{name}, with {figures}."
+            f"No model reliably finds the same items hard as people do{opposite}. The highest r is that of "
+            f"{name}: {figures}."
         )
     return (
         f"Of {len(models.ranked)} models and methods, {above} reliably "
@@ -99,7 +98,9 @@ def mistakes_sentence(models: Comparison) -> str:
     if pd.isna(best["kappa"]):
         return ""
     people = (
-        "" if pd.isna(best["kappa_people"]) else f", against {best['kappa_people']:z.2f} between two people"
+        ""
+        if pd.isna(best["kappa_people"])
+        else f", against {best['kappa_people']:z.2f} between two people on these items"
     )
     text = f"Its error consistency with a person is κ = {estimate(best, 'kappa')} (0 is chance){people}"
     if pd.notna(best.get("same_error")):
@@ -114,7 +115,7 @@ def predictors_text(models: Comparison) -> str:
         return ""
     graded = rows[rows["predictor"] != SCORE]
     if graded.empty:
-        text = "There is no graded predictor: that needs a key, and its rank, similarity or probability."
+        text = "Models count only as right or wrong: graded predictors need a key, and its rank or score."
     else:
         best = graded.loc[graded["r"].idxmax()]
         text = (
@@ -135,7 +136,9 @@ def predictors_text(models: Comparison) -> str:
 def consistency_text(found: Likeness) -> str:
     parts = []
     if pd.notna(found.human_kappa.value):
-        parts.append(f"Two people's error consistency is κ = {found.human_kappa}, where 0 is chance.")
+        parts.append(
+            f"Over all items, two people's error consistency is κ = {found.human_kappa}, where 0 is chance."
+        )
     if found.models and (tested := found.models.mistakes["kappa"].count()):
         above = (found.models.mistakes["kappa_low"] > 0).sum()
         parts.append(

@@ -25,6 +25,10 @@ def effects_figure(terms: pd.DataFrame, ratio: str) -> Figure:
     span = max(high.max(), 1) / min(low.min(), 1)
     steps = (1, 2, 5) if span < 1000 else (1,)
     axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]) if span < 8 else LogLocator(subs=steps))
+    if span < 8:  # The reference needs a tick, whatever the others.
+        ticks, limits = axes.get_xticks(), axes.get_xlim()
+        ticks = np.append(ticks[abs(ticks - 1) > (ticks[1] - ticks[0]) / 2], 1)
+        axes.set_xticks(ticks[(limits[0] <= ticks) & (ticks <= limits[1])])
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     return figure

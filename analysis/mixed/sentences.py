@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from analysis.forms import form_title
 from analysis.mixed.analyses import Analysis
 from analysis.mixed.design import GROUPS, Design
 from analysis.mixed.model import MixedFit
@@ -13,7 +14,7 @@ MAX_TESTS_IN_HEADLINE = 4
 
 def outcome_name(analysis: Analysis, measure: str) -> str:
     outcome = "Response times" if analysis.trimmed else measure.capitalize()
-    return f"{outcome}, {analysis.form} form" if analysis.form else outcome
+    return f"{outcome} ({form_title(analysis.form)})" if analysis.form else outcome
 
 
 def finding(fit: MixedFit) -> str:
@@ -24,7 +25,7 @@ def finding(fit: MixedFit) -> str:
     for test in fit.tests.dropna().itertuples():
         p = "p < .001" if test.p < 0.001 else f"p = {test.p:.3f}".replace("0.", ".", 1)
         statistic = f"χ²({test.df}) = {test.chi_square:.1f}"
-        parts.append(f"{test.predictor} {statistic}, {p}{_size(fit, test.predictor)}")
+        parts.append(f"{test.predictor.replace('_', ' ')} {statistic}, {p}{_size(fit, test.predictor)}")
     if more := parts[MAX_TESTS_IN_HEADLINE:]:
         parts = [*parts[:MAX_TESTS_IN_HEADLINE], f"and {plural(len(more), 'more test')}"]
     if not parts:
@@ -70,7 +71,7 @@ def methods(analyses: Sequence[Analysis], measure: str) -> list[str]:
         if not (fit := analysis.fit):
             continue
         fits.append(fit)
-        form = f" in the {analysis.form} form" if analysis.form else ""
+        form = f" ({form_title(analysis.form)})" if analysis.form else ""
         what = (
             f"{measure.capitalize()}{form} was analysed with a mixed logistic model"
             if fit.binary

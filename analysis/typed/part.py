@@ -67,7 +67,7 @@ def typed_part(findings: Findings) -> Part:
         "readmitted": changes.readmitted if changes else 0,
         "scores": changes.scores.to_dict("records") if changes else [],
     }
-    newsworthy = changes or unused or not awaiting.empty
+    newsworthy = changes or unused or awaiting["people"].any()
     return Part(
         sections=[Section(TITLE, blocks)],
         summary={"typed_answers": summary},

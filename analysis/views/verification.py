@@ -9,7 +9,6 @@ from analysis.conservativity import humans
 from analysis.conservativity.designs import Design, analyse_designs
 from analysis.conservativity.properties import properties
 from analysis.conservativity.sentences import (
-    FORMS,
     design_sentences,
     design_size,
     design_title,
@@ -17,6 +16,7 @@ from analysis.conservativity.sentences import (
 )
 from analysis.conservativity.stepwise import families
 from analysis.findings import Findings
+from analysis.forms import FORMS
 from analysis.report.blocks import Section, Table
 from analysis.views.base import TaskPart
 from analysis.views.mhasawade import beside_the_paper
@@ -46,8 +46,7 @@ def verification_part(findings: Findings) -> TaskPart:
     }
     who = "SIMULATED people" if findings.people.simulated else "People"
     for row in forms.itertuples():
-        # Without correlations: the headlines on how human the models are give those.
-        headlines[f"{who}: {FORMS[row.form]}"] = form_sentences(row, gaps, correlations[:0])
+        headlines[f"{who}: {FORMS[row.form]}"] = form_sentences(row, gaps)
     summary = {
         "criterion": settings.criterion,
         "equivalence_margin": settings.equivalence_margin,

@@ -14,8 +14,9 @@ from matplotlib.lines import Line2D
 from analysis.conservativity.designs import Design
 from analysis.conservativity.gaps import AT_THE_END, NO_CLAIM
 from analysis.conservativity.inference import POINTS
-from analysis.conservativity.sentences import FORMS, design_title, with_interval
+from analysis.conservativity.sentences import design_title, with_interval
 from analysis.correlation import MIN_POINTS, correlate
+from analysis.forms import FORMS
 from analysis.machines import Machine
 from analysis.report.figures import BLUE, GREEN, GREY, ORANGE, panels, scatter
 

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from analysis.conservativity.designs import Design
-from analysis.conservativity.sentences import FORMS, correlation_of, with_interval
+from analysis.conservativity.sentences import correlation_of, with_interval
 from analysis.findings import Findings
+from analysis.forms import FORMS
 from analysis.regression import Fit
 from analysis.report.blocks import Block, Picture, Section, Table, Text
 from analysis.views.verification_figures import agreement_figure, beside_figure
