@@ -17,7 +17,10 @@ from experiment.settings import read_settings
 from experiment.simulation.client import Client
 from experiment.simulation.respondent import Habits, Respondent
 from experiment.sites.study import StudySite
-from stimuli.errors import UserError
+from experiment.store.database import Database
+from experiment.store.people import discard_simulated
+from stimuli.command import note
+from stimuli.errors import UserError, plural
 from stimuli.files import digest
 from stimuli.lists import read_lists
 from stimuli.study import Study
@@ -46,8 +49,18 @@ def simulate(
         if not url:
             site = StudySite(study.folder)
             database = stack.enter_context(site.open_store(create=True))
+            _discard_outdated(study, database)
             url = stack.enter_context(running(site.create_app(database)))
         return Crowd(study, url, participants, habits or Habits()).run(at_once)
+
+
+def _discard_outdated(study: Study, database: Database) -> None:
+    """A rehearsal of earlier lists would fill the places of this one, and mix into its analysis."""
+    versions = [digest(table.to_dict("records")) for table in read_lists(study).values()]
+    with database.exclusive() as connection:
+        count = discard_simulated(connection, versions)
+    if count:
+        note(f"Discarded {plural(count, 'simulated person', 'simulated people')} who took earlier lists.")
 
 
 class Crowd:

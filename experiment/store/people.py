@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from experiment.recruiters import Recruit
-from experiment.store.schema import Status, answers, participants, recruits, trials
+from experiment.store.schema import Kind, Status, answers, participants, recruits, trials
 
 _BY_TOKEN = sa.select(participants).where(participants.c.token_hash == sa.bindparam("token_hash"))
 _BY_TOKEN_LOCKED = _BY_TOKEN.with_for_update()
@@ -67,3 +67,13 @@ def erase(connection: sa.Connection, participant_id: int) -> None:
     connection.execute(
         recruits.update().where(recruits.c.participant_id == participant_id).values(ip_address=None)
     )
+
+
+def discard_simulated(connection: sa.Connection, kept_lists: list[str]) -> int:
+    """Deletes the simulated people who took any other version of a list, and says how many they were."""
+    outdated = (participants.c.kind == Kind.SIMULATED) & participants.c.list_version.not_in(kept_lists)
+    for table in (trials, answers):
+        connection.execute(
+            table.delete().where(table.c.participant_id.in_(sa.select(participants.c.id).where(outdated)))
+        )
+    return connection.execute(participants.delete().where(outdated)).rowcount

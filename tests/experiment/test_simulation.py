@@ -7,7 +7,7 @@ from stimuli.scoring import score
 from stimuli.study import Study
 from stimuli.tables import read_table
 from tests.editing import replace
-from tests.serving import served, stored
+from tests.serving import Person, application, served, stored
 
 
 def test_simulated_people_have_the_papers_spread(folder):
@@ -61,3 +61,14 @@ def test_export_before_anybody_has_come(folder, yoked):
     assert "nobody has taken this study" in yoked("export", folder, status=2).output
     with served(folder):
         assert "0 responses from 0 participants" in yoked("export", folder).output
+
+
+def test_a_new_rehearsal_replaces_one_of_earlier_lists_but_no_real_person(folder, yoked, each_database):
+    yoked("simulate", folder, "--participants", 2)
+    with application(folder) as app:
+        Person(app, folder).take_part()
+    assert "Discarded" not in yoked("simulate", folder, "--participants", 1).output
+    replace(folder / "study.toml", "seed = 1", "seed = 2")
+    yoked("lists", folder, "--force")
+    assert "Discarded 3 simulated people" in yoked("simulate", folder, "--participants", 1).output
+    assert stored(folder).responses.groupby("simulated").size().tolist() == [50, 50]
