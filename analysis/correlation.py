@@ -36,11 +36,12 @@ def correlate(human: pd.Series, model: pd.Series) -> Correlation:
     for column, owner in (("model", "the model's"), ("human", "people's")):
         if pairs[column].max() - pairs[column].min() < 1e-12:
             return Correlation(len(pairs), undefined=f"{owner} score does not vary")
-    from scipy import stats
+    import pingouin
 
-    result = stats.pearsonr(pairs["human"], pairs["model"])
-    r = float(result.statistic)
+    result = pingouin.corr(pairs["human"], pairs["model"]).iloc[0]
+    r = float(result["r"])
     if abs(r) > 1 - 1e-12:
         return Correlation(len(pairs), r, r, r, 0.0)
-    low, high = result.confidence_interval()
-    return Correlation(len(pairs), r, float(low), float(high), float(result.pvalue))
+    # pingouin.corr rounds its interval to two places.
+    low, high = pingouin.compute_esci(r, len(pairs), len(pairs), eftype="r", decimals=12)
+    return Correlation(len(pairs), r, float(low), float(high), float(result["p_val"]))

@@ -6,6 +6,8 @@ from stimuli.lexicon import Lexicon
 from stimuli.text import alternatives
 
 FEATURES = ("domain", "polarity", "force")
+PAGE_NAMES = {"quantificational": "in words.csv"}
+"""The paper's name for that measure fits only its own paradigm."""
 
 
 def feature_matches(answers: pd.DataFrame, lexicon: Lexicon) -> pd.DataFrame:

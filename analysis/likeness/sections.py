@@ -11,6 +11,7 @@ from analysis.likeness.breakdown import PEOPLE, error_rates, kept_features
 from analysis.likeness.figure import MAX_ROWS, likeness_figure
 from analysis.likeness.ranking import labels, wins
 from analysis.likeness.results import Comparison, Likeness
+from analysis.partial_metrics import PAGE_NAMES
 from analysis.report.blocks import Block, Picture, Section, Table, Text
 from stimuli.errors import plural
 
@@ -229,13 +230,11 @@ def _errors(forms: Forms) -> list[Block]:
     findings = next(iter(forms.values())).findings
     if not (kept := _stacked(forms, lambda found: kept_features(found.findings))).empty:
         caption = (
-            "What answers keep of the right one. Quantificational is the share that are in "
-            "words.csv; domain, "
-            "polarity and force are the shares of those that match the right answer's."
+            "What answers keep of the right one. Of those that are in words.csv, domain, polarity and force "
+            "are the shares that match the right answer's."
         )
-        blocks.append(
-            _table("error_features", caption, kept, dict(kept.drop(columns=FORM, errors="ignore").items()))
-        )
+        shown = kept.drop(columns=FORM, errors="ignore").rename(columns=PAGE_NAMES)
+        blocks.append(_table("error_features", caption, kept, dict(shown.items())))
     if not (rates := _stacked(forms, lambda found: error_rates(found.findings))).empty:
         main = [machine.label for machine in findings.main_machines]
         shown = dict(rates[["factor", "level", "items", PEOPLE, *main]].items())

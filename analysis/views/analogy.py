@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from analysis.correlation import MIN_POINTS
 from analysis.findings import Findings, levels_of
 from analysis.machines import Machine, ModelRun
-from analysis.partial_metrics import partial_metrics
+from analysis.partial_metrics import PAGE_NAMES, partial_metrics
 from analysis.report.blocks import Block, Picture, Section, Table, Text
 from analysis.report.figures import heatmap, panels, scatter
 from analysis.skipgram.sweep import METHODS
@@ -83,8 +83,8 @@ def _overview(findings: Findings) -> Section:
     shown = table.dropna(axis=1, how="all")
     meanings = {
         "mean_rank": "The mean rank is over the right answers among the 100 nearest words.",
-        "quantificational": "Quantificational is the share of guesses that are in words.csv; domain, "
-        "polarity and force are the shares of those that match the right answer's.",
+        "quantificational": "Of the guesses that are in words.csv, domain, polarity and force are the "
+        "shares that match the right answer's.",
         "trivial": "Trivial is how often the nearest word was a, a*, b or a synonym, none of which may be "
         "the guess.",
     }
@@ -93,6 +93,7 @@ def _overview(findings: Findings) -> Section:
     )
     if any(run.kind == "lstm" for run in findings.runs):
         caption += " An LSTM knows only the words of words.csv, so its rates do not compare with vectors'."
+    shown = shown.rename(columns=PAGE_NAMES)
     return Section("Each model", [Table("partial_metrics", caption, table, shown, grouped=True)])
 
 
