@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from analysis.importers.commands import column_option, items_option
 from stimuli.command import Command
 
 PATH = click.Path(path_type=Path)
@@ -12,8 +13,14 @@ PATH = click.Path(path_type=Path)
 @click.command(cls=Command)
 @click.argument("folder", metavar="[DIR]", required=False, type=PATH)
 @click.option(
-    "--responses", multiple=True, type=PATH, metavar="FILE", help="Answers collected elsewhere. Repeatable."
+    "--responses",
+    multiple=True,
+    type=PATH,
+    metavar="FILE",
+    help="Answers collected elsewhere: a file or a folder. Repeatable.",
 )
+@column_option
+@items_option
 @click.option(
     "--vectors",
     multiple=True,
@@ -30,18 +37,22 @@ PATH = click.Path(path_type=Path)
 def compare(
     folder: Path | None,
     responses: tuple[Path, ...],
+    columns: tuple[str, ...],
+    items: Path | None,
     vectors: tuple[str, ...],
     predictions: tuple[Path, ...],
     out: Path | None,
     waves: tuple[str, ...],
 ) -> None:
     """Compare people with models, and write a report."""
+    from analysis.importers.columns import Options
     from analysis.pipeline import run
     from analysis.request import Request, results_folder
     from analysis.summary import terminal_summary
 
     out = results_folder(folder, out)
-    outcome = run(Request(folder, out, responses, vectors, waves, predictions))
+    importing = Options.parse(columns, items)
+    outcome = run(Request(folder, out, responses, vectors, waves, predictions, importing=importing))
     click.echo(terminal_summary(outcome.findings, outcome.part, outcome.others))
     click.echo(f"\nReport: {out / 'report.html'}")
 

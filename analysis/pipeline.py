@@ -10,7 +10,9 @@ import pandas as pd
 
 from analysis import sources
 from analysis.findings import Findings, find
-from analysis.importers.responses import best_fitting, read_responses
+from analysis.importers.columns import Options
+from analysis.importers.exports import read_exports
+from analysis.importers.responses import best_fitting, to_responses
 from analysis.items import analysed_items
 from analysis.likeness.part import likeness_part
 from analysis.mixed.part import mixed_part
@@ -48,10 +50,14 @@ def run(request: Request) -> Outcome:
     folder, files, out, has_folder = request.folder, request.responses, request.out, request.has_folder
     if out.is_file():
         raise UserError(f"--out {out}: this is a file. Name a folder.")
+    if not files and request.importing != Options():
+        raise UserError("--column and --items describe answers collected elsewhere. Add --responses FILE.")
+    exports = read_exports(files, request.importing)
     if has_folder:
         study = Study(folder or Path())
     else:
-        study = best_fitting(files[0], [Study.template(view.template) for view in VIEWS.values()])
+        templates = [Study.template(view.template) for view in VIEWS.values()]
+        study = best_fitting(exports, templates, request.importing)
     study.settle_decisions(None if has_folder else out)
     view = VIEWS[study.task.name]
     settings = study.section("analysis", AnalysisSettings)
@@ -59,7 +65,7 @@ def run(request: Request) -> Outcome:
         settings = settings.model_copy(update={"waves": list(request.waves)})
 
     if files:
-        responses, notes = read_responses(files, study, own_items=has_folder)
+        responses, notes = to_responses(exports, study, has_folder, request.importing)
         people = prepare(responses, study, settings)
     else:
         people, notes = _stored_people(study, settings, optional="none" not in request.vectors), []
@@ -82,7 +88,8 @@ def run(request: Request) -> Outcome:
             f"`yoked new DIR --template {view.template}`, and name it before --responses."
         )
     inputs = [
-        *files,
+        *(file for path in files for file in (sorted(path.rglob("*")) if path.is_dir() else [path])),
+        *([request.importing.items] if request.importing.items else []),
         *([study.settings_path, study.folder / "words.csv", *study.item_files] if has_folder else []),
     ]
     provenance = {

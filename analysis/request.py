@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from analysis.importers.columns import Options
+
 
 @dataclass(frozen=True)
 class Request:
@@ -15,6 +17,7 @@ class Request:
     waves: Sequence[str] = ()
     predictions: Sequence[Path] = ()
     functions: Mapping[str, Callable[[dict[str, str]], Any]] = field(default_factory=dict)
+    importing: Options = field(default_factory=Options)
 
     @property
     def has_folder(self) -> bool:

@@ -5,11 +5,12 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from analysis import pipeline, sources
+from analysis.importers.columns import Options
 from analysis.request import Request, results_folder
 from stimuli.command import note
 from stimuli.errors import UserError
@@ -18,7 +19,7 @@ from stimuli.study import Study
 from stimuli.tables import write_table
 
 Place = str | os.PathLike[str]
-Data = Place | pd.DataFrame
+Data: TypeAlias = Place | pd.DataFrame
 OwnModel = Callable[[dict[str, str]], Any]
 
 
@@ -60,6 +61,8 @@ def compare(
     folder: Place | None = None,
     *,
     responses: Data | Sequence[Data] = (),
+    columns: Mapping[str, str] | None = None,
+    items: Data | None = None,
     vectors: Place | Sequence[Place] = (),
     predictions: Data | Sequence[Data] = (),
     models: Mapping[str, OwnModel] | None = None,
@@ -68,11 +71,15 @@ def compare(
 ) -> Results:
     """Compares people with models, and writes the report.
 
+    `columns` says which column of the `responses` holds what, as in {"response": "Answer.text"}, and
+    `items` adds their keys, kinds and factors.
+
     `models` adds functions by name. Each gets an item as a dict, and returns its answer, None if it has
     none, or a dict with `response` and any of `probability`, `rank` and `similarity`.
     """
     study_folder = None if folder is None else Path(folder)
     with tempfile.TemporaryDirectory() as scratch:
+        described = None if items is None else _files(items, Path(scratch, "items.csv"))[0]
         request = Request(
             study_folder,
             results_folder(study_folder, None if out is None else Path(out)),
@@ -81,6 +88,7 @@ def compare(
             waves=_several(waves),
             predictions=_files(predictions, Path(scratch, "predictions.csv")),
             functions=models or {},
+            importing=Options(columns or {}, described),
         )
         outcome = pipeline.run(request)
     return Results(outcome.summary, outcome.tables, request.out / "report.html")

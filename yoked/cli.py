@@ -3,6 +3,7 @@
 import click
 
 from analysis.compare import compare
+from analysis.importers.commands import import_
 from analysis.power.commands import power
 from experiment.commands import export, forget, serve, simulate
 from experiment.dashboard.commands import status
@@ -26,6 +27,7 @@ COMMANDS = [
     forget,
     backup,
     restore,
+    import_,
     predict,
     train_vectors,
     sweep,

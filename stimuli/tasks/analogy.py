@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from stimuli.lexicon import Lexicon, Word
 from stimuli.questions_words import is_questions_words, read_questions
+from stimuli.tasks.analogy_text import open_analogy
 from stimuli.tasks.base import Item, Task
 from stimuli.tasks.wording import ItemWording, fill
 from stimuli.text import alternatives, fold, id_part
@@ -108,6 +109,10 @@ class Analogy(Task):
 
     def as_text(self, item: Item, wording: ItemWording) -> str:
         return fill(wording.analogy, self.display(item))
+
+    def from_question(self, text: str, wording: ItemWording) -> dict[str, str] | None:
+        terms = open_analogy(text, wording)
+        return dict(zip(TERMS, terms, strict=True)) if terms else None
 
     def label(self, item: Item) -> str:
         return f"{item['a']} : {item['a_star']} :: {item['b']}"

@@ -82,6 +82,10 @@ class Task(ABC):
     def as_text(self, item: Item, wording: ItemWording) -> str:
         """What `display` shows, for a reader of text alone. Never the key."""
 
+    def from_question(self, text: str, wording: ItemWording) -> dict[str, str] | None:
+        """The `required` columns of the item that another tool's question asks, given as plain text."""
+        return None
+
     def practice_for(self, item: Item, practice: Sequence[Item]) -> Sequence[Item] | None:
         """The practice items that whoever gets this item has seen. None if it needs some that are lacking."""
         return practice

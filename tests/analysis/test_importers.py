@@ -31,8 +31,8 @@ def test_psiturk_rows_of_both_shapes_are_read_and_the_rest_counted(csv_file):
         ["w:1", "up:down::left", ""],
     ]
     assert table["rt_ms"][1] == 812
-    assert "not an answer (line 1)" in notes[0]
-    assert "no valid JSON in the fourth column (line 5)" in notes[1]
+    assert "not an answer (line 1)" in notes[1]
+    assert "no valid JSON in the fourth column (line 5)" in notes[0]
 
 
 @pytest.mark.parametrize(
@@ -60,3 +60,8 @@ def test_a_key_or_domain_in_one_file_holds_for_all(csv_file):
     table, notes = read(csv_file(HEADER, "p,X,y,z,v"), described)
     assert table[["b_star", "target_domain"]].to_numpy().tolist() == [["w", "letter"]] * 2
     assert "more than one file" in notes[0]
+
+
+def test_green_analogies_give_the_published_counts(shared):
+    table, _ = read(shared / "data/green-analogies/trialdata.csv")
+    assert (table["participant"].nunique(), len(table), table["item"].nunique()) == (63, 2754, 85)
