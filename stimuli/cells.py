@@ -9,7 +9,7 @@ from stimuli.errors import listed, note_once, plural
 
 MAX_NUMBER_CHARACTERS = 60
 QUANTITY = re.compile(r"([+-]?)([\d.,' ]*\d[.,]?)(e[+-]?\d+)? ?([a-z%]*)\.?", re.ASCII)
-SIGNS = str.maketrans("−–’", "--'")
+SIGNS = str.maketrans("−–’０１２３４５６７８９．，－", "--'0123456789.,-")
 MILLISECONDS = ("ms", "msec", "msecs", "millisecond", "milliseconds")
 SECONDS = ("s", "sec", "secs", "second", "seconds")
 TIME_COLUMN = re.compile(r"(^|_)(rt|ms|time|latency|duration)($|_)", re.IGNORECASE)
@@ -93,7 +93,7 @@ def _marks_thousands(
         return False
     size = float(np.median(np.abs(list(as_decimals.values()))))
     # Whichever reading is nearer, as a ratio, to the rest of the column. No time is a few milliseconds.
-    usual = float(np.median(sure)) if sure else 1000 if name.endswith("_ms") and mark == "," else size
+    usual = float(np.median(sure)) if sure else 1000 if name.endswith("_ms") else size
     grouped = usual > size * 1000**0.5
     if not (grouped and decimal_marks and mark not in decimal_marks) and (grouped or mark == ","):
         cell, value = next(iter(as_decimals.items()))

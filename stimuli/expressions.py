@@ -45,6 +45,7 @@ COMPARISONS: dict[type, Callable[..., Any]] = {
     ast.GtE: operator.ge,
 }
 FUNCTIONS: dict[str, Callable[..., Any]] = {"min": min, "max": max}
+TYPOGRAPHY = str.maketrans({"≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "–": "-", "×": "*"})
 
 
 def parse_condition(text: str) -> Condition:
@@ -52,10 +53,15 @@ def parse_condition(text: str) -> Condition:
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"the expression is longer than {MAX_CHARACTERS} characters")
     try:
-        tree = ast.parse(" ".join(text.lower().split()), mode="eval")
+        tree = ast.parse(" ".join(text.lower().translate(TYPOGRAPHY).split()), mode="eval")
     except (SyntaxError, ValueError, MemoryError, RecursionError) as error:
         raise ValueError(f"cannot read '{text}'. Write a comparison, such as a_only == 0") from error
-    return _condition(tree.body, MAX_DEPTH)
+    if isinstance(tree.body, ast.Tuple):
+        raise ValueError(f"'{text}' has a comma. Write 0.5 with a point, and join conditions with and")
+    try:
+        return _condition(tree.body, MAX_DEPTH)
+    except RecursionError as error:  # From quoting a part that is not allowed.
+        raise ValueError(f"the expression is nested more than {MAX_DEPTH} deep") from error
 
 
 def _condition(node: ast.expr, depth: int) -> Condition:

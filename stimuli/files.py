@@ -30,8 +30,8 @@ OTHER_FORMATS = {
     (b"{\\rtf",): "rich text. Save it as plain text (in TextEdit, Format > Make Plain Text)",
     (b"%PDF-",): "a PDF, not text. Use the file from which it was made",
 }
-# The Western, Central European and Turkish code pages have these letters and signs at the same bytes.
-UNDISPUTED = "äöüßéçáíóúâîôëÄÖÜÉÇÁÍÓÚÂÎÔË‘’“”„–—…€°§«»\xa0"
+# The Western, Central European, Baltic and Turkish code pages have these letters and signs at the same bytes.
+UNDISPUTED = "äöüßéóÄÖÜÉÓ‘’“”„–—…€°§«»\xa0"
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -52,8 +52,8 @@ def decode(data: bytes, source: object) -> str:
     for starts, what in OTHER_FORMATS.items():
         if data.startswith(starts):
             raise UserError(f"{source}: this is {what}.")
-    marked = next((name for name, marks in MARKED_ENCODINGS.items() if data.startswith(marks)), None)
-    encoding = marked or ("utf-8" if b"\0" not in data else _wide(data) or _guess(data))
+    marked = unicode_encoding(data)
+    encoding = marked or ("utf-8" if data.count(b"\0") <= 1 else _guess(data))
     try:
         text = data.decode(encoding) if encoding else None
     except UnicodeDecodeError as error:
@@ -66,6 +66,9 @@ def decode(data: bytes, source: object) -> str:
             ) from error
         encoding = _western(data) or _guess(data)
         text = data.decode(encoding, "replace") if encoding else None
+    if text and text.count("\0") < len(text) / 10 and (at := text.find("\0")) >= 0 and "\1" not in text:
+        line = unix_lines(text[:at]).count("\n") + 1
+        raise UserError(f"{source}, line {line}: a NUL character, which text never has. Delete it.")
     if text is None or "\0" in text:
         raise UserError(f"{source}: not text in a known encoding. Save it as UTF-8.")
     if encoding and not encoding.startswith("utf"):
@@ -73,8 +76,10 @@ def decode(data: bytes, source: object) -> str:
     return text.removeprefix("\ufeff")
 
 
-def _wide(data: bytes) -> str | None:
-    """UTF-16 without its mark, in which every other byte of ASCII text is zero."""
+def unicode_encoding(data: bytes) -> str | None:
+    """By the byte-order mark or, for UTF-16 without one, by every other byte of ASCII text being zero."""
+    if marked := next((name for name, marks in MARKED_ENCODINGS.items() if data.startswith(marks)), None):
+        return marked
     even, odd = data[:4096:2].count(0), data[1:4096:2].count(0)
     if max(even, odd) > max(4 * min(even, odd), len(data[:4096]) / 8):
         return "utf-16-be" if even > odd else "utf-16-le"

@@ -1,5 +1,6 @@
 """words.csv: a paradigm of words with their features and synonyms."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,9 +67,19 @@ def read_lexicon(path: Path) -> Lexicon:
     words = []
     form_lines: dict[str, int] = {}
     cell_lines: dict[tuple[str, ...], int] = {}
+    spellings: dict[tuple[str, str], tuple[str, int]] = {}
     for line, row in table.to_dict("index").items():
         place = f"{path}, line {line}"
         word = _word(row, place)
+        for column in ("domain", "force", "polarity"):
+            # A stray full stop would make a label of its own, and the word would drop out of the crossing.
+            label = getattr(word, column)
+            bare = unicodedata.normalize("NFKC", label).rstrip(".,; ") or label
+            other, first = spellings.setdefault((column, bare), (label, line))
+            if other != label:
+                raise UserError(
+                    f"{place}: the {column} is '{label}', but '{other}' on line {first}. Spell them alike."
+                )
         for form in (word.text, *word.synonyms):
             if (first := form_lines.setdefault(fold_answer(form), line)) != line:
                 raise UserError(f"{place}: '{form}' is also on line {first}. List each word once.")

@@ -18,12 +18,13 @@ MAX_INTEGER = 10**100
 KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.){0,200}+"|'[^'\n]*+')"""
 LONG_KEY = re.compile(rf"(?:\.[ \t]*+{KEY_PART}[ \t]*+){{{MAX_DEPTH}}}")
 HINTS = {
-    "[“”„‘’«»]": "It has curly quotation marks, as word processors type them. Write straight quotation marks.",
+    "[“”„‘’«»]": "It has curly quotation marks, as some editors type them. Write straight quotation marks.",
     r"[^\S \t]|[\u200b\ufeff]": "It has a no-break or invisible space. Type the line again.",
     r"\\": "Write a Windows path with forward slashes, or in 'single quotes'.",
     r"=\s*+[+-]?\d++[, ]\d": "Write a number with a decimal point and no thousands separator, as in 1234.5.",
     r"(?i)=\s*+(true|false|yes|no|on|off)\s*+(#|$)": "Write true or false, in lower case.",
     r"=\s*+0\d": "Write a number without zeros in front.",
+    r"^\s*+```": "Delete the ``` lines, which belong to the page that this was copied from.",
     r"^\s*+(;|//)": "A comment starts with #.",
     r"^\s*+[\w-]++\s*+:": "Write = between a key and its value.",
     "": "Text goes in straight quotation marks, and true and false are lower case.",
@@ -111,4 +112,6 @@ def validate(kind: type[SectionT], values: object, path: Path, section: str = ""
             cause = f"this should be a [table] of keys and values, not {first['input']!r:.60}."
         elif first["type"] != "value_error":
             cause = f"{cause[0].lower()}{cause[1:]}, not {first['input']!r:.60}."
+            if first["type"] in ("int_type", "float_type", "bool_type") and isinstance(first["input"], str):
+                cause += " Numbers, true and false go without quotation marks."
         raise UserError(f"{path}{', ' if place else ''}{place}: {cause}") from error

@@ -82,7 +82,7 @@ class Study:
         self.decisions_path = folder / decisions.FILE if self.task.typed else None
 
     def _check_outline(self) -> None:
-        if self.settings.get("format", FORMAT) != FORMAT:
+        if type(self.settings.get("format")) is int and self.settings["format"] != FORMAT:
             raise UserError(
                 f"{self.settings_path}: format = {self.settings['format']!r}, but this version of yoked "
                 f"reads format {FORMAT}. Upgrade yoked, or correct the number."

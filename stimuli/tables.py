@@ -29,13 +29,20 @@ NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?")
 # Spreadsheets run a cell that starts like this. Leading apostrophes are matched too, so that adding
 # one on writing and removing one on reading gives back every text exactly.
 FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r\n])")
+UNIT = re.compile(
+    r"[(\[]?(ms|msec|s|sec|seconds|min|%|years|units?)[)\]]?|[(\[][^\W\d]{1,12}[)\]]", re.IGNORECASE
+)
+TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
+# Pasting from a page, or joining files end to end, leaves these behind.
+INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 
 csv.field_size_limit(MAX_CELL_CHARACTERS)
 
 
 def column_name(header: str) -> str:
     """`Source Domain` becomes `source_domain`, and `A*` becomes `a_star`."""
-    return re.sub(r"[\s\-_]+", "_", header.casefold().replace("*", " star").strip()).strip("_")
+    plain = header.translate(INVISIBLE).casefold().replace("*", " star")
+    return re.sub(r"[\s\-_]+", "_", plain).strip("_")
 
 
 def read_table(path: Path, expected: Collection[str] = ()) -> pd.DataFrame:
@@ -69,25 +76,39 @@ def _chosen_sheet(sheets: dict[str, Rows], source: object, expected: Collection[
 
 
 def split_rows(text: str, source: object, expected: Collection[str] = ()) -> Rows:
-    if hint := re.match(r'"?sep=([^"\r\n])"?[ \t,;\r]*\n', text, re.IGNORECASE):
-        separator, text = hint[1], "\n" + text[hint.end() :]
-    else:
-        start = text[: 2**20]
-        separator = max(SEPARATORS, key=lambda candidate: _fit(start, candidate, expected))
+    hint = re.match(r'"?sep=([^"\r\n])"?[ \t,;\r]*\n', text, re.IGNORECASE)
+    if hint:
+        text = "\n" + text[hint.end() :]
+    start = text[: 2**20]
+    separator = hint[1] if hint else max(SEPARATORS, key=lambda candidate: _fit(start, candidate, expected))
     rows: Rows = []
     try:
-        rows.extend(_rows(text, separator, strict=True))
+        rows.extend(_rows(text, separator, strict=True, spaced=_is_spaced(start, separator, expected)))
     except csv.Error as error:
         line = rows[-1][0] + 1 if rows else 1
+        if "field limit" in str(error):
+            raise UserError(
+                f"{source}, line {line} or just after: a cell is larger than the limit of "
+                f'{MAX_CELL_CHARACTERS // 2**20} MB. Look for a quotation mark (") that is not closed.'
+            ) from error
         raise UserError(
             f'{source}, line {line} or just after: a quotation mark (") is not closed properly ({error}). '
             'Write a quotation mark inside a cell as "", and put the whole cell in quotation marks.'
         ) from error
-    return rows
+    is_fenced = len(rows) > 2 and all(rows[end][1][0].startswith("```") for end in (0, -1))
+    return rows[1:-1] if is_fenced else rows
 
 
-def _rows(text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict)
+def _is_spaced(text: str, separator: str, expected: Collection[str]) -> bool:
+    """Whether the header is typed as `a, b, c`. Only then is a space that starts a cell not part of it."""
+    rows = list(islice(_rows(text, separator, strict=False), HEADER_SEARCH_ROWS))
+    names = [cell for cell in rows[find_header(rows, expected)][1][1:] if cell] if rows else []
+    return bool(names) and all(name.startswith(" ") for name in names)
+
+
+def _rows(text: str, separator: str, strict: bool, spaced: bool = False) -> Iterator[tuple[int, list[str]]]:
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=separator, strict=strict, skipinitialspace=spaced)
     line = 1
     for cells in reader:
         if "".join(cells).strip():
@@ -137,8 +158,9 @@ def to_table(rows: Rows, source: object, expected: Collection[str] = ()) -> pd.D
             "Delete the columns that are not needed, or split the file."
         )
     lines, body = [], []
-    for line, cells in rows[at + 1 :]:
-        if cells == header and width > 1:  # Files that were joined end to end repeat their header.
+    for line, cells in _without_margins(rows[at + 1 :], source):
+        # Files that were joined end to end repeat their header, and its byte-order mark.
+        if width > 1 and cells[1:] == header[1:] and column_name(cells[0]).strip('"') == names[0]:
             continue
         if _filled(cells[width:]):
             raise UserError(
@@ -147,9 +169,26 @@ def to_table(rows: Rows, source: object, expected: Collection[str] = ()) -> pd.D
             )
         lines.append(line)
         body.append([unescape_formula(cell) for cell in cells[:width]] + [""] * (width - len(cells)))
-    table = pd.DataFrame(body, index=lines, columns=labels, dtype=str)
-    unnamed = (label for name, label in zip(names, labels, strict=True) if not name)
-    return table.drop(columns=[label for label in unnamed if table[label].str.strip().eq("").all()])
+    kept = [at for at, name in enumerate(names) if name or any(cells[at].strip() for cells in body)]
+    if len(kept) < width:
+        body = [[cells[at] for at in kept] for cells in body]
+    return pd.DataFrame(body, index=lines, columns=[labels[at] for at in kept], dtype=str)
+
+
+def _without_margins(body: Rows, source: object) -> Rows:
+    """Without a row of units at the top, or of totals at the bottom."""
+    if len(body) > 1 and not body[0][1][0].strip():
+        line, cells = body[0]
+        if all(UNIT.fullmatch(cell.strip()) for cell in cells if cell.strip()):
+            note_once(f"{source}, line {line}: skipped as a row of units. Numbers are not converted by it.")
+            body = body[1:]
+    if len(body) > 1 and body[-1][1][0].strip(" :").casefold() in TOTALS:
+        line, (_, *cells) = body[-1]
+        only_figures = all(re.fullmatch(r"[\d\s.,%+-]*", cell) for cell in cells)
+        if only_figures and 0 < _filled(cells) < _filled(body[-2][1][1:]):
+            note_once(f"{source}, line {line}: skipped as a row of totals.")
+            body = body[:-1]
+    return body
 
 
 def require_columns(table: pd.DataFrame, required: Collection[str], source: object) -> None:

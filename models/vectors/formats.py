@@ -1,6 +1,7 @@
-"""Streaming readers of vector files: word2vec text and binary, GloVe and fastText .vec."""
+"""Streaming readers of vector files: word2vec text and binary, GloVe, fastText .vec and CSV."""
 
 import bz2
+import csv
 import gzip
 import io
 import lzma
@@ -14,20 +15,27 @@ from typing import IO
 import numpy as np
 
 from models.progress import progress_bar
-from stimuli.errors import UserError
+from stimuli.errors import UserError, note_once
+from stimuli.files import unicode_encoding
 
 Block = tuple[list[str], np.ndarray]
+RawBlock = tuple[list[bytes], np.ndarray]
+Line = tuple[int, bytes]
 
 BLOCK_WORDS = 4096
 MAX_DIMENSIONS = 20_000
 MAX_LINE_BYTES = 2**20
 MAX_WORD_BYTES = 10_000
+MAX_TITLE_LINES = 10
 TRUNCATED = "It looks like a truncated download: fetch it again."
 OTHER_FORMATS = {
     b"\x80": "a Python pickle. If it is a gensim file that you trust, give it the extension .kv",
-    b"PK\x03\x04": "a zip archive. Unpack it and name the vector file inside",
+    b"PK\x03\x04": "a zip archive or a workbook. Name the vector file from inside it, or save it as CSV",
     b"\xba\x16\x4f\x2f": "a fastText model. Use the .vec file that comes with it",
     b"version https://git-lfs": "a Git LFS pointer. Fetch the real file with `git lfs pull`",
+    b"\x93NUMPY": "a NumPy array, which has no words. Write each word and its numbers on a line",
+    b"<?xml": "a web page, probably from a failed download",
+    b"<!doctype": "a web page, probably from a failed download",
     b"<!DOCTYPE": "a web page, probably from a failed download",
     b"<html": "a web page, probably from a failed download",
 }
@@ -50,33 +58,55 @@ def read_vector_file(path: Path) -> Iterator[Block]:
     bar = progress_bar(f"Reading {path.name}", path.stat().st_size, "B", unit_scale=True)
     with path.open("rb") as raw, bar:
         try:
-            for block in _blocks(unpacked(raw), path):
+            noted = False
+            for spellings, matrix in _blocks(unpacked(raw), path):
                 bar.update(raw.tell() - bar.n)
-                yield block
+                words = [_word(spelling) for spelling in spellings]
+                noted = noted or _note_code_page(words, spellings, path)
+                yield words, matrix
         except EOFError as error:
             raise UserError(f"{path}: the compressed data end early. {TRUNCATED}") from error
         except (OSError, zlib.error, lzma.LZMAError) as error:
             raise UserError(f"{path}: the data are damaged ({error}). Fetch the file again.") from error
 
 
-def _blocks(file: IO[bytes], path: Path) -> Iterator[Block]:
-    start = file.read(2**16)
-    file.seek(0)
+def _note_code_page(words: list[str], spellings: list[bytes], path: Path) -> bool:
+    for word, spelling in zip(words, spellings, strict=True):
+        if word.encode() != spelling:
+            note_once(
+                f"{path}: some words are not in UTF-8, so their encoding is a guess: cp1252, which gives "
+                f"'{word[:30]}'. If words that you need are garbled, save the file as UTF-8."
+            )
+            return True
+    return False
+
+
+def refuse_other_formats(start: bytes, path: Path) -> None:
     for magic, what in OTHER_FORMATS.items():
-        if start.startswith(magic):
+        if start.lstrip().startswith(magic):
             raise UserError(f"{path}: this is {what}.")
+
+
+def _blocks(file: IO[bytes], path: Path) -> Iterator[RawBlock]:
+    start = file.read(2**18)
+    file.seek(0)
+    refuse_other_formats(start, path)
     header = re.match(rb"(\d{1,12}) (\d{1,9}) ?\r?\n", start)
     if header and _is_binary(start[header.end() :], int(header[2])):
         file.seek(header.end())
         yield from _binary_blocks(file, int(header[1]), _checked_width(int(header[2]), path), path)
         return
-    wide = start[:2] in (b"\xff\xfe", b"\xfe\xff")
+    encoding = unicode_encoding(start) or ""
+    wide = encoding.startswith(("utf-16", "utf-32"))
     # Latin-1 passes bytes through, so that each word can be decoded on its own.
-    with io.TextIOWrapper(file, "utf-16" if wide else "latin-1", errors="replace") as text:
+    with io.TextIOWrapper(file, encoding if wide else "latin-1", errors="replace") as text:
         if start.startswith(b"\xef\xbb\xbf"):
             text.read(3)
         lines = iter(lambda: text.readline(MAX_LINE_BYTES), "")
-        yield from _text_blocks((line.encode("utf-8" if wide else "latin-1") for line in lines), path)
+        try:
+            yield from _text_blocks((line.encode("utf-8" if wide else "latin-1") for line in lines), path)
+        except csv.Error as error:
+            raise UserError(f"{path}: not a table of words and numbers ({error}).") from error
 
 
 def _is_binary(body: bytes, width: int) -> bool:
@@ -86,6 +116,8 @@ def _is_binary(body: bytes, width: int) -> bool:
     if len(fields) > width and re.fullmatch(rb"[-+.,\deEnNaAiIfF]+", b"".join(fields[-width:])):
         return False
     values = body.partition(b" ")[2][: 4 * width * 4]
+    if width > 1 and re.match(rb"[^\s,;]{%d}" % (4 * min(width, MAX_DIMENSIONS)), values):
+        return True  # Floats can happen to be all letters.
     return bool(re.search(rb"[\x00-\x08\x0e-\x1f]", values)) or not values[: 4 * width].isascii()
 
 
@@ -93,7 +125,7 @@ def _checked_width(width: int, path: Path) -> int:
     if not 1 <= width <= MAX_DIMENSIONS:
         raise UserError(
             f"{path}: found {width} numbers for a word, but 1 to {MAX_DIMENSIONS:,} are needed. "
-            "A vector file has a word and its numbers on each line, separated by spaces."
+            "A vector file has a word and its numbers on each line, separated by spaces, tabs or commas."
         )
     return width
 
@@ -105,7 +137,7 @@ def _word(spelling: bytes) -> str:
         return spelling.decode("cp1252", "replace")
 
 
-def _binary_blocks(file: IO[bytes], count: int, width: int, path: Path) -> Iterator[Block]:
+def _binary_blocks(file: IO[bytes], count: int, width: int, path: Path) -> Iterator[RawBlock]:
     size = 4 * width
     buffer, at = b"", 0
     for first in range(0, count, BLOCK_WORDS):
@@ -118,7 +150,7 @@ def _binary_blocks(file: IO[bytes], count: int, width: int, path: Path) -> Itera
                 raise UserError(
                     f"{path}: it holds {number:,} of the {count:,} words it announces. {TRUNCATED}"
                 )
-            words.append(_word(buffer[at:space].lstrip(b"\n")))
+            words.append(buffer[at:space].lstrip(b"\n"))
             at = space + 1 + size
             values.append(buffer[space + 1 : at])
         yield words, np.frombuffer(b"".join(values), "<f4").reshape(-1, width)
@@ -126,25 +158,79 @@ def _binary_blocks(file: IO[bytes], count: int, width: int, path: Path) -> Itera
         raise UserError(f"{path}: it holds more than the {count:,} words that its first line announces.")
 
 
-def _text_blocks(lines: Iterable[bytes], path: Path) -> Iterator[Block]:
-    rows = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    first = next(rows, None)
-    if first is None:
+def _filled_lines(lines: Iterable[bytes], path: Path) -> Iterator[Line]:
+    for number, line in enumerate(lines, 1):
+        if len(line) >= MAX_LINE_BYTES:
+            hint = TRUNCATED if line.endswith(b"\0") else "Put each word on a line of its own."
+            raise UserError(f"{path}, line {number}: longer than the limit of 1 MB. {hint}")
+        if line.strip(b",; \t\n\r\v\f"):
+            yield number, line
+
+
+def _cells(line: bytes, separator: str) -> list[bytes]:
+    row = csv.reader(
+        [line.decode("latin-1").rstrip(f"{separator} \n")], delimiter=separator, skipinitialspace=True
+    )
+    return [cell.encode("latin-1") for cell in next(row)]
+
+
+def _separator(sample: list[Line]) -> str | None:
+    """That of a table as spreadsheets and R write one, or None for plain words between spaces or tabs."""
+    for separator in ";,":
+        rows = (_cells(line, separator) for _, line in sample)
+        if any(len(cells) > 2 and all(map(_is_number, cells[1:])) for cells in rows):
+            return separator
+    if len(sample) > 1 and all(re.match(rb'"[^"]+"[ \t]', line) for _, line in sample[1:]):
+        return "\t" if b"\t" in sample[-1][1] else " "
+    return None
+
+
+def _is_title(line: bytes) -> bool:
+    """Also the names of columns, which pandas numbers from 0."""
+    fields = line.split()
+    numbered = fields if fields[:1] == [b"0"] else fields[1:]
+    if len(numbered) > 2 and numbered == [b"%d" % column for column in range(len(numbered))]:
+        return True
+    return not any(map(_is_number, fields[1:]))
+
+
+def _vector_lines(lines: Iterable[bytes], path: Path) -> Iterator[Line]:
+    """From the count of words or the first vector on, with spaces between the fields."""
+    rows = _filled_lines(lines, path)
+    sample = list(islice(rows, MAX_TITLE_LINES + 1))
+    if not sample:
         raise UserError(f"{path}: the file is empty.")
+    rows = chain(sample, rows)
+    if separator := _separator(sample):
+        rows = ((at, b" ".join(_cells(line, separator)) + b"\n" * line.endswith(b"\n")) for at, line in rows)
+    sample = list(islice(rows, len(sample)))
+    first = next((at for at, (_, line) in enumerate(sample) if not _is_title(line)), 0)
+    if first:
+        note_once(f"{path}: what stands above line {sample[first][0]} is skipped as a title or a header.")
+    return chain(sample[first:], rows)
+
+
+def _text_blocks(lines: Iterable[bytes], path: Path) -> Iterator[RawBlock]:
+    rows = _vector_lines(lines, path)
+    last = first = next(rows)
     fields = first[1].split()
     announced = None
     if len(fields) == 2 and all(field.isdigit() and len(field) < 13 for field in fields):
         announced, width = int(fields[0]), int(fields[1])
     else:
         width = next(
-            (n for n, field in enumerate(reversed(fields[1:])) if not _is_number(field)), len(fields) - 1
+            (n for n, field in enumerate(reversed(fields[1:])) if not _is_number(field)), len(fields[1:])
         )
-        rows = chain([first], rows)  # type: ignore[assignment]
+        rows = chain([first], rows)
     _checked_width(width, path)
     count = 0
     while block := list(islice(rows, BLOCK_WORDS)):
-        count += len(block)
+        count, last = count + len(block), block[-1]
         yield _parsed(block, width, path)
+    if announced is None and not last[1].endswith(b"\n"):
+        note_once(
+            f"{path}: line {last[0]:,}, the last, has no end. If it is a download, it may be truncated."
+        )
     if announced is not None and count != announced:
         hint = TRUNCATED if count < announced else "Correct or delete that line."
         raise UserError(
@@ -160,16 +246,17 @@ def _is_number(field: bytes) -> bool:
     return True
 
 
-def _parsed(block: list[tuple[int, bytes]], width: int, path: Path) -> Block:
+def _parsed(block: list[Line], width: int, path: Path) -> RawBlock:
     words, values = [], []
     for _, line in block:
-        word, *numbers = line.split(None, 1)
+        word, *numbers = line.split(None, 1) or [b""]
         words.append(word)
-        values.append(numbers[0] if numbers else b"?")
+        # NumPy would skip a line that is blank to it, with a warning.
+        values.append(numbers[0] if numbers and numbers[0][0] in b"+-.0123456789" else b"?")
     try:
         matrix = np.loadtxt(values, np.float32, comments=None, ndmin=2)
         if matrix.shape == (len(block), width):
-            return [_word(word) for word in words], matrix
+            return words, matrix
     except ValueError:
         pass
     # The slow way finds the bad line, or copes with decimal commas and words that contain spaces.
@@ -178,13 +265,13 @@ def _parsed(block: list[tuple[int, bytes]], width: int, path: Path) -> Block:
         return [word for word, _ in parsed], np.array([vector for _, vector in parsed], np.float32)
 
 
-def _parsed_line(number: int, line: bytes, width: int, path: Path) -> tuple[str, list[float]]:
+def _parsed_line(number: int, line: bytes, width: int, path: Path) -> tuple[bytes, list[float]]:
     fields = line.split()
     word, values = fields[:-width], fields[-width:]
+    hint = "" if line.endswith(b"\n") else f" {TRUNCATED}"
     # GloVe has words such as ". . .", but a last part that is a number is one number too many.
     if not word or (len(word) > 1 and re.search(rb"\d", word[-1]) and _is_number(word[-1])):
-        hint = "" if line.endswith(b"\n") else f" {TRUNCATED}"
-        raise UserError(f"{path}, line {number}: {len(fields) - 1} numbers instead of {width}.{hint}")
+        raise UserError(f"{path}, line {number}: {len(fields[1:])} numbers instead of {width}.{hint}")
     if bad := [field for field in values if not _is_number(field)]:
-        raise UserError(f"{path}, line {number}: '{_word(bad[0][:30])}' is not a number.")
-    return _word(b" ".join(word)), [float(field.replace(b",", b".")) for field in values]
+        raise UserError(f"{path}, line {number}: '{_word(bad[0][:30])}' is not a number.{hint}")
+    return b" ".join(word), [float(field.replace(b",", b".")) for field in values]

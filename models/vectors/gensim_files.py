@@ -3,13 +3,14 @@
 import contextlib
 import glob
 import pickle
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from models.base import ModelUnavailable
-from models.vectors.formats import BLOCK_WORDS, Block, unpacked
+from models.vectors.formats import BLOCK_WORDS, TRUNCATED, Block, refuse_other_formats, unpacked
 from stimuli.errors import UserError
 
 EXTENSIONS = (".kv", ".model", ".gensim", ".wordvectors")
@@ -61,13 +62,20 @@ def array_files(path: Path) -> list[Path]:
 def read_gensim_file(path: Path) -> Iterator[Block]:
     from gensim.utils import SaveLoad
 
+    with path.open("rb") as file:
+        if not (start := file.read(100)).startswith(b"\x80"):
+            refuse_other_formats(start, path)
     try:
         with path.open("rb") as file:
             _refuse_further_pickles(_Vetting(unpacked(file), encoding="latin1").load())
         loaded = SaveLoad.load(str(path))
         keyed = getattr(loaded, "wv", loaded)
         words, vectors = keyed.index_to_key, keyed.vectors
+        if vectors.ndim != 2 or vectors.dtype.kind != "f" or len(vectors) != len(words):
+            raise ValueError("its words and its vectors do not match")
     except Exception as error:  # A damaged pickle can raise nearly anything.
+        if isinstance(error, EOFError) or re.search("truncated|read all data|reshape array", str(error)):
+            raise UserError(f"{path}: it, or a .npy file beside it, ends early. {TRUNCATED}") from error
         raise UserError(
             f"{path}: not a complete gensim file of word vectors ({error}). "
             "Keep its .npy files beside it, or save it with save_word2vec_format."

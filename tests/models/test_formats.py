@@ -84,16 +84,42 @@ CLEAN = "2 2\ncafé 0.5 1.5\ntea -1.0 2.0\n"
         CLEAN.replace(" ", "\t").encode(),
         CLEAN.replace(".", ",").encode(),
         CLEAN.strip().encode(),
-        *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
+        *(CLEAN.encode(code) for code in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")),
+        *(CLEAN[4:].replace(" ", separator).encode() for separator in (",", ", ", ";")),
+        CLEAN.replace(".", ",").replace(" ", ";").replace("\n", ";;\r\n;;\r\n").encode(),
+        f"# My vectors\n{CLEAN}".encode(),
+        '"V1" "V2"\n"café" 0.5 1.5\n"tea" -1 2\n'.encode(),
+        '"","V1","V2"\n"café",0.5,1.5\n"tea",-1,2\n'.encode(),
         *(packer.compress(CLEAN.encode()) for packer in (bz2, lzma)),
         b"2 2\ncaf\xc3\xa9 " + np.float32([0.5, 1.5]).tobytes() + b"\ntea " + np.float32([-1, 2]).tobytes(),
     ],
-    ids=range(11),
+    ids=range(20),
 )
 def test_files_as_people_save_them(tmp_path, content):
     (tmp_path / "vectors").write_bytes(content)
     words, matrix = parsed(tmp_path / "vectors")
     assert (words, matrix.tolist()) == (["café", "tea"], [[0.5, 1.5], [-1, 2]])
+
+
+@pytest.mark.parametrize("header", [",0,1,2", "word,0,1,2", "word,d1,d2,d3"])
+def test_a_table_from_pandas(tmp_path, header):
+    (tmp_path / "vectors.csv").write_text(f'{header}\n",",1,2,3\nno one,4,5,6\n')
+    words, matrix = parsed(tmp_path / "vectors.csv")
+    assert (words, matrix.tolist()) == ([",", "no one"], [[1, 2, 3], [4, 5, 6]])
+
+
+def test_binary_floats_that_spell_letters(tmp_path):
+    (tmp_path / "vectors.bin").write_bytes(b"1 2\na AAAABBBB")
+    assert parsed(tmp_path / "vectors.bin")[1].tobytes() == b"AAAABBBB"
+
+
+def test_guesses_are_told_of(tmp_path, capsys):
+    (tmp_path / "czech.txt").write_bytes("někdo 1 2\nněco 3 4.2".encode("cp1250"))
+    parsed(tmp_path / "czech.txt")
+    said = capsys.readouterr().err
+    assert said.count("cp1252") == 1
+    assert "'nìkdo'" in said
+    assert "may be truncated" in said
 
 
 def test_spaced_zero_and_repeated_words(tmp_path):
@@ -117,7 +143,12 @@ def test_spaced_zero_and_repeated_words(tmp_path):
         (b"a 1 2\nb 0 2 3\n", "line 2: 3 numbers instead of 2"),
         (b"a 1 2\nb 1 x\n", "line 2: 'x' is not a number"),
         (b"a 1 2\nb 1 nan\n", "'b' is not all finite"),
-        (b"a,1,2\n", "separated by spaces"),
+        (b"a|1|2\n", "separated by spaces"),
+        (b"a 1 2\nb 1 -", "'-' is not a number. It looks like a truncated"),
+        (b"a,1,2\nb,1", "line 2: 1 numbers instead of 2. It looks like a truncated"),
+        (b"a 1 x\nb 1 2\n", "found 0 numbers"),
+        pytest.param(b"a 1 2\n" + bytes(2**20), "line 2: longer than the limit.*truncated", id="zeros"),
+        (b"\n<!doctype html>", "web page"),
         (b"1 999999\n", "1 to 20,000"),
         (b"<!DOCTYPE html>", "web page"),
         (b"version https://git-lfs", "LFS pointer"),
@@ -140,11 +171,19 @@ def test_a_truncated_file_is_refused(tmp_path, name, share):
     # With no count of its words, only its compression shows that a GloVe file is whole.
     content = gzip.compress(path.read_bytes()) if name == "glove.txt" else path.read_bytes()
     path.write_bytes(content[: int(share * len(content))])
-    with pytest.raises(UserError, match=name):
+    with pytest.raises(UserError, match=f"{name}.*truncated"):
         open_space(str(path))
 
 
-@given(content=st.binary(max_size=60), header=st.sampled_from([b"", b"2 2\n", b"\xff\xfe", b"a 1 2\n"]))
+PIECES = st.sampled_from(
+    [b"a", b"1", b"0.5", b"1e99", b'""', *(bytes([c]) for c in b' \t\n,;"\0\x1c\x85\xa0')]
+)
+
+
+@given(
+    content=st.binary(max_size=60) | st.lists(PIECES, max_size=20).map(b"".join),
+    header=st.sampled_from([b"", b"2 2\n", b"\xff\xfe", b"a 1 2\n"]),
+)
 def test_any_bytes_give_unit_vectors_or_a_message(tmp_path_factory, content, header):
     path = tmp_path_factory.mktemp("noise") / "noise"
     path.write_bytes(header + content)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stimuli.errors import UserError
-from stimuli.tables import numbers, read_table, table_text, write_table
+from stimuli.tables import read_table, table_text, write_table
 
 COLUMNS = ["a", "a_star", "response"]
 CELL = st.text("a1é字 ,;|\t\n\r\"'=+-@", max_size=6)
@@ -94,7 +94,10 @@ def test_a_nul_in_one_answer_does_not_spoil_the_file(path):
         ("a,response\n1,2,3", "line 2: 3 cells, but the header has 2"),
         ('a,response\n1,2\n3,"open\n4,5', "line 3 or just after: a quotation mark"),
         ("a,response\nété,où\n".encode() + "é,x".encode("cp1252"), "line 3: a character is damaged"),
-        (b"PK\x03\x04\x14\x00", "a workbook"),
+        (b"PK\x03\x04\x14\x00", "damaged or incomplete"),
+        (b"\x1f\x8b\x08", "a compressed file"),
+        (rb"{\rtf1\ansi a,response}", "rich text"),
+        ("a,response\nx,y\0\n", "line 2: a NUL character"),
         (bytes(range(256)) * 4, "not text in a known encoding"),
         ("a,response" + "," * 20_000, "limit of 20,000 columns"),
         ("a,response" + "," * 19_000 + "\nx" * 6000, "100,000,000 cells"),
@@ -106,7 +109,44 @@ def test_a_broken_file_is_refused_with_its_cause(path, content, message):
         read(path, content)
 
 
-def test_numbers_take_a_decimal_point_or_comma():
-    values = numbers(pd.Series(["1.5", " 2,25 ", "-3", "", "fast", "inf"]))
-    assert values[:3].tolist() == [1.5, 2.25, -3]
-    assert values[3:].isna().all()
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        ("někdo", "cp1250"),
+        ("hiçbir şey değil", "cp1254"),
+        ("да", "cp1251"),
+        ("café", "mac_roman"),
+        ("l’été", "cp1252"),
+        ("Größe", "cp1252"),
+        ("também não", "mac_roman"),
+        ("įvykis", "cp1257"),
+    ],
+)
+def test_a_code_page_is_read_right_or_the_guess_is_told_of(path, capsys, word, encoding):
+    (got,) = read(path, f"a,response\nx,{word}\n".encode(encoding))["response"]
+    said = capsys.readouterr().err
+    if encoding == "cp1252":
+        assert (got, said) == (word, "")
+    else:
+        assert "its encoding is a guess" in said
+        assert any(f"line 2 has '{part}'" in said for part in got.split())
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ('a, response, rt\n1, "x, y", 5\n2, z, 6', ""),
+        ('```csv\na,response,rt\n1,"x, y",5\n2,z,6\n```', ""),
+        ('\ufeffa,response,rt\n1,"x, y",5\n\ufeffa,response,rt\n2,z,6', ""),
+        ('a,response,rt\n,,(ms)\n1,"x, y",5\n2,z,6', "line 2: skipped as a row of units"),
+        ('a,response,rt\n1,"x, y",5\n2,z,6\nTotal,,11', "line 4: skipped as a row of totals"),
+    ],
+)
+def test_what_stands_around_the_data(path, capsys, content, note):
+    assert read(path, content).to_numpy().tolist() == [["1", "x, y", "5"], ["2", "z", "6"]]
+    said = capsys.readouterr().err
+    assert note in said if note else not said
+
+
+def test_total_can_be_a_word(path):
+    assert read(path, "a,response,rt\nhalf,x,5\ntotal,y,")["a"].tolist() == ["half", "total"]
