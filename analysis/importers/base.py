@@ -1,5 +1,6 @@
 """What every importer returns."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -41,7 +42,8 @@ class Imported:
         return row if isinstance(row, str) else str(self.places.get(row, f"{self.path}, line {row}"))
 
     def _where(self, rows: list[int | str], most: int = 3) -> str:
-        shown = [self.place(row).removeprefix(f"{self.path}, ") for row in rows[:most]]
+        shown = [self.place(row).removeprefix(f"{self.path}{os.sep}") for row in rows[:most]]
+        shown = [place.removeprefix(f"{self.path}, ") for place in shown]
         if all(place.startswith("line ") for place in shown):
             shown[1:] = [place.removeprefix("line ") for place in shown[1:]]
         return listed([*shown, *rows[most:]], most)

@@ -4,13 +4,27 @@ from collections.abc import Collection
 from pathlib import Path
 
 from analysis.importers.base import Imported
-from analysis.importers.formats import plain, psiturk
-from stimuli.tables import read_rows
+from analysis.importers.formats import folders, jatos, members, recognise
+from analysis.importers.formats.counts import counts
+from analysis.importers.formats.privacy import drop_identifying
+from stimuli.errors import UserError
 
 
 def read_export(path: Path, expected: Collection[str] = ()) -> Imported:
     """A file or a folder of any known format. `expected` column names help to find a table's header."""
-    rows = read_rows(path, expected)
-    if psiturk.is_trialdata(rows):
-        return psiturk.read_trialdata(rows, path)
-    return plain.read_plain(rows, path, expected)
+    try:
+        imported = _read(path, expected)
+    except OSError as error:
+        raise UserError(f"{path}: cannot be read ({error.strerror or error}).") from error
+    imported.details = [*counts(imported), *imported.details]
+    drop_identifying(imported)
+    return imported
+
+
+def _read(path: Path, expected: Collection[str]) -> Imported:
+    if not path.is_dir() and not members.is_archive(path):
+        return recognise.read_file(path, path.stem, expected)
+    with members.opened(path) as files:
+        if jatos.is_results(files):
+            return jatos.read_results(files, path, expected)
+        return folders.read_files(files, path, expected)

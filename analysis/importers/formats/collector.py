@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.importers.base import Imported
-from stimuli.errors import UserError, plural
+from stimuli.errors import UserError
 from stimuli.tables import MAX_CELLS, MAX_COLUMNS, column_name
 
 Fields = Mapping[str, str]
@@ -84,8 +84,3 @@ def check_size(rows: int, columns: int, source: object) -> None:
             f"{source}: its table would be larger than the limit of {MAX_COLUMNS:,} columns or "
             f"{MAX_CELLS:,} cells. Export fewer fields, or fewer participants at a time."
         )
-
-
-def people(table: pd.DataFrame, noun: str = "participant") -> str:
-    ids = table["participant"]
-    return plural(ids[ids != ""].nunique(), noun)

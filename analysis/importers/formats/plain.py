@@ -6,8 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.importers.base import Imported
-from stimuli.errors import plural
 from stimuli.tables import Rows, column_name, find_header, to_table, unescape_formula
+
+FORMAT = "table"
 
 
 def read_plain(rows: Rows, path: Path, expected: Collection[str]) -> Imported:
@@ -16,9 +17,8 @@ def read_plain(rows: Rows, path: Path, expected: Collection[str]) -> Imported:
     written = {column_name(cell): cell.strip() for cell in header}
     return Imported(
         path,
-        "table",
+        FORMAT,
         table,
         places=pd.Series([f"{path}, line {line}" for line in table.index], table.index, dtype=str),
         questions={column: written.get(column, column) for column in table.columns},
-        details=[plural(len(table), "row"), plural(len(table.columns), "column")],
     )

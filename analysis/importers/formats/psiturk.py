@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from analysis.importers.base import Imported
-from analysis.importers.formats.collector import Collector, people
+from analysis.importers.formats.collector import Collector
 from analysis.importers.formats.trials import Broken, parse, trial_fields
-from stimuli.errors import plural
 from stimuli.tables import Rows
 
 NO_JSON = "no valid JSON in the fourth column"
@@ -41,6 +40,4 @@ def read_trialdata(rows: Rows, path: Path) -> Imported:
             continue
         given = {"participant": cells[0].strip(), "current_trial": cells[1].strip(), "datetime": cells[2]}
         collector.add(place, given, fields)
-    imported = collector.finish()
-    imported.details = [people(imported.table), plural(len(imported.table), "trial")]
-    return imported
+    return collector.finish()

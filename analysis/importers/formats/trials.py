@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 MAX_NESTING = 50
+MAX_SHARED_FIELDS = 500
 TOO_DEEP = f"JSON nested more than {MAX_NESTING} deep"
 
 
@@ -86,3 +87,11 @@ def _with_response(trial: dict[str, Any]) -> dict[str, Any]:
         [(name, answer)] = answers.items()
         return {"response_name": name, **rest, "response": cell(answer)}
     return {**rest, "response": cell(answers)}
+
+
+def shared_fields(about: dict[str, Any]) -> dict[str, str]:
+    """Fields that go on each of a person's rows. Their number multiplies the table, so it has a limit."""
+    fields = trial_fields(about)
+    if len(fields) > MAX_SHARED_FIELDS:
+        raise Broken(f"more than {MAX_SHARED_FIELDS} fields beside the trials")
+    return fields
