@@ -1,6 +1,5 @@
 """Gathering records with differing fields into one table."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from stimuli.errors import UserError
 from stimuli.tables import MAX_CELLS, MAX_COLUMNS, column_name
 
 Fields = Mapping[str, str]
+MAX_CHARACTERS = 10**9  # What is said once of a person is repeated on each of their rows.
 
 
 class TooLarge(UserError):
@@ -22,7 +22,7 @@ class Names:
     """Hands out column names, numbering any that is asked for again: rt, rt_2."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
-        self._uses = Counter(taken)
+        self._uses = dict.fromkeys(taken, 1)
 
     def new(self, wanted: str) -> str:
         name = wanted
@@ -37,6 +37,7 @@ class Collector:
     def __init__(self, path: Path, format: str) -> None:
         self.imported = Imported(path, format)
         self._places: list[str] = []
+        self._characters = 0
         self._given: dict[str, dict[int, str]] = {"participant": {}}
         self._found: dict[str, dict[int, str]] = {}
 
@@ -48,9 +49,10 @@ class Collector:
         row = len(self._places)
         self._places.append(place)
         for columns, fields in ((self._given, given), (self._found, found)):
+            self._characters += sum(map(len, fields.values()))
             for name, cell in fields.items():
                 columns.setdefault(name, {})[row] = cell
-        check_size(row + 1, len(self._given) + len(self._found), self.imported.path)
+        check_size(row + 1, len(self._given) + len(self._found), self.imported.path, self._characters)
 
     def skip(self, reason: str, place: str) -> None:
         self.imported.skip(reason, place)
@@ -78,9 +80,10 @@ def _filled(cells: dict[int, str], length: int) -> np.ndarray:
     return column
 
 
-def check_size(rows: int, columns: int, source: object) -> None:
-    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+def check_size(rows: int, columns: int, source: object, characters: int = 0) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS or characters > MAX_CHARACTERS:
         raise TooLarge(
-            f"{source}: its table would be larger than the limit of {MAX_COLUMNS:,} columns or "
-            f"{MAX_CELLS:,} cells. Export fewer fields, or fewer participants at a time."
+            f"{source}: its table would be larger than the limit of {MAX_COLUMNS:,} columns, "
+            f"{MAX_CELLS:,} cells or {MAX_CHARACTERS:,} characters. Export fewer fields, or fewer "
+            "participants at a time."
         )

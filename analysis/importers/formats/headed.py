@@ -32,15 +32,19 @@ def records(collector: Collector, headers: Rows, body: Rows) -> Iterator[tuple[s
     check_size(len(body), len(header), path)
     names = column_names(header)
     written = {name for name, cell in zip(names, header, strict=True) if cell.strip()}
+    later_names = [cells[1:] for _, cells in headers]
     for line, cells in body:
         place = f"{path}, line {line}"
-        if any(cells == repeated for _, repeated in headers):
+        if cells[1:] in later_names:  # The first cell may have a byte-order mark before it.
             collector.skip("a repeated header", place)
         elif "".join(cells[len(header) :]).strip():
             collector.skip("more cells than the header has", place)
         else:
             pairs = zip(names, cells, strict=False)
-            yield place, {name: unescape_formula(cell) for name, cell in pairs if cell or name in written}
+            yield (
+                place,
+                {name: unescape_formula(cell) for name, cell in pairs if name in written or cell.strip()},
+            )
 
 
 def finish(collector: Collector, header: Sequence[str], questions: Sequence[str]) -> Imported:

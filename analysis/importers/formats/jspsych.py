@@ -46,7 +46,7 @@ def _is_header(names: set[str]) -> bool:
 
 
 def _is_later_header(cells: list[str]) -> bool:
-    return "trial_type" in cells and _is_header(set(cells))
+    return "trial_type" in cells and _is_header(headed.short_names(cells))
 
 
 def read_json(text: str, path: Path, name: str) -> Imported:
@@ -78,18 +78,17 @@ def _read_document(value: Any, source: str, runs: Runs) -> None:
     for at, (about, trials) in enumerate(_sessions(value)):
         if at:
             runs.start()
-        shared = None
+        try:
+            shared = shared_fields(about)
+        except Broken as broken:
+            shared = {}
+            runs.collector.skip(f"{broken}, beside the trials", source)
         for trial in trials:
             number += 1
             place = f"{source}, record {number}"
             if not trial:
                 runs.collector.skip("an empty record", place)
                 continue
-            try:
-                shared = shared_fields(about) if shared is None else shared
-            except Broken as broken:
-                runs.collector.skip(str(broken), place)
-                break
             try:
                 runs.add(place, {**shared, **trial_fields(trial)})
             except Broken as broken:

@@ -82,8 +82,12 @@ def _read_record(row: dict[str, str], place: str, collector: Collector) -> None:
     if not trials and not questions:
         raise Broken("nothing was saved")
     given = {KEPT[name]: value for name, value in row.items()}
-    asked = shared_fields({"question": questions} if questions else {})
-    if not trials:
+    try:
+        asked = shared_fields({"question": questions} if questions else {})
+    except Broken as broken:
+        asked = {}
+        collector.skip(f"{broken}, in questiondata", place)
+    if asked and not trials:
         collector.add(place, given, asked)
     for number, trial in enumerate(trials, 1):
         trial_place = f"{place}, trial {number}"

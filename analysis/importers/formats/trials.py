@@ -90,8 +90,10 @@ def _with_response(trial: dict[str, Any]) -> dict[str, Any]:
 
 
 def shared_fields(about: dict[str, Any]) -> dict[str, str]:
-    """Fields that go on each of a person's rows. Their number multiplies the table, so it has a limit."""
+    """Fields that go on each of a person's rows. Too many would multiply the table, so they stay JSON."""
     fields = trial_fields(about)
-    if len(fields) > MAX_SHARED_FIELDS:
-        raise Broken(f"more than {MAX_SHARED_FIELDS} fields beside the trials")
-    return fields
+    if len(fields) <= MAX_SHARED_FIELDS:
+        return fields
+    if len(about) <= MAX_SHARED_FIELDS:
+        return {cell(name): cell(value) for name, value in about.items()}
+    return {"about": cell(about)}
