@@ -78,30 +78,45 @@ def simulate(
 @click.command(cls=Command)
 @study_folder
 @click.option(
-    "--out", type=click.Path(path_type=Path), help="A folder, or a .csv file.  [default: DIR/exports]"
+    "--out",
+    type=click.Path(path_type=Path),
+    help="A folder, or one .csv or .html file.  [default: in DIR/exports]",
 )
-@click.option("--format", "form", metavar="FORMAT", help="csv for a study; psiturk for a psiTurk task.")
+@click.option(
+    "--format",
+    "form",
+    metavar="FORMAT",
+    help="csv (a study's default), psychds (anonymised, to publish), ethics (every screen and stored field) "
+    "or psiturk.",
+)
 @click.option("--recruiter-ids", is_flag=True, help="Include the ids that identify people.")
 def export(folder: Path, out: Path | None, form: str | None, recruiter_ids: bool) -> None:
-    """Write the responses and the participants as CSV files."""
+    """Write the responses as CSV files, a data set to share, or a pack for an ethics board."""
+    from experiment.sharing.writing import write_data_set, write_files
     from experiment.sites import open_site
-    from stimuli.files import filling, write_text
 
     site = open_site(folder)
-    form = (form or site.formats[0]).casefold()
+    form = (form or site.formats[0]).casefold().replace("-", "")
     if form not in site.formats:
         raise UserError(f"--format {form}: {folder} can be exported as {' or '.join(site.formats)}.")
-    with site.open_store() as database:
-        exported = site.export(database, form, recruiter_ids)
-    files, out = exported.files, out or folder / "exports"
-    if out.suffix.lower() == ".csv":
-        files, out = {out.name: next(iter(files.values()))}, out.parent
-    with filling(out) as scratch:
-        for name, text in files.items():
-            write_text(scratch / name, text)
-    for name in files:
-        click.echo(f"Wrote {out / name}")
+    exported = site.open_and_export(form, recruiter_ids)
+    files, notes = dict(exported.files), list(exported.notes)
+    out, first = out or folder / "exports" / exported.folder, next(iter(files))
+    if form != "psychds" and out.suffix.lower() == Path(first).suffix:
+        files, out = {out.name: files[first]}, out.parent
+    elif out.is_file() or out.suffix.lower() in (".csv", ".html", ".pdf", ".zip"):
+        single = "" if form == "psychds" else f" or a {Path(first).suffix} file"
+        raise UserError(f"--out {out}: for --format {form}, name a folder{single}.")
+    if form == "psychds":
+        notes += write_data_set(files, out)
+        click.echo(f"Wrote {out}")
+    else:
+        write_files(files, out)
+        for name in files:
+            click.echo(f"Wrote {out / name}")
     click.echo(exported.summary)
+    for message in notes:
+        note(message)
 
 
 @click.command(cls=Command)

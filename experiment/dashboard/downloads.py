@@ -11,6 +11,7 @@ from werkzeug.utils import secure_filename
 from experiment.refusals import Refused
 from experiment.sites.base import Site
 from experiment.store.database import Database
+from stimuli.errors import UserError
 
 
 class Downloads:
@@ -29,6 +30,8 @@ class Downloads:
             with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
                 for name, text in self._site.export(self._database, format, recruiter_ids).files.items():
                     archive.writestr(name, text)
+        except UserError as error:
+            raise Refused(400, error.message) from error
         finally:
             self._exporting.release()
         content.seek(0)

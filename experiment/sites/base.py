@@ -1,6 +1,7 @@
 """What the commands and the dashboard need of a folder that can be served."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from flask import Flask
 
 from experiment.store.database import Database, database_exists
 from stimuli.errors import NobodyYet
+
+Files = dict[str, str | bytes]
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,12 @@ class Roster:
 
 @dataclass(frozen=True)
 class Export:
-    files: dict[str, str]
-    """Each file's text by its name. The first holds the trials."""
+    files: Mapping[str, str | bytes]
+    """Each file's content by its name. The first holds the trials."""
     summary: str
+    folder: str = ""
+    """Where in exports/ it goes by default."""
+    notes: tuple[str, ...] = ()
 
 
 class Site(ABC):
@@ -56,6 +62,10 @@ class Site(ABC):
                 "Run `yoked serve`, or rehearse with `yoked simulate`."
             )
         return Database(url)
+
+    def open_and_export(self, format: str, recruiter_ids: bool) -> Export:
+        with self.open_store() as database:
+            return self.export(database, format, recruiter_ids)
 
     @abstractmethod
     def store_url(self) -> sa.URL: ...

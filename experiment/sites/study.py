@@ -17,8 +17,16 @@ from stimuli.study import Study
 from stimuli.tables import table_file_text
 
 
+def _refuse_ids(format: str, recruiter_ids: bool) -> None:
+    if recruiter_ids and format in ("psychds", "ethics"):
+        raise UserError(
+            f"The {format} export is for others to read, so it never has recruiter ids. "
+            "Export without them, or as csv."
+        )
+
+
 class StudySite(Site):
-    formats = ("csv",)
+    formats = ("csv", "psychds", "psiturk", "ethics")
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.study = folder, Study(folder)
@@ -57,7 +65,27 @@ class StudySite(Site):
         table = snapshot(database, self.study).participants
         return Roster(table, [*list_numbers(self.study)], experiment.per_list, experiment.wave)
 
+    def open_and_export(self, format: str, recruiter_ids: bool) -> Export:
+        _refuse_ids(format, recruiter_ids)
+        return self._ethics_pack() if format == "ethics" else super().open_and_export(format, recruiter_ids)
+
+    def _ethics_pack(self) -> Export:
+        from experiment.sharing.ethics import ethics_pack
+
+        return ethics_pack(self.study, self.settings)
+
     def export(self, database: Database, format: str, recruiter_ids: bool) -> Export:
+        # Here, because the sharing package imports sites.base.
+        from experiment.sharing.psiturk import psiturk_files
+        from experiment.sharing.psychds import data_set
+
+        _refuse_ids(format, recruiter_ids)
+        if format == "ethics":
+            return self._ethics_pack()
+        if format == "psychds":
+            return data_set(self.study, self.settings, database)
+        if format == "psiturk":
+            return psiturk_files(self.study, database, recruiter_ids)
         stored = snapshot(database, self.study, recruiter_ids)
         tables = {"responses.csv": stored.responses, "participants.csv": stored.participants}
         answered = stored.responses.drop_duplicates("participant")

@@ -32,6 +32,26 @@ export function page(content, choices = [wording.next]) {
 
 export const message = (name) => html`<h1>${wording[`${name}_title`]}</h1><p>${wording[`${name}_text`]}</p>`;
 
+export const consentPage = () => page(trusted(setup.pages.consent), [wording.agree, wording.decline]);
+export const instructionsPage = (name) => page(trusted(setup.pages[name] ?? setup.pages.instructions));
+export const afterPractice = (trials) => page(message(trials[0].item.example ? "after_examples" : "start"));
+
+export function trialHeading(trials, { position, item, practice }) {
+  const peers = trials.filter((trial) => !trial.practice === !practice);
+  const count = { number: peers.findIndex((trial) => trial.position === position) + 1, total: peers.length };
+  const stage = item.example ? "example" : practice ? "practice" : "trial";
+  return html`<h1>${fill(wording[`${stage}_heading`], count)}</h1>`;
+}
+
+export function feedback(task, { item, practice }, heading, right) {
+  const answer = html`<strong>${task.solution(practice.answer)}</strong>`;
+  return html`${heading}${task.prompt(item)}
+    <div id="feedback" role="status">
+      <p class="verdict ${right ? "right" : ""}">${right ? wording.right : wording.wrong}</p>
+      <p>${fill(wording.solution, { answer })}</p>
+    </div>`;
+}
+
 export function questionnaire(questions, onAnswer) {
   return {
     type: jsPsychSurveyHtmlForm,
@@ -62,14 +82,13 @@ export function show(content) {
   focusHeading();
 }
 
-export function ending({ state, code, return_url: url }) {
+export function endingContent({ state, code, return_url: url }) {
   const finished = html`${trusted(setup.pages.debrief)}
     <p class="code">${wording.code_label} <strong id="code">${code}</strong></p><p>${wording.saved}</p>`;
   const label = setup.recruiter ? fill(wording.return_link, { recruiter: setup.recruiter }) : wording.next;
   const link = url ? html`<p><a id="return" class="jspsych-btn" href="${url}">${label}</a></p>` : "";
   const contact = setup.contact ? html`<p class="muted">${fill(wording.contact, { contact: setup.contact })}</p>` : "";
-  show(html`<div id="ending" data-state="${state}">${state === "finished" ? finished : message(state)}${link}${contact}</div>`);
-  return url;
+  return html`<div id="ending" data-state="${state}">${state === "finished" ? finished : message(state)}${link}${contact}</div>`;
 }
 
 /** Pay and credit depend on going back, so it happens by itself once there has been time to read. */

@@ -2,10 +2,13 @@
 
 import { post } from "./api.js";
 import { evidence, startWatching } from "./evidence.js";
-import { fill, html, trusted } from "./html.js";
+import { html } from "./html.js";
 import { forget, names } from "./memory.js";
 import * as outbox from "./outbox.js";
-import { ending, focusButton, message, page, questionnaire, returnSoon, show } from "./screens.js";
+import {
+  afterPractice, consentPage, endingContent, feedback, focusButton, instructionsPage, message, page, questionnaire,
+  returnSoon, show, trialHeading,
+} from "./screens.js";
 import { isPreview, query, setup, storable, wording } from "./setup.js";
 
 const LARGEST_COUNT = 2 ** 31 - 1;
@@ -35,11 +38,9 @@ function questions(when) {
   return open.length ? [questionnaire(open, save)] : [];
 }
 
-function trialNode(task, trials, { position, item, practice }) {
-  const peers = trials.filter((trial) => !trial.practice === !practice);
-  const count = { number: peers.findIndex((trial) => trial.position === position) + 1, total: peers.length };
-  const stage = item.example ? "example" : practice ? "practice" : "trial";
-  const heading = html`<h1>${fill(wording[`${stage}_heading`], count)}</h1>`;
+function trialNode(task, trials, trial) {
+  const { position, item, practice } = trial;
+  const heading = trialHeading(trials, trial);
   let response = "";
   const ask = {
     ...task.trial(item, heading, { position, practice }),
@@ -52,18 +53,10 @@ function trialNode(task, trials, { position, item, practice }) {
       send();
     },
   };
-  const verdict = () => {
-    const right = practice.accepted.map(folded).includes(folded(response));
-    const answer = html`<strong>${task.solution(practice.answer)}</strong>`;
-    return String(html`${heading}${task.prompt(item)}
-      <div id="feedback" role="status">
-        <p class="verdict ${right ? "right" : ""}">${right ? wording.right : wording.wrong}</p>
-        <p>${fill(wording.solution, { answer })}</p>
-      </div>`);
-  };
-  const feedback = { ...page(""), stimulus: verdict, on_load: focusButton };
+  const isRight = () => practice.accepted.map(folded).includes(folded(response));
+  const verdict = { ...page(""), stimulus: () => String(feedback(task, trial, heading, isRight())), on_load: focusButton };
   return {
-    timeline: [...(task.before?.(item, heading, { position }) ?? []), ask, ...(stage === "practice" ? [feedback] : [])],
+    timeline: [...(task.before?.(item, heading, { position }) ?? []), ask, ...(practice && !item.example ? [verdict] : [])],
     on_timeline_start: () => (progress.value = (position - 1) / trials.length),
     css_classes: "trial",
     // Asked at the last moment, since another tab may have answered it by then.
@@ -77,9 +70,9 @@ function timeline(task, { trials, instructions }) {
   const [practice, main] = [nodes(true), nodes(false)];
   return [
     ...questions("before"),
-    ...(open.length === trials.length ? [page(trusted(setup.pages[instructions] ?? setup.pages.instructions))] : []),
+    ...(open.length === trials.length ? [instructionsPage(instructions)] : []),
     ...practice,
-    ...(practice.length && main.length ? [page(message(trials[0].item.example ? "after_examples" : "start"))] : []),
+    ...(practice.length && main.length ? [afterPractice(trials)] : []),
     ...main,
     ...questions("after"),
   ];
@@ -91,7 +84,7 @@ async function takePart() {
   if (session.state === "new") {
     // After a restore from an old backup, leftovers would be filed under another list's items.
     outbox.clear();
-    const { response } = await run([page(trusted(setup.pages.consent), [wording.agree, wording.decline])]);
+    const { response } = await run([consentPage()]);
     show(html`<p>${wording.loading}</p>`);
     const decision = { agreed: response === 0, version: setup.consentVersion, automated: Boolean(navigator.webdriver) };
     session = await post("consent", { query, ...decision });
@@ -120,8 +113,8 @@ function end(session) {
     outbox.clear();
     if (isPreview) names().forEach(forget);
   }
-  const url = ending(session);
-  if (url) redirect = returnSoon(url);
+  show(endingContent(session));
+  if (session.return_url) redirect = returnSoon(session.return_url);
 }
 
 function stop(error) {

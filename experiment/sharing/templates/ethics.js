@@ -1,0 +1,95 @@
+// Draws every screen at once, with the functions that draw them one at a time for participants.
+
+import { html, trusted } from "./html.js";
+import * as outbox from "./outbox.js";
+import * as screens from "./screens.js";
+import { setup, wording } from "./setup.js";
+
+// The screens name these plugins, which the pack never runs.
+globalThis.jsPsychHtmlButtonResponse = globalThis.jsPsychSurveyHtmlForm = null;
+const task = await import(`tasks/${setup.task}.js`);
+const { page, message } = screens;
+
+function drawn(screen) {
+  if (screen.html) return html`${trusted(screen.html)}<button class="jspsych-btn">${trusted(screen.button_label)}</button>`;
+  const stimulus = typeof screen.stimulus === "function" ? screen.stimulus() : screen.stimulus;
+  const buttons = screen.choices.map((choice, at) => trusted(screen.button_html(choice, at)));
+  return html`${trusted(stimulus)}<div class="jspsych-btn-group-flex">${buttons}</div>`;
+}
+
+const figure = (caption, content, style = "") =>
+  html`<figure class="${style === "long" ? style : ""}"><figcaption>${caption}</figcaption>
+    <div class="card ${style}" lang="${wording.language}" dir="${wording.direction}">${content}</div></figure>`;
+const group = (title, figures) => html`<h3>${title}</h3><div class="screens">${figures}</div>`;
+
+function questions(when) {
+  const asked = setup.questions.filter((question) => question.when === when);
+  return asked.length ? [figure(`Questions ${when} the trials`, drawn(screens.questionnaire(asked)), "long")] : [];
+}
+
+function trialFigures(trials, trial) {
+  const { item, position, practice, kind } = trial;
+  const heading = screens.trialHeading(trials, trial);
+  const name = item.example ? "Example" : `${kind[0].toUpperCase()}${kind.slice(1)} trial`;
+  const ask = task.trial(item, heading, trial);
+  const shown = (task.before?.(item, heading, trial) ?? []).flatMap((node) => node.timeline).map((screen) => ["before the picture", drawn(screen)]);
+  const limited = shown.length > 0;
+  shown.push([limited ? `for ${item.display_ms} ms` : "", drawn(ask)]);
+  if (limited) {
+    outbox.addLook(position);
+    shown.push(["after the picture", drawn(ask)]);
+    outbox.clear();
+  }
+  if (task.typed && kind === "test") shown.push(["left blank", html`<div class="blank">${drawn(ask)}</div>`]);
+  for (const right of practice && !item.example ? [true, false] : []) {
+    shown.push([`after a ${right ? "right" : "wrong"} answer`, drawn(page(screens.feedback(task, trial, heading, right)))]);
+  }
+  return shown.map(([when, content]) => figure(when ? `${name}, ${when}` : name, content, "trial"));
+}
+
+function session({ lists, instructions, trials }) {
+  const samples = (practice) =>
+    trials.filter((trial) => trial.sample && !trial.practice !== practice).flatMap((trial) => trialFigures(trials, trial));
+  const practice = samples(true);
+  return group(`The task, on list${lists.length > 1 ? "s" : ""} ${lists.join(", ")}`, [
+    figure("Instructions", drawn(screens.instructionsPage(instructions)), "long"),
+    ...practice,
+    ...(practice.length ? [figure("Before the main trials", drawn(screens.afterPractice(trials)))] : []),
+    ...samples(false),
+  ]);
+}
+
+function ending(caption, state, outcome, style) {
+  return figure(caption, screens.endingContent({ state, code: "XXXXXXXX", return_url: setup.returns[outcome] ? "#" : "" }), style);
+}
+
+document.getElementById("screens").innerHTML = html`${[
+  group("Arriving", [figure("Consent", drawn(screens.consentPage()), "long"), ...questions("before")]),
+  ...setup.sessions.map(session),
+  group("Finishing", [
+    ...questions("after"),
+    ending("Debriefing, with a stand-in for the completion code", "finished", "done", "long"),
+    figure("While the last answers are sent", message("saving")),
+  ]),
+  group("Other endings", [
+    ending("After declining", "declined", "no_consent"),
+    ending("After withdrawing", "withdrawn", "no_consent"),
+    ending("When the study is full", "full", "full"),
+    ending("When the study is paused", "paused", "full"),
+    ending("When the person has already taken part", "taken"),
+    ...(setup.needsId ? [ending("When the link has no recruiter id", "bad_link")] : []),
+    ending("After an error", "error"),
+  ]),
+]}`;
+
+document.getElementById("items").innerHTML = html`${setup.items.map(
+  ({ item, kind, key, lists }) => html`<li><div lang="${wording.language}" dir="${wording.direction}">${task.prompt(item)}</div>
+    <small>${kind} · ${key || "no key"} · ${lists.length === setup.sessions.flatMap((one) => one.lists).length ? "every list" : `list ${lists.join(", ")}`}</small></li>`,
+)}`;
+
+for (const warning of document.querySelectorAll(".blank .warning")) warning.textContent = wording.blank_warning;
+// On the live page there is one picture at a time, so they all call their pattern by one name.
+document.querySelectorAll("svg pattern").forEach((pattern, at) => {
+  for (const shape of pattern.parentNode.querySelectorAll(`[fill="url(#${pattern.id})"]`)) shape.setAttribute("fill", `url(#pattern-${at})`);
+  pattern.id = `pattern-${at}`;
+});
