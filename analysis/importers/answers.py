@@ -7,6 +7,7 @@ import pandas as pd
 from analysis.importers import surveys, wide
 from analysis.importers.base import Imported
 from analysis.importers.columns import ALIASES, POINTERS, Unclear, filled, loosely, named, option
+from analysis.importers.formats import pcibex, plain
 from analysis.importers.participants import row_numbers
 from analysis.importers.questions import LABELS, Catalogue, Fields
 from analysis.importers.surveys import NOT_AN_ANSWER
@@ -16,10 +17,6 @@ from stimuli.tasks import Task
 
 # Where tools put a label, beside the names that an items file may use.
 TOOLS_LABELS = ("response_name", "field_name", "trialid", "trial_id", "stimulus", "type", "group")
-# Not needed for any analysis, and the results folder gets shared.
-IDENTIFYING = (
-    r"^(?:ip_?address|recipient_?(?:last|first|email)|e_?mail(?:_?address)?$|location_?(?:lat|long|acc))"
-)
 
 
 def is_ours(table: pd.DataFrame, task: Task) -> bool:
@@ -32,8 +29,7 @@ def find_answers(imported: Imported, catalogue: Catalogue, chosen: Mapping[str, 
 
     Rows that hold no answer are counted in `imported`. Raises Unclear if the user has to name a column.
     """
-    table = imported.table.loc[:, ~imported.table.columns.str.contains(IDENTIFYING)]
-    table = table.assign(_row=pd.Series(table.index, table.index, dtype=object))
+    table = imported.table.assign(_row=imported.table.index.astype(object))
     ours = is_ours(table, catalogue.task)
     renamed = catalogue.task.rename(table.columns)
     tidy = set(catalogue.task.required) <= {renamed.get(name, name) for name in table.columns}
@@ -76,7 +72,7 @@ class _Search:
         remark = ""
         if not set(task.required) <= set(table.columns) or set(POINTERS) & self.chosen.keys():
             table, remark = self._with_items(table)
-        elif imported.format != "table" or "trial_type" in table:
+        elif imported.format != plain.FORMAT or "trial_type" in table:
             table = table[table[list(task.required)].ne("").any(axis=1)]
         unknown = everything.index.difference(table.index)
         table = self._with_response(table)
@@ -104,8 +100,10 @@ class _Search:
 
     @staticmethod
     def _like_answers(rows: pd.DataFrame, answers: pd.DataFrame) -> pd.Series:
-        kinds = rows.columns.intersection(["trial_type", "parameter", "phase"])
-        return rows[kinds].isin({kind: set(answers[kind]) for kind in kinds}).all(axis=1)
+        alike = pd.Series(True, rows.index)
+        for kind in rows.columns.intersection(["trial_type", "parameter", "phase"]):
+            alike &= rows[kind].isin(answers[kind].unique())
+        return alike
 
     def _column(self, table: pd.DataFrame, role: str) -> str | None:
         if role not in self.chosen:
@@ -126,7 +124,7 @@ class _Search:
         bare = {name: loosely(name)[6:] for name in table.columns if loosely(name).startswith("input_")}
         table = _renamed(table, {name: short for name, short in bare.items() if short not in table})
         table = _renamed(table, self.task.rename(table.columns))
-        records = self.imported.format != "table"
+        records = self.imported.format != plain.FORMAT
         for role in ("response", "rt_ms"):
             for alias in table.columns.intersection(ALIASES[role]):
                 if role not in table:
@@ -140,7 +138,7 @@ class _Search:
     def _with_lists(self, table: pd.DataFrame) -> pd.DataFrame:
         """Trials that were stored as bare lists."""
         names = {f"value_{number}": name for number, name in enumerate(self.task.listed_as, 1)}
-        if not names or not names.keys() <= set(table.columns) or self.imported.format == "table":
+        if not names or not names.keys() <= set(table.columns) or self.imported.format == plain.FORMAT:
             return table
         beyond = table.filter(regex=r"^value_\d+$").drop(columns=list(names))
         fits = table[list(names)[:-1]].ne("").all(axis=1) & beyond.eq("").all(axis=1)
@@ -166,18 +164,22 @@ class _Search:
         if not found and catalogue.has_labels:
             usual = table.columns.intersection([*LABELS, *TOOLS_LABELS])
             found = _recognised(table, [label] if label else list(usual), catalogue.by_label)
-            if catalogue.label_column in found and not self.imported.format.startswith("PCIbex"):
+            # PCIbex numbers its items itself, so there the same name proves nothing.
+            if catalogue.label_column in found and self.imported.format != pcibex.FORMAT:
                 found = {catalogue.label_column: found[catalogue.label_column]}
         if not found:
             raise self._no_items(table)
         column = max(found, key=lambda name: len(found[name]))
         items = found[column]
-        if rivals := [name for name, others in found.items() if _disagree(items, others, self.task)]:
+        if _disagree(list(found.values()), self.task):
             raise Unclear(
                 self.imported,
-                f"{column} and {listed(rivals)} name different items",
-                f"Add {' or '.join(option(role, name) for name in (column, *rivals))}",
+                f"the columns {listed(found)} name different items",
+                f"Add {' or '.join(option(role, name) for name in list(found)[:6])}",
             )
+        if role == "question":  # Blocks of trials may each keep their question under another name.
+            items = pd.concat(found.values())
+            items, column = items[~items.index.duplicated()].sort_index(), listed(found)
         fields = pd.DataFrame(items.tolist(), items.index, dtype=str)
         table = table.loc[items.index]
         # The file's own key or factor stays where the items file has none.
@@ -205,7 +207,7 @@ class _Search:
         if "response" in table:
             return table
         likely = [name for name in table.columns if loosely(name).startswith("answer_")]
-        if self.imported.format != "table" or "parameter" in table:
+        if self.imported.format != plain.FORMAT or "parameter" in table:
             likely = likely or list(table.columns.intersection(["value", "field_value"]))
         likely = [name for name in likely if not filled(table[name]).empty]
         if len(likely) == 1:
@@ -235,10 +237,11 @@ def _recognised(
     return found
 
 
-def _disagree(first: pd.Series, second: pd.Series, task: Task) -> bool:
-    both = first.index.intersection(second.index)
-    return first is not second and any(
-        one[name].casefold() != other[name].casefold()
-        for one, other in zip(first[both], second[both], strict=True)
-        for name in task.required
-    )
+def _disagree(columns: list[pd.Series], task: Task) -> bool:
+    firsts: dict[object, list[str]] = {}
+    for items in columns if len(columns) > 1 else ():
+        for row, item in items.items():
+            terms = [item[name].casefold() for name in task.required]
+            if firsts.setdefault(row, terms) != terms:
+                return True
+    return False

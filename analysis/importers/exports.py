@@ -10,13 +10,13 @@ from analysis.importers import participants
 from analysis.importers.answers import is_ours
 from analysis.importers.base import Imported
 from analysis.importers.columns import Options, Unclear, expected_names, loosely, named, saved_choices
-from analysis.importers.formats import read_export
+from analysis.importers.formats import prolific, read_export
 from stimuli.errors import UserError, nearest
 from stimuli.study import Study
 from stimuli.tables import column_name
 from stimuli.tasks import TASKS
 
-PROLIFIC = "Prolific"
+PROLIFIC = prolific.FORMAT
 
 
 def read_exports(paths: Sequence[Path], options: Options) -> list[Imported]:
@@ -62,7 +62,6 @@ class Exports:
                 continue
             choices = {**({} if is_ours(export.table, study.task) else saved), **options.columns}
             chosen = {role: name for role, name in choices.items() if _has(export, role, name)}
-            _leave_out_previews(export)
             participants.identify(export, chosen.get("participant"))
             self.sources.append(Source(export, chosen))
         for role, name in options.columns.items():
@@ -113,19 +112,3 @@ def _has(export: Imported, role: str, name: str) -> bool:
         return False
     asked = "response_name" in table and wanted in map(loosely, table["response_name"].unique())
     return asked or (role == "response" and table["response"].str.contains(f'"{name}"', regex=False).any())
-
-
-def _leave_out_previews(export: Imported) -> None:
-    if not export.format.startswith("Qualtrics"):
-        return
-    marks = {
-        "status": ("1", "2", "17", "survey preview", "survey test", "offline survey preview"),
-        "distributionchannel": ("preview", "test"),
-    }
-    preview = pd.Series(False, export.table.index)
-    for column in export.table.columns:
-        written = (loosely(text).replace("_", "") for text in (column, export.questions.get(column, "")))
-        if name := next((each for each in written if each in marks), None):
-            preview |= export.table[column].str.casefold().isin(marks.pop(name))
-    export.skip("a preview or test of the survey", *preview.index[preview])
-    export.table = export.table[~preview]

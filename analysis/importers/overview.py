@@ -1,5 +1,6 @@
 """What `yoked import` says of each export, and the table that it writes."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -82,10 +83,10 @@ class Overview:
 
 def _contents(imported: Imported) -> list[str]:
     table = imported.table
-    counts = [plural(len(table), "row")]
-    if "participant" in table:
-        counts.insert(0, plural(filled(table["participant"]).nunique(), "participant"))
-    counts += [detail for detail in imported.details if detail not in counts]
+    counts = [plural(filled(table["participant"]).nunique(), "participant")] if "participant" in table else []
+    if not any(re.match(r"[\d,]+ (data )?row", detail) for detail in imported.details):
+        counts.append(plural(len(table), "row"))
+    counts += [detail for detail in imported.details if not re.fullmatch(r"[\d,]+ participants?", detail)]
     return [
         f"{imported.path}: {imported.format}",
         ", ".join(counts),

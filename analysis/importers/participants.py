@@ -3,19 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 import pandas as pd
 
 from analysis.importers.base import Imported
 from analysis.importers.columns import ALIASES, filled, loosely, named
+from analysis.importers.formats import plain
 from stimuli.errors import listed, plural
 from stimuli.exclusions import QUESTION_PREFIX
 
-JUST_A_NUMBER = re.compile(r"(?:(?:row|line|record|file|result|submission)[ _-]?)?\d{1,4}", re.I)
+JUST_A_NUMBER = re.compile(r"(?:(?:row|line|record|file|study_result)[ _-]?)?\d{1,4}", re.I)
 WITHIN_FILE = r", (?:line|record|row) \d.*$"
 # A shorter id could equal an age or a rating by chance.
 UNMISTAKABLE_ID = re.compile(r"[a-z0-9]{12,}")
+IN_SEVERAL = "found in more than one file"
 BY_POSITION = ("row", "file")
 
 
@@ -36,6 +37,7 @@ def identify(imported: Imported, chosen: str | None) -> None:
             imported.table = table.assign(participant=row_numbers(table))
     if "participant" in imported.table:
         imported.table["participant"] = imported.table["participant"].str.strip()
+        _keep_files_apart(imported, ids is not None)
 
 
 def _chosen_ids(imported: Imported, chosen: str) -> pd.Series | None:
@@ -47,9 +49,7 @@ def _chosen_ids(imported: Imported, chosen: str) -> pd.Series | None:
     elif chosen == "row":
         return row_numbers(table)
     elif chosen == "file":
-        files = imported.places.str.replace(WITHIN_FILE, "", regex=True)
-        inside = files.str.removeprefix(str(imported.path)).str.lstrip("/\\")
-        return inside.where(inside != "", imported.path.name)
+        return _files(imported)
     else:
         return None
     if "participant" not in table:
@@ -60,47 +60,71 @@ def _chosen_ids(imported: Imported, chosen: str) -> pd.Series | None:
     return ids.where(ids.str.strip() != "", table["participant"].map(sessions).astype(str).fillna(""))
 
 
+def _keep_files_apart(imported: Imported, ids_are_real: bool) -> None:
+    """The tables in a folder may each number their people from 1."""
+    files = _files(imported)
+    if imported.format != plain.FORMAT or files.nunique() < 2:
+        return
+    people = imported.table["participant"]
+    counted = set() if ids_are_real else set(filter(JUST_A_NUMBER.fullmatch, people.unique()))
+    spread = files[people != ""].groupby(people).nunique()
+    shared = spread.index[spread > 1].tolist()
+    imported.remarks = [remark for remark in imported.remarks if IN_SEVERAL not in remark]
+    imported.remarks += _collisions(shared, counted)
+    if not counted.isdisjoint(shared):
+        imported.table["participant"] = people.where(~people.isin(counted), files + ":" + people)
+
+
 def keep_apart(imports: Sequence[Imported], ids_are_real: bool) -> list[str]:
-    """Reports ids that are in several files. Those that only count rows or files get their file's name."""
-    ids = [set(imported.table["participant"]) - {""} for imported in imports]
+    """Reports ids that are in several exports. Those that only count rows or files get their file's name."""
+    ids = [set(imported.table["participant"].unique()) - {""} for imported in imports]
     files = Counter(person for each in ids for person in each)
     shared = sorted(person for person, count in files.items() if count > 1)
-    stems = {part for imported in imports for part in _file_names(imported)} if shared else set()
-    counted = [
-        person
-        for person in shared
-        if person in stems or (JUST_A_NUMBER.fullmatch(person) and not ids_are_real)
-    ]
-    notes = []
-    if same := sorted(set(shared) - set(counted)):
-        notes.append(
-            f"{plural(len(same), 'participant id')} found in more than one file, and taken to be the same "
-            f"person in each: {listed(same)}."
-        )
-    if counted:
-        notes.append(
-            f"{plural(len(counted), 'participant id')} found in more than one file, but only a number or a "
-            f"file's name, so taken to be a different person in each: {listed(counted)}. If they are the "
-            "same people, name their column with --column participant=COLUMN."
-        )
-        notes += _copies(imports)
-        names = Counter(imported.path.name for imported in imports)
-        for imported, own in zip(imports, ids, strict=True):
+    if not shared:
+        return []
+    made_up = [set() if ids_are_real else _made_up(*pair) for pair in zip(imports, ids, strict=True)]
+    counted = set().union(*made_up).intersection(shared)
+    notes = _collisions(shared, counted) + (_copies(imports) if counted else [])
+    names = Counter(imported.path.name for imported in imports)
+    for imported, own in zip(imports, made_up, strict=True):
+        if not own.isdisjoint(counted):
             name = imported.path.name if names[imported.path.name] == 1 else imported.path.as_posix()
-            renamed = {
-                person: f"{name}:{person}"
-                for person in own
-                if person in stems or (JUST_A_NUMBER.fullmatch(person) and not ids_are_real)
-            }
-            if not own.isdisjoint(counted):
-                people = imported.table["participant"]
-                imported.table["participant"] = people.map(renamed).fillna(people).astype(str)
+            people = imported.table["participant"]
+            imported.table["participant"] = people.where(~people.isin(own), f"{name}:" + people)
     return notes
 
 
-def _file_names(imported: Imported) -> set[str]:
-    files = imported.places.str.replace(WITHIN_FILE, "", regex=True).unique()
-    return {name for file in map(Path, files) for name in (file.name, file.stem)}
+def _collisions(shared: list[str], counted: set[str]) -> list[str]:
+    notes = []
+    if same := [person for person in shared if person not in counted]:
+        notes.append(
+            f"{plural(len(same), 'participant id')} {IN_SEVERAL}, and taken to be the same person in each: "
+            f"{listed(same)}."
+        )
+    if apart := [person for person in shared if person in counted]:
+        notes.append(
+            f"{plural(len(apart), 'participant id')} {IN_SEVERAL}, but only a number or a file's name, so "
+            f"taken to be a different person in each: {listed(apart)}. If they are the same people, name "
+            "their column with --column participant=COLUMN."
+        )
+    return notes
+
+
+def _made_up(imported: Imported, ids: set[str]) -> set[str]:
+    """The ids that are a small number, or a file's name with or without a row's number."""
+    files = {name for file in _files(imported).unique() for name in (file, file.rpartition(".")[0])}
+    return {
+        person
+        for person in ids
+        if JUST_A_NUMBER.fullmatch(person) or not files.isdisjoint((person, re.sub(r"-\d+$", "", person)))
+    }
+
+
+def _files(imported: Imported) -> pd.Series:
+    """For each row that was read, its file's name within the folder."""
+    files = imported.places.str.replace(WITHIN_FILE, "", regex=True)
+    inside = files.str.removeprefix(str(imported.path)).str.replace("\\", "/").str.lstrip("/")
+    return inside.where(inside != "", imported.path.name)
 
 
 def _copies(imports: Sequence[Imported]) -> list[str]:

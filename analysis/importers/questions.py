@@ -25,8 +25,7 @@ SEEN_AS = {
 
 def plain_text(markup: str) -> str:
     text = TAG.sub(lambda tag: SEEN_AS.get(tag[1].lower().lstrip("/"), "\n"), UNSEEN.sub("", markup))
-    # PCIbex writes a comma as %2C.
-    text = html.unescape(text).replace("%2C", ",").replace("\u200b", "")
+    text = html.unescape(text).replace("\u200b", "")
     return "\n".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.importers.base import Imported
 from analysis.importers.columns import Unclear, loosely, option
+from analysis.importers.formats import plain
 from analysis.importers.formats.trials import Broken, cell, parse
 from stimuli.errors import listed
 from stimuli.tasks import Task
@@ -21,7 +22,7 @@ LOGGED_ANSWERS = ("final", "enterreturn", "choice", "selection", "pressedkey")
 
 def one_answer_a_row(imported: Imported, table: pd.DataFrame) -> pd.DataFrame:
     """Splits a `response` that is a JSON object. Each part gets its `response_name` and its own question."""
-    if "response" not in table or (imported.format == "table" and "trial_type" not in table):
+    if "response" not in table or (imported.format == plain.FORMAT and "trial_type" not in table):
         return table
     asking = list(table.columns.intersection(["stimulus", "questions", "question"]))
     table = table.reset_index(drop=True)

@@ -38,7 +38,7 @@ def item_headers(imported: Imported, columns: pd.Index, catalogue: Catalogue) ->
 
 def lengthened(imported: Imported, table: pd.DataFrame, headers: dict[str, Fields]) -> pd.DataFrame:
     """A row for each question that a person was shown. The other columns describe the person."""
-    cells = table[list(headers)].to_numpy(dtype=object)
+    cells = table[list(headers)].to_numpy(dtype=object, copy=True)
     answered = np.vectorize(lambda cell: bool(cell.strip()), otypes=[bool])(cells)
     marked = cells == SEEN_BUT_UNANSWERED
     shown = answered.copy() if marked.any() else _shown(answered)
@@ -52,11 +52,13 @@ def lengthened(imported: Imported, table: pd.DataFrame, headers: dict[str, Field
     reached = shown.any(axis=1)
     imported.skip("no answer to any item", *table["_row"][~reached])
     others = [name for name in table.columns if name not in headers and name not in (*KEPT, "_row")]
+    # The longest first, so that a question that was not recognised is seen.
+    unread = sorted(others, key=lambda name: -len(imported.questions.get(name, name)))
     imported.remarks.append(
         f"{plural(len(headers), 'column')} read as items. "
-        f"{plural(int((shown & (marked | ~answered)).sum()), 'empty cell')} taken as blank answers, and "
-        f"{int((~shown[reached]).sum()):,} as questions that the person was not shown."
-        + (f" Not read as items: {listed(others, 12)}." if others else "")
+        f"Empty cells: {int((shown & (marked | ~answered)).sum()):,} taken as left blank, "
+        f"{int((~shown[reached]).sum()):,} as never shown."
+        + (f" Not read as items: {listed(unread)}." if others else "")
     )
     people = table.drop(columns=list(headers)).rename(
         columns={name: QUESTION_PREFIX + name for name in others if not name.startswith(QUESTION_PREFIX)}

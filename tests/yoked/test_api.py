@@ -29,7 +29,17 @@ def test_the_public_surface_is_what_was_promised():
     assert signatures == {
         "Results": ["summary", "tables", "report"],
         "UserError": ["message"],
-        "compare": ["folder", "responses", "vectors", "predictions", "models", "waves", "out"],
+        "compare": [
+            "folder",
+            "responses",
+            "columns",
+            "items",
+            "vectors",
+            "predictions",
+            "models",
+            "waves",
+            "out",
+        ],
         "items": ["folder"],
         "predict": ["folder", "models"],
         "responses": ["folder"],
@@ -137,3 +147,11 @@ def test_a_tables_mistake_is_named(with_table, text, cause):
     with_table.write_text(text)
     with pytest.raises(yoked.UserError, match=f"mine.csv.*{cause}"):
         yoked.predict(with_table.parent)
+
+
+def test_columns_and_items_describe_imported_answers(tmp_path):
+    answers = pd.DataFrame({"who": ["p", "q"], "number": [7, 7], "typed": ["queen", "prince"]})
+    key = pd.DataFrame([{"label": 7, "a": "man", "a_star": "woman", "b": "king", "b_star": "queen"}])
+    columns = {"participant": "who", "label": "number", "response": "typed"}
+    results = yoked.compare(responses=answers, columns=columns, items=key, vectors="none", out=tmp_path)
+    assert (results.summary["human"]["measure"], results.summary["human"]["accuracy"]) == ("accuracy", 0.5)
