@@ -22,8 +22,12 @@ def read(rows: Rows, path: Path, name: str, expected: Collection[str]) -> Import
     if at is None or not _is_form(rows[at][1], expected):
         return None
     header = rows[at][1]
+    timestamp = next(column for column in map(column_name, header) if column in TIMESTAMP)
     collector = Collector(path, FORMAT)
     for place, fields in headed.records(collector, rows[at : at + 1], rows[at + 1 :]):
+        if re.fullmatch(r"\D+", fields.get(timestamp, "").strip()):
+            collector.skip("words in place of a time, as in a row of totals", place)
+            continue
         participant = fields.pop("participant", "").strip() or f"{name}-{len(collector) + 1}"
         collector.add(place, {"participant": participant}, fields)
     imported = headed.finish(collector, header, header)

@@ -29,7 +29,7 @@ def read_table(rows: Rows, path: Path, name: str) -> Imported | None:
     for start, end in zip([first, *later], [*later, len(rows)], strict=True):
         runs.start()
         for place, cells in headed.records(collector, rows[start : start + 1], rows[start + 1 : end]):
-            if not any(cells.get(column, "").strip() for column in ("trial_type", *OWN_COLUMNS)):
+            if not any(cells.get(column, "").strip() for column in ("trial_type", "response", "responses")):
                 collector.skip("not a trial, since it has no trial_type", place)
                 continue
             if cells.get("rt") == "null":  # Nobody answered, so this null is not the word.

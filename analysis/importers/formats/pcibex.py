@@ -61,7 +61,7 @@ def read_results(text: str, path: Path) -> Imported:
     collector, layouts, ids = Collector(path, FORMAT), Layouts(), Names()
     participants: dict[tuple[str, str], str] = {}
     for line, cells in _rows(text, path):
-        if cells[0].lstrip().startswith("#"):
+        if cells[0].lstrip().startswith("#") and not "".join(cells[3:5]).isdigit():
             layouts.hear(",".join(cells).strip("#, \t"))
             continue
         place = f"{path}, line {line}"

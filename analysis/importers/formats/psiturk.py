@@ -5,13 +5,13 @@ from pathlib import Path
 from analysis.importers.base import Imported
 from analysis.importers.formats.collector import Collector
 from analysis.importers.formats.trials import Broken, parse, trial_fields
-from stimuli.tables import Rows
+from stimuli.tables import NUMBER, Rows
 
 NO_JSON = "no valid JSON in the fourth column"
 
 
 def is_trialdata(rows: Rows) -> bool:
-    start = [cells for _, cells in rows[:20]]
+    start = [cells for _, cells in _without_empty_columns(rows[:20])]
     fitting = [_is_trial(cells) for cells in start]
     if not any(fitting):
         return False
@@ -19,8 +19,17 @@ def is_trialdata(rows: Rows) -> bool:
     return sum(fitting) >= len(start) / 2 and not has_header
 
 
+def _without_empty_columns(rows: Rows) -> Rows:
+    filled = {at for _, cells in rows for at, cell in enumerate(cells) if cell.strip()}
+    if len(filled) < 4 or filled.issuperset(range(4)):
+        return rows
+    return [(line, [cell for at, cell in enumerate(cells) if at in filled]) for line, cells in rows]
+
+
 def _is_trial(cells: list[str]) -> bool:
-    return len(cells) >= 4 and cells[1].strip().isdigit() and cells[3].lstrip()[:1] in ("{", "[")
+    return (
+        len(cells) >= 4 and bool(NUMBER.fullmatch(cells[1].strip())) and cells[3].lstrip()[:1] in ("{", "[")
+    )
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -31,7 +40,7 @@ def _is_header(cells: list[str]) -> bool:
 
 def read_trialdata(rows: Rows, path: Path) -> Imported:
     collector = Collector(path, "psiTurk trialdata")
-    for line, cells in rows:
+    for line, cells in _without_empty_columns(rows):
         place = f"{path}, line {line}"
         try:
             fields = trial_fields(parse(cells[3] if len(cells) > 3 else "", NO_JSON))

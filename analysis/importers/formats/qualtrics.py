@@ -18,14 +18,14 @@ FINISHED = {"1": "true", "true": "true", "0": "false", "false": "false"}
 
 
 def read(rows: Rows, path: Path, name: str) -> Imported | None:
-    at = headed.header_at(rows, lambda names: "responseid" in names and bool(names & OWN_COLUMNS))
+    at = headed.header_at(rows, _is_header)
     if at is None:
         return None
     legacy = at > 0 and "v1" in headed.short_names(rows[at - 1][1])
     if legacy:
         at -= 1
-    end = _end_of_headers(rows, at, legacy)
-    line, header = rows[at]
+    line, header = rows[at][0], [_respelt(cell) for cell in rows[at][1]]
+    end = _end_of_headers(rows, at, header, legacy)
     labelled = end > at + 1 and not _is_import_ids(rows[at + 1][1])
     texts = (rows[at + 1][1] + [""] * len(header))[: len(header)] if labelled else header
     if legacy:
@@ -40,17 +40,29 @@ def read(rows: Rows, path: Path, name: str) -> Imported | None:
             fields["finished"] = FINISHED.get(fields["finished"].strip().casefold(), fields["finished"])
         collector.add(place, {"participant": fields.pop("responseid", "").strip()}, fields)
     imported = headed.finish(collector, header, texts)
-    if end == at + 1 and imported.table["participant"].duplicated().any():
-        return None  # Reshaped by its owner into a table with a row for each answer.
+    ids = imported.table["participant"]
+    if end == at + 1 and not (ids.is_unique and ids.str.startswith("R_").all()):
+        return None  # Some other table, or one that its owner reshaped to a row for each answer.
     imported.one_row_a_person = True
     imported.details.append(plural(end - at, "header row"))
     return imported
 
 
-def _end_of_headers(rows: Rows, at: int, legacy: bool) -> int:
+def _respelt(cell: str) -> str:
+    """Where the first header row was deleted, the labels head the columns: `Response ID`."""
+    joined = column_name(cell).replace("_", "")
+    return joined if joined in (*OWN_COLUMNS, "responseid") else cell
+
+
+def _is_header(names: set[str]) -> bool:
+    names = set(map(_respelt, names))
+    return "responseid" in names and bool(names & OWN_COLUMNS)
+
+
+def _end_of_headers(rows: Rows, at: int, header: list[str], legacy: bool) -> int:
     """People delete either of the extra header rows, so each is known by what it holds."""
     end = at + 1
-    if legacy or (end < len(rows) and _is_labels(rows[at][1], rows[end][1])):
+    if legacy or (end < len(rows) and _is_labels(header, rows[end][1])):
         end += 1
     return end + 1 if end < len(rows) and _is_import_ids(rows[end][1]) else end
 
@@ -59,7 +71,7 @@ def _is_labels(header: list[str], cells: list[str]) -> bool:
     own = {column_name(name): cell.strip() for name, cell in zip(header, cells, strict=False)}
     values = "".join(own.get(name, "") for name in (*OWN_COLUMNS, "responseid"))
     is_data = re.search(r"\d", values) or own.get("responseid", "").startswith("R_")
-    return not is_data and not _is_import_ids(cells)
+    return bool(own.get("responseid")) and not is_data and not _is_import_ids(cells)
 
 
 def _is_import_ids(cells: list[str]) -> bool:

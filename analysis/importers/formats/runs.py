@@ -43,7 +43,7 @@ class Runs:
         self._last = None
 
     def add(self, place: str, fields: dict[str, str]) -> None:
-        index = fields.get("trial_index", "").strip()
+        index = fields.get("trial_index", "").strip().removesuffix(".0")
         if index.isdecimal() and len(index) < 10:
             now = int(index), fields.get("time_elapsed", "")
             if self._last and now[0] <= self._last[0] and now != self._last:

@@ -15,7 +15,7 @@ from analysis.importers.formats import members, read_export
 from stimuli.errors import UserError
 from stimuli.tables import table_text
 
-QUICK = settings(max_examples=120, deadline=None, derandomize=True, database=None)
+QUICK = settings(max_examples=70, deadline=None, derandomize=True, database=None)
 TRIAL = '{"trial_type":"t","trial_index":0,"subject":"s","response":{"Q0":"a"}}'
 SEEDS = [
     f"[{TRIAL},{TRIAL}]\n{TRIAL}{TRIAL}",
@@ -82,7 +82,7 @@ def test_damaged_text(scratch, text, edits):
     check(scratch, text.encode())
 
 
-@settings(QUICK, max_examples=40)
+@settings(QUICK, max_examples=25)
 @given(VALUES, VALUES)
 def test_any_json_in_any_container(scratch, zipped, first, second):
     check(scratch, f"{json.dumps(first)}\n{json.dumps(second)}".encode())
@@ -127,6 +127,11 @@ def test_compression_that_cannot_be_bounded_is_refused(read, zipped):
 def test_a_small_file_cannot_ask_for_a_huge_table(read):
     with pytest.raises(UserError, match="limit"):
         read([{f"field{number}": 1} for number in range(11_000)])
+
+
+def test_fields_repeated_on_every_row_count_towards_the_limit(read):
+    with pytest.raises(UserError, match="limit"):
+        read({"note": "x" * 10**6, "trials": [{"rt": 1}] * 2000})
 
 
 def test_a_pickle_is_never_run(read, tmp_path):

@@ -19,6 +19,11 @@ def test_trialdata_goes_on_past_broken_rows(read):
     assert sorted(note[-9:] for note in imported.notes()) == ["(line 2).", "(line 4)."]
 
 
+def test_trialdata_as_a_spreadsheet_saves_it(read):
+    table = read(';W:A;0.0;1;"[""a""]"\n;W:B;1.0;2;"[""b""]"\n').table
+    assert table[["participant", "value_1"]].to_numpy().tolist() == [["W:A", "a"], ["W:B", "b"]]
+
+
 @pytest.mark.parametrize(
     ("table", "journal"), [("assignments", "delete"), ("turkdemo", "wal"), ('my "study"', "delete")]
 )

@@ -1,3 +1,4 @@
+import openpyxl
 import pytest
 
 from analysis.importers.formats import read_export
@@ -47,6 +48,28 @@ def test_qualtrics_with_any_of_its_header_rows(read, headers):
     ]
     assert imported.questions["q1"] == ("big : bigger :: fat : ?" if LABELS in headers else "Q1")
     assert "1 unfinished response" in imported.details and "preview" in imported.notes()[0]
+
+
+def test_qualtrics_without_its_first_header_row(read):
+    imported = read(LABELS + IMPORT_IDS + RESPONSES.replace("Survey Preview", "0"))
+    assert imported.table["participant"].tolist() == ["R_a", "R_b", "R_c"]
+
+
+def test_qualtrics_as_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for line in (NAMES + LABELS + RESPONSES).splitlines():
+        book.active.append(line.split(","))
+    book.save(tmp_path / "survey.xlsx")
+    imported = read_export(tmp_path / "survey.xlsx")
+    assert (imported.format, imported.table["q1"].tolist()) == ("Qualtrics", ["none", "NA"])
+
+
+@pytest.mark.parametrize(
+    "text", ["Timestamp,Why?\n1/1/24,x\nTotal,1\n", "trial_type,trial_index,response\nkey,0,x\n,7,\n"]
+)
+def test_a_row_of_totals_is_no_answer(read, text):
+    imported = read(text)
+    assert len(imported.table) == 1 and "(line 3)" in imported.notes()[0]
 
 
 def test_a_reshaped_qualtrics_export_is_a_plain_table(read):
