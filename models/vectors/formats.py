@@ -8,7 +8,7 @@ import lzma
 import re
 import zlib
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import IO
 
@@ -116,8 +116,8 @@ def _is_binary(body: bytes, width: int) -> bool:
     if len(fields) > width and re.fullmatch(rb"[-+.,\deEnNaAiIfF]+", b"".join(fields[-width:])):
         return False
     values = body.partition(b" ")[2][: 4 * width * 4]
-    if width > 1 and re.match(rb"[^\s,;]{%d}" % (4 * min(width, MAX_DIMENSIONS)), values):
-        return True  # Floats can happen to be all letters.
+    if len(re.findall(rb"[^-+.,;\d\s]", values[: 4 * width])) >= 2 * width > 2:
+        return True  # Floats can happen to be all printable.
     return bool(re.search(rb"[\x00-\x08\x0e-\x1f]", values)) or not values[: 4 * width].isascii()
 
 
@@ -218,9 +218,8 @@ def _text_blocks(lines: Iterable[bytes], path: Path) -> Iterator[RawBlock]:
     if len(fields) == 2 and all(field.isdigit() and len(field) < 13 for field in fields):
         announced, width = int(fields[0]), int(fields[1])
     else:
-        width = next(
-            (n for n, field in enumerate(reversed(fields[1:])) if not _is_number(field)), len(fields[1:])
-        )
+        # A word may have spaces. From the first number on, a field that is none is a fault to name.
+        width = len(list(dropwhile(lambda field: not _is_number(field), fields[1:])))
         rows = chain([first], rows)
     _checked_width(width, path)
     count = 0

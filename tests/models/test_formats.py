@@ -109,8 +109,8 @@ def test_a_table_from_pandas(tmp_path, header):
 
 
 def test_binary_floats_that_spell_letters(tmp_path):
-    (tmp_path / "vectors.bin").write_bytes(b"1 2\na AAAABBBB")
-    assert parsed(tmp_path / "vectors.bin")[1].tobytes() == b"AAAABBBB"
+    (tmp_path / "vectors.bin").write_bytes(b"1 2\na A\nAAB BB")
+    assert parsed(tmp_path / "vectors.bin")[1].tobytes() == b"A\nAAB BB"
 
 
 def test_guesses_are_told_of(tmp_path, capsys):
@@ -146,7 +146,8 @@ def test_spaced_zero_and_repeated_words(tmp_path):
         (b"a|1|2\n", "separated by spaces"),
         (b"a 1 2\nb 1 -", "'-' is not a number. It looks like a truncated"),
         (b"a,1,2\nb,1", "line 2: 1 numbers instead of 2. It looks like a truncated"),
-        (b"a 1 x\nb 1 2\n", "found 0 numbers"),
+        (b"a 1 x\nb 1 2\n", "line 1: 'x' is not a number"),
+        ("a 1 −2 3\nb 1 −2 3\n".encode(), "line 1: '−2' is not a number"),
         pytest.param(b"a 1 2\n" + bytes(2**20), "line 2: longer than the limit.*truncated", id="zeros"),
         (b"\n<!doctype html>", "web page"),
         (b"1 999999\n", "1 to 20,000"),
