@@ -1,0 +1,80 @@
+"""The manual says what is so: its tutorials run, its links lead somewhere, and its reference is whole."""
+
+import re
+import shlex
+from pathlib import Path
+
+import click
+import pytest
+
+from stimuli.study import SECTIONS
+from tests.browsing import begin, heading
+from tests.serving import ServerProcess
+from yoked.cli import main
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"([^\n]*)\n\n```(\w+)\n(.*?)```", re.DOTALL)
+
+
+def follow(page, yoked, new_page):
+    """Saves each block that is introduced by a file's name, runs each command, and returns what they print."""
+    printed = []
+    for introduction, language, text in BLOCK.findall((ROOT / "docs" / page).read_text(encoding="utf-8")):
+        if language != "sh":
+            if named := re.search(r"`([\w/.-]+\.\w+)`[^`]*:$", introduction):
+                Path(named[1]).parent.mkdir(exist_ok=True)
+                Path(named[1]).write_text(text, encoding="utf-8")
+            continue
+        for line in text.replace("\\\n", " ").splitlines():
+            command = re.sub(r"^python -m analysis.compare", "yoked compare", line)
+            program, *arguments = shlex.split(command, comments=True)
+            assert program == "yoked"
+            if arguments[0] != "serve":
+                printed.append(yoked(*arguments).output)
+                continue
+            with ServerProcess(Path(arguments[1]).absolute()) as server:
+                browser_page = new_page()
+                begin(browser_page, f"{server.url}/?preview")
+                heading(browser_page, "Practice 1 of 2")
+    return "\n".join(printed)
+
+
+def test_the_first_study(tmp_path, monkeypatch, yoked, new_page):
+    monkeypatch.chdir(tmp_path)
+    printed = follow("first-study.md", yoked, new_page)
+    assert printed.count("2 practice, 40 test, 4 catch") == 3
+    assert "(18 included)" in printed
+    assert "target inflection χ²(1)" in printed
+    assert (tmp_path / "degrees" / "typed-answers.csv").is_file()
+
+
+def test_data_that_you_already_have(tmp_path, monkeypatch, yoked, new_page):
+    monkeypatch.chdir(tmp_path)
+    assert "Report: " in follow("your-data.md", yoked, new_page)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_reference_has_every_command_flag_and_section():
+    reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    for name, command in main.commands.items():
+        row = re.search(rf"^\| `{name}[ `].*", reference, re.MULTILINE)
+        assert row, name
+        flags = [option.opts[0] for option in command.params if isinstance(option, click.Option)]
+        assert [word for word in (*flags, *getattr(command, "commands", ())) if word not in row[0]] == []
+    assert [name for name in SECTIONS if f"[{name}" not in reference] == []
