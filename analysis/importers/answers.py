@@ -40,7 +40,7 @@ def find_answers(imported: Imported, catalogue: Catalogue, chosen: Mapping[str, 
             table = table.assign(list=table[column])
         if "participant" not in table:
             table = table.assign(participant=row_numbers(table))
-        return wide.lengthened(imported, table, headers)
+        return wide.lengthened(imported, table, headers, catalogue.task)
 
     table = table if ours else surveys.one_answer_a_row(imported, table)
     stacked = None if ours or "value_1" in table else wide.stacked(table)

@@ -145,7 +145,8 @@ def _copies(imports: Sequence[Imported]) -> list[str]:
 
 def prolific_ids(imported: Imported, known: set[str]) -> dict[str, str]:
     """Each participant's Prolific id, wherever in their rows the study recorded it."""
-    table, found = imported.table, {}
+    table = imported.table
+    found: dict[str, str] = {}
     if "participant" not in table:
         return {}
     for column in sorted(table.columns, key=lambda name: (name != "participant", "prolific" not in name)):

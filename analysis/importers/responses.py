@@ -61,6 +61,23 @@ def keep_answers(source: Source, catalogue: Catalogue) -> None:
             " ".join([f"{imported.path}: no answers found. An answer needs {needed}.", *imported.notes()])
         )
     imported.table = table
+    if study.task.choices:
+        imported.remarks += _doubtful_choices(table, study)
+
+
+def _doubtful_choices(table: pd.DataFrame, study: Study) -> list[str]:
+    """Tools store a key's letter or a button's number, whose meaning only the researcher knows."""
+    task, responses = study.task, table["response"].str.strip()
+    read_as = {text: task.normalise(text, study.lexicon) for text in responses.unique() if text}
+    remarks = []
+    if strange := [text for text, choice in read_as.items() if choice not in task.choices]:
+        remarks.append(
+            f"{plural(int(responses.isin(strange).sum()), 'answer')} neither {' nor '.join(task.choices)}, "
+            f"and so scored as wrong: {listed(strange)}. If these are codes, replace them."
+        )
+    if codes := [f"{text} as {read_as[text]}" for text in ("0", "1") if read_as.get(text) in task.choices]:
+        remarks.append(f"Answers were read with {listed(codes)}. If they number buttons, replace them.")
+    return remarks
 
 
 def joined_answers(exports: Exports, catalogue: Catalogue) -> tuple[pd.DataFrame, list[str]]:
@@ -92,7 +109,8 @@ def best_fitting(exports: Sequence[Imported], studies: Sequence[Study], options:
 
     def fit(study: Study) -> float:
         try:
-            to_responses([start], study, False, options)
+            [source] = Exports([start], study, options).sources
+            keep_answers(source, Catalogue(study, False, options.items))
         except UserError:
             renamed = study.task.rename(columns)
             required = set(study.task.required)

@@ -11,6 +11,8 @@ from analysis.importers.columns import loosely
 from analysis.importers.questions import Catalogue, Fields
 from stimuli.errors import listed, plural
 from stimuli.exclusions import QUESTION_PREFIX
+from stimuli.tasks import Task
+from stimuli.text import fold
 
 # These repeat a question's text without holding its answer.
 ABOUT_A_QUESTION = re.compile(
@@ -36,7 +38,9 @@ def item_headers(imported: Imported, columns: pd.Index, catalogue: Catalogue) ->
     return found
 
 
-def lengthened(imported: Imported, table: pd.DataFrame, headers: dict[str, Fields]) -> pd.DataFrame:
+def lengthened(
+    imported: Imported, table: pd.DataFrame, headers: dict[str, Fields], task: Task
+) -> pd.DataFrame:
     """A row for each question that a person was shown. The other columns describe the person."""
     cells = table[list(headers)].to_numpy(dtype=object, copy=True)
     answered = np.vectorize(lambda cell: bool(cell.strip()), otypes=[bool])(cells)
@@ -45,7 +49,8 @@ def lengthened(imported: Imported, table: pd.DataFrame, headers: dict[str, Field
     cells[marked] = ""
     # Where several columns hold one item, an empty one must not come before the answer.
     items = pd.DataFrame(list(headers.values()), dtype=str).fillna("")
-    for same in items.groupby(list(items.columns)).indices.values():
+    terms = items[items.columns[items.ne("").all()].union(task.required)].map(fold)
+    for same in terms.groupby(list(terms.columns)).indices.values():
         if len(same) > 1:
             shown[:, same] &= answered[:, same] | ~answered[:, same].any(axis=1, keepdims=True)
 
@@ -53,7 +58,7 @@ def lengthened(imported: Imported, table: pd.DataFrame, headers: dict[str, Field
     imported.skip("no answer to any item", *table["_row"][~reached])
     others = [name for name in table.columns if name not in headers and name not in (*KEPT, "_row")]
     # The longest first, so that a question that was not recognised is seen.
-    unread = sorted(others, key=lambda name: -len(imported.questions.get(name, name)))
+    unread = sorted(others, key=lambda name: -len(imported.questions.get(name) or name))
     imported.remarks.append(
         f"{plural(len(headers), 'column')} read as items. "
         f"Empty cells: {int((shown & (marked | ~answered)).sum()):,} taken as left blank, "

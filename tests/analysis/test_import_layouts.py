@@ -225,6 +225,13 @@ def test_labels_of_verification_items_choose_that_task(csv_file):
     assert table[["truth", "response"]].to_numpy().tolist() == [["true", "Yes"]]
 
 
+def test_codes_of_keys_and_buttons_are_pointed_out(csv_file):
+    path = csv_file("subject,quantifier,scene,response", "p,all,XX,j", "q,all,XX,0")
+    _, notes = read_responses([path], Study.template("conservativity"), False)
+    assert "1 answer neither true nor false, and so scored as wrong: j" in notes[0]
+    assert "0 as false" in notes[1]
+
+
 def test_unclear_columns_are_shown_with_the_option_to_add(csv_file, folder):
     path = csv_file(
         "HITId,WorkerId,Input.q,Answer.text,Answer.comment", ["h", "W", ASK_BIG, "stronger", "fun"]
