@@ -263,7 +263,10 @@ def test_numbers_and_file_names_are_not_taken_for_one_person(csv_file, jspsych, 
         assert table["participant"].tolist() == ["1", "1"]
         assert "the same person in each: 1" in notes
     runs = [jspsych(survey({"Q0": "x"}, **BIG_DATA), name=f"{name}/data.json") for name in "ab"]
-    forms = [csv_file(["Timestamp", ASK_BIG], f"{name},x", name=f"{name}/form.csv") for name in "ab"]
+    forms = [
+        csv_file(["Timestamp", ASK_BIG], f"2024/01/{day},x", name=f"{name}/form.csv")
+        for name, day in (("a", 10), ("b", 11))
+    ]
     table, notes = read(*runs, *forms)
     assert table["participant"].nunique() == 4
     assert "1 participant has exactly the same rows in two files" in notes
