@@ -1,6 +1,7 @@
 """Pearson's r with its n and interval."""
 
 import math
+import warnings
 from dataclasses import dataclass
 
 import pandas as pd
@@ -38,7 +39,9 @@ def correlate(human: pd.Series, model: pd.Series) -> Correlation:
             return Correlation(len(pairs), undefined=f"{owner} score does not vary")
     import pingouin
 
-    result = pingouin.corr(pairs["human"], pairs["model"]).iloc[0]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sample size is too small to estimate power")  # Which is not used.
+        result = pingouin.corr(pairs["human"], pairs["model"]).iloc[0]
     r = float(result["r"])
     if abs(r) > 1 - 1e-12:
         return Correlation(len(pairs), r, r, r, 0.0)

@@ -131,5 +131,5 @@ def test_properties_reach_the_mirror_of_an_own_quantifier():
 
 def test_a_significant_sliver_over_the_base_rate_is_not_learning():
     design = analyse_design(planted_run("paper", size=60, rise=0.004), DEFAULTS)
-    assert (design.by_quantifier["gain_low"] > 0).all()
+    assert (design.by_quantifier.query("role == 'testing'")["gain_low"] > 0).all()
     assert set(design.gaps["verdict"]) == {"no claim"}

@@ -140,7 +140,7 @@ def test_forms_are_kept_apart():
     part, found, _ = analysed(study, responses, [model("net", items, right, items["lie"], "truth")])
     assert {one["form"]: np.sign(one["models"][0]["r"]) for one in found} == {"english": 1, "nonce": -1}
     assert "same_error" not in found[0]["models"][0]
-    assert len(part.headlines[TITLE]) == 4
+    assert [text.split(":")[0] for text in part.headlines[TITLE]] == ["English", "Made-up word"]
 
 
 def test_nobody_gives_nothing(study):
