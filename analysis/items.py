@@ -5,6 +5,7 @@ from collections import Counter
 import pandas as pd
 
 from analysis.people import People
+from stimuli.exclusions import QUESTION_PREFIX
 from stimuli.items import RESERVED, item_columns
 from stimuli.scoring import commonest_answers, normalised
 from stimuli.study import Study
@@ -20,6 +21,7 @@ def analysed_items(people: People, study: Study, planned: pd.DataFrame | None) -
     answered = people.trials[people.trials["kind"] == "test"]
     standard = list(item_columns(study.task))
     further = answered.columns.difference([*standard, *RESERVED, *ADDED], sort=False)
+    further = further[~further.str.startswith(QUESTION_PREFIX)]  # These describe the person.
     constant = answered.groupby("item")[list(further)].nunique().le(1).all()
     items = answered.drop_duplicates("item")[[*standard, *constant.index[constant]]]
     if planned is not None:

@@ -90,7 +90,7 @@ def run(request: Request) -> Outcome:
     inputs = [
         *(file for path in files for file in (sorted(path.rglob("*")) if path.is_dir() else [path])),
         *([request.importing.items] if request.importing.items else []),
-        *([study.settings_path, study.folder / "words.csv", *study.item_files] if has_folder else []),
+        *([study.settings_path, study.words_path, *study.item_files] if has_folder else []),
     ]
     provenance = {
         "seed": study.seed,
