@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis import sources
+from analysis import psychds, sources
 from analysis.findings import Findings, find
 from analysis.importers.columns import Options
 from analysis.importers.exports import read_exports
@@ -47,6 +47,7 @@ class Outcome:
 
 
 def run(request: Request) -> Outcome:
+    request, shared = psychds.opened(request)
     folder, files, out, has_folder = request.folder, request.responses, request.out, request.has_folder
     if out.is_file():
         raise UserError(f"--out {out}: this is a file. Name a folder.")
@@ -67,6 +68,8 @@ def run(request: Request) -> Outcome:
     if files:
         responses, notes = to_responses(exports, study, has_folder, request.importing)
         people = prepare(responses, study, settings)
+    elif shared:
+        people, notes = prepare(shared.responses(study), study, settings), []
     else:
         people, notes = _stored_people(study, settings, optional="none" not in request.vectors), []
     items = analysed_items(people, study, planned=None if files else study.items)
@@ -76,6 +79,8 @@ def run(request: Request) -> Outcome:
     cache = (out if files else study.folder) / "predictions"
     named_only = not has_folder and (request.names_models or view.models_stand_alone)
     runs, missing = sources.model_runs(study, items, request, cache, named_only)
+    if shared:
+        runs, missing = shared.with_shipped(runs, missing, study, items)
     if people.trials.empty and not runs and not view.models_stand_alone:
         raise UserError(
             f"{study.folder}: nobody has taken this study yet, and it has no model to report on. Collect "
@@ -100,9 +105,11 @@ def run(request: Request) -> Outcome:
     }
     title = study.title if has_folder else ", ".join(path.name for path in files)
     findings = find(study, settings, title, people, items, runs, missing, notes, provenance)
-    update_sheet(findings)
+    if not shared:  # A published data set stays as it is.
+        update_sheet(findings)
     part = view.part(findings)
-    others = [branch(findings) for branch in (likeness_part, mixed_part, prompts_part, typed_part)]
+    others = [likeness_part(psychds.in_content_order(findings))]
+    others += [branch(findings) for branch in (mixed_part, prompts_part, typed_part)]
     return Outcome(findings, part, others, write_results(findings, part, others, out))
 
 

@@ -16,6 +16,7 @@ from stimuli.tables import numbers
 from stimuli.text import fold, fold_answer
 
 OTHER = "(withheld)"
+SMALL_NUMBER = re.compile(r"\s*\d{1,3}([.,]\d{1,2})?\s*")
 MIN_SCRUBBED_LENGTH = 8
 """A shorter id could be part of an answer by chance."""
 PARTICIPANT_COLUMNS = ("participant", "list", "simulated", "wave", "status", "reason", "answered", "trials")
@@ -47,14 +48,21 @@ def question_columns(responses: pd.DataFrame, study: Study) -> list[str]:
 def _without_free_text(responses: pd.DataFrame, study: Study, questions: list[Question]) -> pd.DataFrame:
     """An answer stays only as the researcher's own words: a choice, or one that an exclusion rule names."""
     choices = {question.name: question.choices for question in questions}
+    predictors = re.findall(r"\w+", str(study.settings.get("analysis", "")))
     for column in question_columns(responses, study):
         name = column.removeprefix(QUESTION_PREFIX)
-        if not (offered := [*study.rules.require.get(name, []), *choices.get(name, [])]):
+        offered = [*study.rules.require.get(name, []), *choices.get(name, [])]
+        if not offered and column not in predictors:
             responses = responses.drop(columns=column)
             continue
         known = {"": ""} | {fold_answer(text): text for text in offered}
-        given = responses[column].unique()
+        given = sorted(responses[column].unique())
         kept = {text: text if text in offered else known.get(fold_answer(text), OTHER) for text in given}
+        if column in predictors:  # A regression needs to know who answered alike, and numbers such as ages.
+            own = enumerate((text for text in given if kept[text] == OTHER), 1)
+            kept |= {
+                text: text if SMALL_NUMBER.fullmatch(text) else f"(withheld {at:03d})" for at, text in own
+            }
         responses[column] = responses[column].map(kept)
     return responses
 
