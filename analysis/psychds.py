@@ -20,7 +20,8 @@ from stimuli.tables import numbers, read_table, require_columns, truths
 RESPONSES = "data/description-responses_data.csv"
 NUMBERS = ("list", "position", "rt_ms", "assigned", "keystrokes")
 TRUTHS = ("simulated", "automated", "pasted", "left_tab")
-PREDICTED_NUMBERS, PREDICTED_TRUTHS = ("member", "rank", "similarity", "probability"), ("covered", "trivial")
+PREDICTED_NUMBERS = ("member", "rank", "similarity", "probability", "forced_probability")
+PREDICTED_TRUTHS = ("covered", "trivial")
 MODEL_ORDER = ("vectors", "lstm", "sweep", "language-model", "own")
 
 

@@ -18,6 +18,7 @@ from experiment.sites.base import Files
 from stimuli import decisions
 from stimuli.errors import UserError
 from stimuli.files import file_stem, read_bytes
+from stimuli.finding import find_file
 from stimuli.lists import INPUTS_FILE, list_numbers, read_lists
 from stimuli.study import Study
 from stimuli.tables import read_table, table_file_text
@@ -40,12 +41,12 @@ def materials(study: Study, settings: Settings, responses: pd.DataFrame) -> File
     for question in public.get("questions", []):
         question["text"] = withhold(question["text"])
 
+    usual = [find_file(study.folder / name) for name in study.task.item_files]
     for path in study.item_files:
-        own = path.parent == study.folder and path.name in study.task.item_files
-        name = path.name if own else public.setdefault("items", f"items/{path.name}")
+        name = path.name if path in usual else public.setdefault("items", f"items/{path.name}")
         files[name] = read_bytes(path)
     lists = [f"lists/list_{number}.csv" for number in list_numbers(study)]
-    for name in ("words.csv", f"lists/{INPUTS_FILE}", *lists):
+    for name in (study.words_path.name, f"lists/{INPUTS_FILE}", *lists):
         if (study.folder / name).is_file():
             files[name] = read_bytes(study.folder / name)
     shown = [study.task.instructions(table.to_dict("records")) for table in read_lists(study).values()]

@@ -11,10 +11,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from analysis import psychds
 from analysis.report.images import FORMATS
 from experiment.sharing.psychds import DESCRIPTION, PARTICIPANTS, RESPONSES
 from experiment.sharing.toml import toml_text
+from models import predictions
 from stimuli.scaffold import new_study
+from stimuli.study import Study
+from stimuli.tables import read_table
 from tests.editing import append, replace, without_models
 from tests.experiment.sharing.lab import HOSTILE, SECRETS, records, rows
 from tests.serving import stored
@@ -175,6 +179,19 @@ def test_a_free_text_predictor_keeps_numbers_and_who_answered_alike(lab, yoked, 
     yoked("export", study, "--format", "psychds", "--out", tmp_path / "set")
     answers = {row["participant_comments"] for row in records(tmp_path / "set" / RESPONSES)}
     assert answers == {"34", "(withheld 001)", "(withheld 003)"}
+
+
+def test_shipped_predictions_are_typed_as_cached_ones_are():
+    assert (psychds.PREDICTED_NUMBERS, psychds.PREDICTED_TRUTHS) == (predictions.NUMERIC, predictions.FLAGS)
+
+
+def test_words_and_items_come_along_however_they_were_saved(lab, yoked, tmp_path):
+    study = shutil.copytree(lab, tmp_path / "study")
+    for name in ("words", "items"):
+        read_table(study / f"{name}.csv").to_excel(study / f"{name}.xlsx", index=False)
+        (study / f"{name}.csv").unlink()
+    yoked("export", study, "--format", "psychds", "--out", tmp_path / "set")
+    assert Study(tmp_path / "set" / "materials").items.equals(Study(lab).items)
 
 
 def test_mistakes_are_named_and_write_nothing(lab, folder, yoked):
