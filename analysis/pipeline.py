@@ -15,6 +15,7 @@ from analysis.importers.exports import read_exports
 from analysis.importers.responses import best_fitting, to_responses
 from analysis.items import analysed_items
 from analysis.likeness.part import likeness_part
+from analysis.machines import ModelRun
 from analysis.mixed.part import mixed_part
 from analysis.parts import Part
 from analysis.people import People, nobody, prepare
@@ -79,8 +80,6 @@ def run(request: Request) -> Outcome:
     cache = (out if files else study.folder) / "predictions"
     named_only = not has_folder and (request.names_models or view.models_stand_alone)
     runs, missing = sources.model_runs(study, items, request, cache, named_only)
-    if shared:
-        runs, missing = shared.with_shipped(runs, missing, study, items)
     if people.trials.empty and not runs and not view.models_stand_alone:
         raise UserError(
             f"{study.folder}: nobody has taken this study yet, and it has no model to report on. Collect "
@@ -92,25 +91,33 @@ def run(request: Request) -> Outcome:
             "No networks are trained without a study folder. Make one with "
             f"`yoked new DIR --template {view.template}`, and name it before --responses."
         )
+    title = study.title if has_folder else ", ".join(path.name for path in files)
+    findings = find(
+        study, settings, title, people, items, runs, missing, notes, _provenance(request, study, runs)
+    )
+    if not shared:  # A published data set stays as it is.
+        update_sheet(findings)
+    part = view.part(findings)
+    others = [branch(findings) for branch in (likeness_part, mixed_part, prompts_part, typed_part)]
+    return Outcome(findings, part, others, write_results(findings, part, others, out))
+
+
+def _provenance(request: Request, study: Study, runs: list[ModelRun]) -> dict[str, Any]:
     inputs = [
-        *(file for path in files for file in (sorted(path.rglob("*")) if path.is_dir() else [path])),
+        *(
+            file
+            for path in request.responses
+            for file in (sorted(path.rglob("*")) if path.is_dir() else [path])
+        ),
         *([request.importing.items] if request.importing.items else []),
-        *([study.settings_path, study.words_path, *study.item_files] if has_folder else []),
+        *([study.settings_path, study.words_path, *study.item_files] if request.has_folder else []),
     ]
-    provenance = {
+    return {
         "seed": study.seed,
         "versions": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
         "inputs": [{"file": path.name, "sha256": file_digest(path)} for path in inputs if path.is_file()],
         "models": [model.provenance for model in runs],
     }
-    title = study.title if has_folder else ", ".join(path.name for path in files)
-    findings = find(study, settings, title, people, items, runs, missing, notes, provenance)
-    if not shared:  # A published data set stays as it is.
-        update_sheet(findings)
-    part = view.part(findings)
-    others = [likeness_part(psychds.in_content_order(findings))]
-    others += [branch(findings) for branch in (mixed_part, prompts_part, typed_part)]
-    return Outcome(findings, part, others, write_results(findings, part, others, out))
 
 
 def _stored_people(study: Study, settings: AnalysisSettings, optional: bool) -> People:

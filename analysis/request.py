@@ -18,6 +18,8 @@ class Request:
     predictions: Sequence[Path] = ()
     functions: Mapping[str, Callable[[dict[str, str]], Any]] = field(default_factory=dict)
     importing: Options = field(default_factory=Options)
+    published: bool = False
+    """The folder is a data set's, whose models' own files may not have come with it."""
 
     @property
     def has_folder(self) -> bool:

@@ -31,6 +31,6 @@ def model_runs(
     if named_only:
         models = [model for model in models if request.vectors and model.kind == "vectors"]
     models = with_own_models(models, study, request.predictions, request.functions)
-    found, missing = run_models(models, items, cache)
+    found, missing = run_models(models, items, cache, request.published)
     runs = [ModelRun(run.model, run.kind, run.table, run.provenance, run.tables) for run in found]
     return runs, missing

@@ -30,55 +30,73 @@ class Predictions:
 
 
 def run_models(
-    models: Sequence[Model], items: pd.DataFrame, folder: Path
+    models: Sequence[Model], items: pd.DataFrame, folder: Path, published: bool = False
 ) -> tuple[list[Predictions], dict[str, str]]:
-    """The predictions of each model that could run, and the reason for each that could not."""
+    """The predictions of each model that could run, and the reason for each that could not.
+
+    In a `published` data set, a model that cannot run has the predictions that came with it, if they are
+    of these very items.
+    """
     found, missing = [], {}
     for model in models:
         try:
             found.append(predictions_of(model, items, folder))
         except ModelUnavailable as error:
-            missing[model.name] = error.message
+            if published and (shipped := _cached_provenance(model, folder, _question(model, items))):
+                found.append(_stored(model, folder, shipped))
+            else:
+                missing[model.name] = error.message
     return found, missing
 
 
 def predictions_of(model: Model, items: pd.DataFrame, folder: Path) -> Predictions:
-    stem = file_stem(model.name)
-    table_path, provenance_path = folder / f"{stem}.csv", folder / f"{stem}.json"
+    inputs = {**_question(model, items), "yoked": version("yoked"), "settings": model.fingerprint()}
+    provenance = _cached_provenance(model, folder, inputs) if model.cached else None
+    if provenance is None:
+        click.echo(f"Running {model.name} ...", err=True)
+        answers, path = model.answer(items), _table_path(model, folder)
+        table = answers.table.assign(model=model.name)
+        write_table(table[[*COLUMNS, *table.columns.difference(COLUMNS, sort=False)]], path)
+        provenance = {**inputs, **answers.facts, "predictions_sha256": file_digest(path)}
+        provenance["tables"] = write_scores(answers.tables, model.sweep_folder)
+        write_json(path.with_suffix(".json"), provenance)
+    # Always from the files, so that a first run and a cached one cannot differ.
+    return _stored(model, folder, provenance)
+
+
+def _question(model: Model, items: pd.DataFrame) -> dict[str, Any]:
+    """Who is asked what."""
     task = model.study.task
     asked = items[["item", *task.required, task.key]].sort_values("item").to_numpy().tolist()
-    inputs = {
+    return {
         "model": model.name,
         "kind": model.kind,
-        "yoked": version("yoked"),
-        "settings": model.fingerprint(),
         "items_sha256": digest(asked),
         "words_sha256": digest([asdict(word) for word in model.study.lexicon.words]),
     }
-    provenance = _cached_provenance(provenance_path, table_path, model.sweep_folder, inputs)
-    if provenance is None or not model.cached:
-        click.echo(f"Running {model.name} ...", err=True)
-        answers = model.answer(items)
-        table = answers.table.assign(model=model.name)
-        write_table(table[[*COLUMNS, *table.columns.difference(COLUMNS, sort=False)]], table_path)
-        provenance = {**inputs, **answers.facts, "predictions_sha256": file_digest(table_path)}
-        provenance["tables"] = write_scores(answers.tables, model.sweep_folder)
-        write_json(provenance_path, provenance)
-    # Always from the file, so that a first run and a cached one cannot differ.
-    tables = read_scores(provenance["tables"], model.sweep_folder)
-    return Predictions(model.name, model.kind, read_predictions(table_path), provenance, tables)
 
 
-def _cached_provenance(
-    path: Path, table_path: Path, scores: Path, inputs: dict[str, Any]
-) -> dict[str, Any] | None:
+def _table_path(model: Model, folder: Path) -> Path:
+    return folder / f"{file_stem(model.name)}.csv"
+
+
+def _cached_provenance(model: Model, folder: Path, inputs: dict[str, Any]) -> dict[str, Any] | None:
+    path = _table_path(model, folder)
     try:
-        stored = json.loads(path.read_bytes())
-        intact = stored["predictions_sha256"] == file_digest(table_path)
-        intact = intact and scores_are_intact(stored["tables"], scores)
+        stored = json.loads(path.with_suffix(".json").read_bytes())
+        intact = stored["predictions_sha256"] == file_digest(path)
+        intact = intact and scores_are_intact(stored["tables"], model.sweep_folder)
         return stored if intact and all(stored[key] == value for key, value in inputs.items()) else None
     except (OSError, ValueError, KeyError, TypeError):
         return None
+
+
+def _stored(model: Model, folder: Path, provenance: dict[str, Any]) -> Predictions:
+    table, tables = (
+        read_predictions(_table_path(model, folder)),
+        read_scores(provenance["tables"], model.sweep_folder),
+    )
+    return Predictions(model.name, model.kind, table, provenance, tables)
 
 
 def read_predictions(path: Path) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import pandas as pd
 from analysis.findings import Findings
 from analysis.likeness import sentences
 from analysis.likeness.exclusions import changes
+from analysis.likeness.order import in_content_order
 from analysis.likeness.results import Likeness, likeness, with_everyone
 from analysis.likeness.sections import TITLE, likeness_sections, titled
 from analysis.parts import Part
@@ -15,6 +16,7 @@ from analysis.parts import Part
 def likeness_part(findings: Findings) -> Part:
     if findings.people.tests.empty:
         return Part()
+    findings = in_content_order(findings)
     forms = {form: likeness(stratum) for form, stratum in findings.strata.items()}
     everyone = {
         form: likeness(with_everyone(found.findings))

@@ -8,11 +8,11 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import pandas as pd
+import tomli_w
 
 from experiment.pages import PAGES, page_text
 from experiment.settings import Settings
 from experiment.sharing.people import decided_answers
-from experiment.sharing.toml import toml_text
 from experiment.sharing.withholding import Withholder
 from experiment.sites.base import Files
 from stimuli import decisions
@@ -62,7 +62,7 @@ def materials(study: Study, settings: Settings, responses: pd.DataFrame) -> File
         answers = [responses, *(read_table(study.folder / name, ("item", "response")) for name in tables)]
         files[decisions.FILE] = table_file_text(decided_answers(study, answers))
     return (
-        {"study.toml": toml_text({key: value for key, value in public.items() if value != {}})}
+        {"study.toml": tomli_w.dumps({key: value for key, value in public.items() if value != {}})}
         | files
         | predictions
     )

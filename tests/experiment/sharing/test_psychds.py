@@ -4,18 +4,12 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-import tomllib
 from contextlib import closing
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from analysis import psychds
 from analysis.report.images import FORMATS
 from experiment.sharing.psychds import DESCRIPTION, PARTICIPANTS, RESPONSES
-from experiment.sharing.toml import toml_text
-from models import predictions
 from stimuli.scaffold import new_study
 from stimuli.study import Study
 from stimuli.tables import read_table
@@ -181,10 +175,6 @@ def test_a_free_text_predictor_keeps_numbers_and_who_answered_alike(lab, yoked, 
     assert answers == {"34", "(withheld 001)", "(withheld 003)"}
 
 
-def test_shipped_predictions_are_typed_as_cached_ones_are():
-    assert (psychds.PREDICTED_NUMBERS, psychds.PREDICTED_TRUTHS) == (predictions.NUMERIC, predictions.FLAGS)
-
-
 def test_words_and_items_come_along_however_they_were_saved(lab, yoked, tmp_path):
     study = shutil.copytree(lab, tmp_path / "study")
     for name in ("words", "items"):
@@ -214,15 +204,3 @@ def test_a_server_can_export_without_the_analysis(lab, tmp_path):
     )
     subprocess.run([sys.executable, "-c", script, lab, tmp_path], check=True)
     assert {path.name for path in tmp_path.iterdir()} == {"psychds", "ethics", "psiturk"}
-
-
-VALUES = st.recursive(
-    st.text() | st.booleans() | st.integers() | st.floats(allow_nan=False),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
-    max_leaves=8,
-)
-
-
-@given(st.dictionaries(st.text(), VALUES, max_size=4))
-def test_settings_are_read_back_as_written(settings):
-    assert tomllib.loads(toml_text(settings)) == settings
