@@ -18,7 +18,7 @@ BLOCK = re.compile(r"([^\n]*)\n\n```(\w+)\n(.*?)```", re.DOTALL)
 
 
 def follow(page, yoked, new_page):
-    """Saves each block that is introduced by a file's name, runs each command, and returns what they print."""
+    """Saves each block that is introduced by a file's name, runs each command, and returns the output."""
     printed = []
     for introduction, language, text in BLOCK.findall((ROOT / "docs" / page).read_text(encoding="utf-8")):
         if language != "sh":
