@@ -28,6 +28,7 @@ class Server:
             "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
         }
         self._sockets: dict[int, Any] = {}
+        self._stopping = False
         try:
             self._waitress: Any = create_server(
                 app,
@@ -60,7 +61,7 @@ class Server:
         """Until `stop`, Ctrl-C or an exit. Requests under way are then finished."""
         workers = self._waitress.task_dispatcher
         with suppress(KeyboardInterrupt, SystemExit):
-            while self._sockets:
+            while not self._stopping:
                 wasyncore.loop(timeout=1, use_poll=True, map=self._sockets, count=1)
                 # Each turn visits every connection, and holds the interpreter while it does. With work
                 # waiting, that time is better left to the workers: this doubles the saves a second.
@@ -69,9 +70,12 @@ class Server:
         workers.shutdown()
 
     def stop(self) -> None:
-        self._waitress.task_dispatcher.shutdown()
-        # Closing every socket ends the loop, and must be done from that loop's own thread.
-        self._waitress.trigger.pull_trigger(lambda: wasyncore.close_all(self._sockets))
+        self._stopping = True
+        self._waitress.trigger.pull_trigger()
+
+    def close(self) -> None:
+        """Only once `run` has returned, since `stop` and the workers write to one of these sockets."""
+        wasyncore.close_all(self._sockets)
 
 
 def _connection_limit() -> int:
@@ -97,3 +101,4 @@ def running(app: Flask) -> Iterator[str]:
     finally:
         server.stop()
         thread.join()
+        server.close()

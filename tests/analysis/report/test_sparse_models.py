@@ -14,9 +14,10 @@ def runs(items):
         return pd.DataFrame({"method": method, "item": rows["item"], "response": response, "covered": True})
 
     prompts = pd.concat([answers(name, items, 2 + at) for at, name in enumerate(("plain", "chat"))])
-    recorded = {"settings": {"prompts": [{"name": "plain", "text": PROMPT}]}}
+    recorded = {"settings": {"prompts": [{"name": "plain", "text": PROMPT}]}, "caveats": [], "examples": []}
+    recorded |= {"parameters": 1, "chat_template": False, "gpu": False}
     return [
-        ModelRun("talker", "language-model", prompts, recorded),
+        ModelRun("talker", "language-model", prompts.assign(probability=0.5), recorded),
         ModelRun("mine", "own", answers("own", items[:3], 2), {}),
     ], {}
 
