@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg import block_diag
 from scipy.optimize import minimize
 from scipy.special import expit
+from threadpoolctl import ThreadpoolController
 
 from analysis.mixed.crossed import Crossed, Grouping, Precision, Scaled
 
@@ -103,6 +104,9 @@ class Likelihood:
         return np.linalg.inv(self.x.T @ weighted - shared.T @ precision.solve(shared))
 
 
+# NumPy and SciPy each bring a pool of BLAS threads, which on matrices this small spend their time waiting
+# for one another: with them, a fit takes up to ten times the processor time.
+@ThreadpoolController().wrap(limits=1, user_api="blas")
 def fit_crossed(
     y: np.ndarray, x: np.ndarray, groupings: list[Grouping], binary: bool, standard_errors: bool = True
 ) -> Estimates:
