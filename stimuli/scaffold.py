@@ -8,7 +8,9 @@ from stimuli.files import filling, write_text
 from stimuli.lists import write_lists
 from stimuli.study import TEMPLATES, Study
 
-GITIGNORE = "# Participants' records and the study's secrets.\ndata/\nexports/\n"
+GITIGNORE = (
+    "# Participants' records and the study's secrets.\ndata/\nexports/\n# Large, and made again.\nsweeps/\n"
+)
 
 
 def new_study(folder: Path, template: str = "analogies") -> Study:

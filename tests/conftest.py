@@ -22,6 +22,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Bytes can hold a time, as gzip's do, and parallel workers must agree on every test's name."""
+    return argname if isinstance(val, bytes) else None
+
+
 def _fail_if_skipped_under_ci(report):
     if report.skipped and os.environ.get("CI"):
         report.outcome = "failed"
