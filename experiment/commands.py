@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from stimuli.command import Command, note, study_folder
-from stimuli.errors import UserError, listed, plural
+from stimuli.command import Command, study_folder
+from stimuli.errors import UserError, listed, note, plural
 
 SHARE = click.FloatRange(0, 1)
 

@@ -21,7 +21,3 @@ class Command(click.Command):
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
             raise UserError(f"{place}{error.strerror or error}.") from error
-
-
-def note(message: str) -> None:
-    click.echo(f"Note: {message}", err=True)

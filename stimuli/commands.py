@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from stimuli.command import Command, note, study_folder
-from stimuli.errors import plural
+from stimuli.command import Command, study_folder
+from stimuli.errors import note, plural
 
 TEMPLATE_NAMES = sorted(path.parent.name for path in Path(__file__).parent.glob("templates/*/study.toml"))
 template_option = click.option(

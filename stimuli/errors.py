@@ -21,15 +21,17 @@ class NobodyYet(UserError):
     """The study has no store, which is not the same as one that cannot be read."""
 
 
+def note(message: str) -> None:
+    click.echo(f"Note: {message}", err=True)
+
+
+_note_unless_told = lru_cache(maxsize=256)(note)
+
+
 def note_once(message: str) -> None:
     """Tells of a guess that a reader had to make. One command may read a file many times."""
     if not _withheld.get():
-        _print_note(message)
-
-
-@lru_cache(maxsize=256)
-def _print_note(message: str) -> None:
-    click.echo(f"Note: {message}", err=True)
+        _note_unless_told(message)
 
 
 @contextmanager
@@ -51,6 +53,11 @@ def listed(values: Iterable[object], most: int = 6) -> str:
     texts = [str(value) for value in values]
     more = f" and {len(texts) - most} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + more
+
+
+def joined(names: list[str]) -> str:
+    """As in a sentence: a, b and c."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def plural(count: int, noun: str, nouns: str = "") -> str:

@@ -12,8 +12,7 @@ import pandas as pd
 from analysis import pipeline, sources
 from analysis.importers.columns import Options
 from analysis.request import Request, results_folder
-from stimuli.command import note
-from stimuli.errors import UserError
+from stimuli.errors import UserError, note
 from stimuli.scoring import score
 from stimuli.study import Study
 from stimuli.tables import write_table

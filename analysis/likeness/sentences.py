@@ -10,15 +10,11 @@ from analysis.likeness.exclusions import changes
 from analysis.likeness.predictors import SCORE
 from analysis.likeness.ranking import ALPHA, labels, wins
 from analysis.likeness.results import Comparison, Likeness
-from stimuli.errors import plural
+from stimuli.errors import joined, plural
 
 
 def estimate(row: Any, name: str) -> Estimate:
     return Estimate(row[name], row[f"{name}_low"], row[f"{name}_high"])
-
-
-def joined(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def ceiling_sentence(found: Likeness) -> str:

@@ -7,7 +7,7 @@ from analysis.mixed.analyses import Analysis
 from analysis.mixed.design import GROUPS, Design
 from analysis.mixed.model import MixedFit
 from analysis.mixed.terms import label
-from stimuli.errors import plural
+from stimuli.errors import joined, plural
 
 MAX_TESTS_IN_HEADLINE = 4
 
@@ -48,8 +48,7 @@ def _size(fit: MixedFit, predictor: str) -> str:
 
 def structure(design: Design) -> str:
     terms = [label(term) for term in design.terms]
-    names = " and ".join(filter(None, [", ".join(terms[:-1]), *terms[-1:]]))
-    fixed = f"fixed effects for {names}" if terms else "no fixed effect but the intercept"
+    fixed = f"fixed effects for {joined(terms)}" if terms else "no fixed effect but the intercept"
     slopes = [
         f"by {group} for {', '.join(dict.fromkeys(label(dict(column)) for column in design.slopes[group]))}"
         for group in GROUPS

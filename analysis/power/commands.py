@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from analysis.power.defaults import DEFAULTS
-from stimuli.command import Command, note, study_folder
-from stimuli.errors import UserError
+from stimuli.command import Command, study_folder
+from stimuli.errors import UserError, note
 
 PATH = click.Path(path_type=Path)
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from stimuli.command import Command, note, study_folder
-from stimuli.errors import UserError, listed, plural
+from stimuli.command import Command, study_folder
+from stimuli.errors import UserError, listed, note, plural
 
 
 @click.command(cls=Command)

@@ -10,8 +10,7 @@ from experiment.prolific.ledger import IN_FLIGHT_MINUTES
 from experiment.prolific.money import money
 from experiment.prolific.review import Review, read_records
 from experiment.prolific.transport import TOKEN_VARIABLE
-from stimuli.command import note
-from stimuli.errors import listed, plural
+from stimuli.errors import listed, note, plural
 
 POLL_PAUSES = (1.0, 2.0, 4.0, 8.0, 15.0)
 MOST_AT_ONCE = 500

@@ -13,8 +13,7 @@ from experiment.prolific.money import money
 from experiment.prolific.review import Review, read_records
 from experiment.prolific.transport import TOKEN_VARIABLE, Declined, Unanswered
 from experiment.store.payments_schema import BatchState
-from stimuli.command import note
-from stimuli.errors import UserError, listed, plural
+from stimuli.errors import UserError, listed, note, plural
 
 HOW_TO_SETTLE = "Check on Prolific, then run `yoked prolific settle` with --paid or --unpaid."
 

@@ -10,8 +10,7 @@ from experiment.prolific.money import money
 from experiment.prolific.recruiting import still_needed
 from experiment.prolific.review import Review, read_records
 from experiment.prolific.transport import TOKEN_VARIABLE
-from stimuli.command import note
-from stimuli.errors import plural
+from stimuli.errors import note, plural
 
 
 def status(desk: Desk) -> None:

@@ -14,8 +14,7 @@ from experiment.prolific.money import money
 from experiment.prolific.transport import TOKEN_VARIABLE, Declined, Unanswered
 from experiment.simulation.client import Client
 from experiment.store import schema
-from stimuli.command import note
-from stimuli.errors import UserError, listed, plural
+from stimuli.errors import UserError, listed, note, plural
 from stimuli.lists import list_numbers
 
 

@@ -19,8 +19,7 @@ from experiment.simulation.respondent import Habits, Respondent
 from experiment.sites.study import StudySite
 from experiment.store.database import Database
 from experiment.store.people import discard_simulated
-from stimuli.command import note
-from stimuli.errors import UserError, plural
+from stimuli.errors import UserError, note, plural
 from stimuli.files import digest
 from stimuli.lists import read_lists
 from stimuli.study import Study

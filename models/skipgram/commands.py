@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from models.skipgram.settings import SkipGramSettings
-from stimuli.command import Command, note
-from stimuli.errors import UserError, plural
+from stimuli.command import Command
+from stimuli.errors import UserError, note, plural
 
 
 def _setting(name: str, description: str, **options: Any) -> Callable[..., Any]:
