@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from analysis.importers.commands import column_option, items_option
-from stimuli.command import Command
+from stimuli.support.cli import Command
 
 PATH = click.Path(path_type=Path)
 

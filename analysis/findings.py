@@ -12,8 +12,8 @@ from analysis.machines import Machine, ModelRun, cell_means, compare_with_people
 from analysis.people import People
 from analysis.regression import Fit, fit_logit
 from analysis.settings import AnalysisSettings
-from stimuli.errors import plural
 from stimuli.study import Study
+from stimuli.support.prose import plural
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Findings:
     @cached_property
     def strata(self) -> dict[str, "Findings"]:
         """The findings for each of the task's forms that must not be pooled, or these alone under ""."""
-        column, trials = self.study.task.apart_by, self.people.trials
+        column, trials = self.study.task.stratify_by, self.people.trials
         levels = levels_of(self.items[self.items["people"] > 0], column, self.study) if column else []
         if len(levels) < 2:
             return {"": self}

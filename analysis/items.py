@@ -5,9 +5,9 @@ from collections import Counter
 import pandas as pd
 
 from analysis.people import People
+from stimuli.answers.scoring import commonest_answers, normalised
 from stimuli.exclusions import QUESTION_PREFIX
 from stimuli.items import RESERVED, item_columns
-from stimuli.scoring import commonest_answers, normalised
 from stimuli.study import Study
 
 MAX_FACTOR_LEVELS = 12

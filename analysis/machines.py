@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.correlation import Correlation, correlate
 from analysis.people import People
-from stimuli.scoring import score
+from stimuli.answers.scoring import score
 from stimuli.study import Study
 
 

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from stimuli.lexicon import Lexicon
-from stimuli.text import alternatives
+from stimuli.answers.lexicon import Lexicon
+from stimuli.support.text import alternatives
 
 FEATURES = ("domain", "polarity", "force")
 PAGE_NAMES = {"quantificational": "in words.csv"}

@@ -7,11 +7,12 @@ from functools import cached_property
 import pandas as pd
 
 from analysis.settings import AnalysisSettings
-from stimuli.errors import UserError, listed, plural
+from stimuli.answers.scoring import score
 from stimuli.exclusions import exclusion_reasons
 from stimuli.items import item_columns
-from stimuli.scoring import score
 from stimuli.study import Study
+from stimuli.support.errors import UserError
+from stimuli.support.prose import listed, plural
 
 
 @dataclass(frozen=True)

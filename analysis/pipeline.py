@@ -28,9 +28,9 @@ from analysis.typed.part import typed_part
 from analysis.typed.sheet import update_sheet
 from analysis.views import VIEWS
 from analysis.views.base import TaskPart
-from stimuli.errors import NobodyYet, UserError
-from stimuli.files import file_digest
 from stimuli.study import Study
+from stimuli.support.errors import NobodyYet, UserError
+from stimuli.support.files import file_digest
 
 LIBRARIES = ("yoked", "numpy", "pandas", "scipy", "statsmodels", "pingouin", "wordfreq")
 

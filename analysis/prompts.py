@@ -11,9 +11,9 @@ from analysis.items import majority_baseline
 from analysis.machines import Machine, ModelRun
 from analysis.parts import Part
 from analysis.report.blocks import Block, Points, Section, Table, Text
-from stimuli.errors import plural
-from stimuli.files import file_stem
-from stimuli.scoring import normalised, score
+from stimuli.answers.scoring import normalised, score
+from stimuli.support.files import file_stem
+from stimuli.support.prose import plural
 
 Row = dict[str, Any]
 INTRODUCTION = (
@@ -78,7 +78,7 @@ def _prompts(run: ModelRun) -> dict[str, str]:
 
 def _forms(findings: Findings) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
     """The items of each of the task's forms that must not be pooled."""
-    column, items = findings.study.task.apart_by, findings.items
+    column, items = findings.study.task.stratify_by, findings.items
     levels = levels_of(items, column, findings.study) if column else []
     if len(levels) < 2:
         yield {}, items

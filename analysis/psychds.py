@@ -6,10 +6,11 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.request import Request
-from stimuli.errors import UserError
 from stimuli.items import item_columns
 from stimuli.study import Study
-from stimuli.tables import numbers, read_table, require_columns, truths
+from stimuli.support.cells import numbers, truths
+from stimuli.support.errors import UserError
+from stimuli.support.tables import read_table, require_columns
 
 RESPONSES = "data/description-responses_data.csv"
 NUMBERS = ("list", "position", "rt_ms", "assigned", "keystrokes")

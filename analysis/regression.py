@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stimuli.errors import listed, plural
+from stimuli.support.prose import listed, plural
 
 MIN_OUTCOMES_PER_TERM = 2
 SEPARATION_SAMPLE = 3000

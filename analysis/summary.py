@@ -12,7 +12,7 @@ from analysis.findings import Findings
 from analysis.machines import Machine, chance_text
 from analysis.parts import Part
 from analysis.views.base import TaskPart
-from stimuli.errors import plural
+from stimuli.support.prose import plural
 
 FORMAT = 1
 TERMINAL_WIDTH = 100

@@ -21,11 +21,11 @@ from models.vectors.search import EPSILON, TOP
 from models.vectors.space import VectorSpace, unit_rows
 from models.vectors.spellings import Spellings
 from models.vectors.store import open_space
-from stimuli.command import Command
-from stimuli.errors import UserError
-from stimuli.lexicon import Lexicon
+from stimuli.answers.lexicon import Lexicon
 from stimuli.study import Study
-from stimuli.tasks.analogy import TERMS
+from stimuli.support.cli import Command
+from stimuli.support.errors import UserError
+from stimuli.tasks.analogy.task import TERMS
 
 RANDOM_WORDS, RANDOM_DIMENSIONS = 300_000, 300
 OUR_RUNS = 3

@@ -15,7 +15,7 @@ import click
 import numpy as np
 
 from models.skipgram.corpus import tokenise
-from stimuli.files import replacing
+from stimuli.support.files import atomic_file
 
 WRAPPED = ("gutenberg/*.txt", "reuters/t*/*", "abc/*.txt", "inaugural/*.txt")
 LINES = ("movie_reviews/*/*.txt", "state_union/*.txt", "webtext/*.txt", "europarl_raw/english/*")
@@ -74,7 +74,7 @@ def main(out: Path, nltk: Path, dictd: Path) -> None:
         tokens = corpus.facts["tokens"]
     # Shuffled, or the source that comes last would be the one that the vectors remember.
     np.random.default_rng(0).shuffle(sentences)
-    with replacing(out) as file:
+    with atomic_file(out) as file:
         file.write_text("\n".join(sentences) + "\n", encoding="utf-8")
     click.echo(f"{out}: {tokens:,} words in {len(sentences):,} sentences")
 

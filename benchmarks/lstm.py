@@ -22,6 +22,7 @@ from models.lstm.engines import GROUP, Engine
 from models.sweeps.runner import Job, Sweep, Tables, run_sweep
 from models.sweeps.workers import LocalWorkers
 from stimuli.study import Study
+from stimuli.tasks.verification.quantifiers import read_quantifiers
 
 # Rounding parts the engines a little over thousands of steps. More than this, and they did different work.
 MOST_MEAN_DIFFERENCE = 0.01
@@ -37,7 +38,7 @@ def with_processor_time(experiment: Experiment, jobs: list[Job]) -> list[Tables]
 def timed_sweep(engine: Engine, networks: int, steps: int | None) -> tuple[float, Tables]:
     """The seconds that it took, and its results."""
     settings = NetworkSettings.model_validate({"engine": engine, "steps": steps})
-    known = Study.template("conservativity").quantifiers
+    known = read_quantifiers(Study.template("conservativity"))
     conditions = {condition.name: condition for condition in conditions_of(settings, "paper", known)}
     experiment = Experiment(
         settings,

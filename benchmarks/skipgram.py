@@ -31,7 +31,7 @@ from scipy import stats
 
 from models.skipgram.corpus import tokenise
 from models.skipgram.settings import SkipGramSettings
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 RATINGS = {"wordsim353": "wordsim353.tsv", "simlex999": "simlex999.txt"}
 SEEDS = (1, 2, 3)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import click
 
-from stimuli.command import Command, study_folder
-from stimuli.errors import UserError, listed, note, plural
+from stimuli.support.cli import Command, study_folder
+from stimuli.support.errors import UserError, note
+from stimuli.support.prose import listed, plural
 
 SHARE = click.FloatRange(0, 1)
 
@@ -61,7 +62,7 @@ def simulate(
     """Rehearse the study with simulated people, through the real HTTP routes."""
     from experiment.simulation import crowd
     from experiment.simulation.respondent import Habits
-    from stimuli.lists import STALE, lists_are_stale
+    from stimuli.lists.files import STALE, lists_are_stale
     from stimuli.study import Study
 
     study = Study(folder)

@@ -6,7 +6,7 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 SIMULATION = "simulation-secret"
 DASHBOARD = "dashboard-password"

@@ -4,11 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from markdown_it import MarkdownIt
 
-from stimuli.pages import page_text
 from stimuli.study import Study
 from stimuli.tasks import Item
-
-__all__ = ["PAGES", "page_names", "page_text", "to_html"]
 
 PAGES = ("consent", "instructions", "debrief")
 

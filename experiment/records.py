@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from experiment.store import schema
 from experiment.store.database import Database
 from experiment.store.tables import participants_table, responses_table
-from stimuli.flags import quality_flags
+from stimuli.exclusions import quality_flags
 from stimuli.study import Study
 
 

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from pydantic import Field, model_validator
 
-from stimuli.settings import Section
+from stimuli.support.toml import Section
 
 Outcome = Literal["done", "no_consent", "full"]
 

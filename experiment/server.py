@@ -11,7 +11,7 @@ from flask import Flask
 from waitress import wasyncore
 from waitress.server import create_server
 
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 # Most only wait for a transaction that they share, so more of them means fewer trips to the disk.
 THREADS = 48

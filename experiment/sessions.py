@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from experiment import credentials
 from experiment.guards import log
 from experiment.messages import Arrival, Consent, Save
-from experiment.pages import page_names, page_text
+from experiment.pages import page_names
 from experiment.records import mark_answered
 from experiment.recruiters import Outcome, Recruit, Recruiter
 from experiment.refusals import Refused
@@ -19,14 +19,13 @@ from experiment.store import people, places, schema
 from experiment.store.database import Database
 from experiment.store.schema import FINISHED, Kind, Status
 from experiment.store.tables import list_items, responses_table
-from stimuli.errors import UserError
 from stimuli.exclusions import QUESTION_PREFIX, exclusion_reasons
-from stimuli.files import digest
-from stimuli.lists import read_lists
-from stimuli.ordering import Orderer
+from stimuli.lists.files import read_lists
+from stimuli.lists.order import Orderer
 from stimuli.study import Study
+from stimuli.support.files import digest
+from stimuli.support.text import alternatives
 from stimuli.tasks import Item
-from stimuli.text import alternatives
 
 Reply = dict[str, Any]
 
@@ -43,17 +42,11 @@ class Sessions:
     def __init__(self, study: Study, database: Database) -> None:
         self.study, self.database = study, database
         self.settings = read_settings(study)
-        wording = self.settings.wording
-        if not study.task.typed and wording.true_key.lower() == wording.false_key.lower():
-            raise UserError(
-                f"{study.settings_path}, [wording]: true_key and false_key are both '{wording.true_key}'. "
-                "Change one of them."
-            )
         self._simulation_secret = credentials.secret(study.data_folder, credentials.SIMULATION)
         self._marked_answered = False
         lists = {number: table.to_dict("records") for number, table in read_lists(study).items()}
         names = page_names(study, lists.values())
-        self.pages = {name: page_text(study, name) for name in names}
+        self.pages = {name: study.page(name) for name in names}
         self.consent_version = digest(self.pages["consent"])[:12]
         self._versions = {number: digest(items) for number, items in lists.items()}
         self._items: dict[str, list[Item]] = {

@@ -6,11 +6,12 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from experiment.recruiters import Recruiter
-from experiment.wording import Wording
-from stimuli.errors import UserError, listed
-from stimuli.settings import Section, validate
+from experiment.wording import Wording, read_wording
 from stimuli.study import Study
-from stimuli.text import fold_answer
+from stimuli.support.errors import UserError
+from stimuli.support.prose import listed
+from stimuli.support.text import fold_answer
+from stimuli.support.toml import Section, validate
 
 
 class Experiment(Section):
@@ -71,6 +72,6 @@ def read_settings(study: Study) -> Settings:
     return Settings(
         study.section("experiment", Experiment),
         study.section("recruiter", Recruiter),
-        study.section("wording", Wording),
+        read_wording(study),
         questions,
     )

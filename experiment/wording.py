@@ -1,13 +1,16 @@
 """Everything that participants read, apart from pages/. The [wording] section can replace any of it."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import create_model
 
-from stimuli.tasks.wording import ItemWording
+from stimuli.study import Study
+from stimuli.support.toml import Section, validate
+from stimuli.tasks import TASKS
 
 
-class Wording(ItemWording):
+class Wording(Section):
     language: str = "en"
     direction: Literal["ltr", "rtl"] = "ltr"
     loading: str = "Loading…"
@@ -18,15 +21,7 @@ class Wording(ItemWording):
     progress: str = "Progress"
     practice_heading: str = "Practice {number} of {total}"
     trial_heading: str = "Question {number} of {total}"
-    answer_label: str = "Your answer"
-    blank_warning: str = "Please type your best guess. To leave this one blank, continue again."
-    true_key: str = Field("T", pattern=r"^\S$")
-    false_key: str = Field("F", pattern=r"^\S$")
-    show_picture: str = "Show the picture"
-    picture_soon: str = "Read the sentence first. The picture is shown only once, and briefly."
-    picture_gone: str = "Was the sentence true of the picture?"
     example_heading: str = "Example {number} of {total}"
-    example_label: str = "For this picture, the sentence is {answer}."
     after_examples_title: str = "Now it is your turn"
     after_examples_text: str = "From now on you decide, and you will not be told the answers."
     right: str = "That’s right."
@@ -64,3 +59,15 @@ class Wording(ItemWording):
     error_title: str = "Something went wrong"
     error_text: str = "Your answers so far are kept. Please reload the page to carry on."
     contact: str = "Questions? Write to {contact}."
+
+
+def read_wording(study: Study) -> Wording:
+    """With the keys of the study's task. Other tasks' keys are allowed, so one translation serves all."""
+    kind: Any = create_model("Wording", __base__=(Wording, study.task.wording))
+    others = {key for task in TASKS.values() for key in task.wording.model_fields}.difference(
+        kind.model_fields
+    )
+    values = study.settings.get("wording", {})
+    if isinstance(values, Mapping):
+        values = {key: value for key, value in values.items() if key.lower() not in others}
+    return validate(kind, values, study.settings_path, "wording")

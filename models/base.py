@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from stimuli.errors import UserError
-from stimuli.files import file_stem
 from stimuli.study import Study
+from stimuli.support.errors import UserError
+from stimuli.support.files import file_stem
 
 
 class ModelUnavailable(UserError):

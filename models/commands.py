@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from stimuli.command import Command, study_folder
-from stimuli.errors import UserError
+from stimuli.support.cli import Command, study_folder
+from stimuli.support.errors import UserError
 
 
 @click.command(cls=Command)
@@ -16,7 +16,7 @@ def predict(folder: Path) -> None:
     from models.predictions import run_models
     from models.registry import study_models
     from models.vectors.sections import section_report
-    from stimuli.scoring import score
+    from stimuli.answers.scoring import score
     from stimuli.study import Study
 
     study = Study(folder)

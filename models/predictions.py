@@ -12,8 +12,9 @@ import pandas as pd
 
 from models.base import Model, ModelUnavailable
 from models.sweeps.scores import read_scores, scores_are_intact, write_scores
-from stimuli.files import digest, file_digest, file_stem, write_json
-from stimuli.tables import numbers, read_table, truths, write_table
+from stimuli.support.cells import numbers, truths
+from stimuli.support.files import digest, file_digest, file_stem, write_json
+from stimuli.support.tables import read_table, write_table
 
 COLUMNS = ("model", "method", "item", "response")
 NUMERIC = ("member", "rank", "similarity", "probability", "forced_probability")

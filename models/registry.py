@@ -12,9 +12,9 @@ from models.own.function import Function, FunctionModel
 from models.own.table import TableSettings
 from models.skipgram.model import SweepSettings
 from models.vectors.model import VectorSettings
-from stimuli.errors import UserError
-from stimuli.settings import Section
 from stimuli.study import Study
+from stimuli.support.errors import UserError
+from stimuli.support.toml import Section
 
 
 class Models(Section):

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import click
 
-from stimuli.command import Command, study_folder
-from stimuli.errors import note, plural
+from stimuli.support.cli import Command, study_folder
+from stimuli.support.errors import note
+from stimuli.support.prose import plural
+from stimuli.templates import DEFAULT_TEMPLATE, TEMPLATES
 
-TEMPLATE_NAMES = sorted(path.parent.name for path in Path(__file__).parent.glob("templates/*/study.toml"))
 template_option = click.option(
-    "--template", type=click.Choice(TEMPLATE_NAMES), default="analogies", show_default=True
+    "--template", type=click.Choice(TEMPLATES), default=DEFAULT_TEMPLATE, show_default=True
 )
 
 
@@ -31,7 +32,7 @@ def new(folder: Path, template: str) -> None:
 def lists(folder: Path, force: bool) -> None:
     """Regenerate the stimulus lists."""
     from stimuli.items import KINDS
-    from stimuli.lists import write_lists
+    from stimuli.lists.files import write_lists
     from stimuli.study import Study
 
     made = write_lists(Study(folder), force)

@@ -1,17 +1,33 @@
 """Who is usable. The server asks this of each completion, and the analysis of everybody."""
 
+from typing import Literal, get_args
+
 import pandas as pd
 from pydantic import Field
 
-from stimuli.errors import plural
-from stimuli.flags import Flag, quality_flags
-from stimuli.lexicon import Lexicon
-from stimuli.scoring import score
-from stimuli.settings import Section
+from stimuli.answers.lexicon import Lexicon
+from stimuli.answers.scoring import score
+from stimuli.support.prose import plural
+from stimuli.support.text import fold_answer
+from stimuli.support.toml import Section
 from stimuli.tasks import Task
-from stimuli.text import fold_answer
+
+Flag = Literal["pasted", "no_keystrokes", "left_tab", "too_fast", "automated"]
+FLAGS: tuple[Flag, ...] = get_args(Flag)
+EVIDENCE = ("keystrokes", "pasted", "left_tab", "automated")
 
 QUESTION_PREFIX = "participant_"
+
+
+def quality_flags(trials: pd.DataFrame, min_median_rt_ms: float) -> pd.DataFrame:
+    """A row for each participant and a column for each flag. What was not recorded raises no flag."""
+    evidence = trials.reindex(columns=["rt_ms", *EVIDENCE]).astype(float)
+    person = trials["participant"]
+    flags = evidence[["pasted", "left_tab", "automated"]].eq(1)
+    flags["no_keystrokes"] = evidence["keystrokes"].eq(0) & trials["response"].fillna("").str.strip().ne("")
+    flags = flags.groupby(person, sort=False).any()
+    flags["too_fast"] = evidence["rt_ms"].groupby(person, sort=False).median() < min_median_rt_ms
+    return flags[list(FLAGS)]
 
 
 class Rules(Section):

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from stimuli.errors import UserError, listed
-from stimuli.files import is_workbook, read_text
-from stimuli.tables import read_table, require_columns
+from stimuli.folder import StudyFolder
+from stimuli.support.errors import UserError
+from stimuli.support.files import is_workbook, read_text
+from stimuli.support.prose import listed
+from stimuli.support.tables import read_table, require_columns
+from stimuli.support.text import alternatives, fold
 from stimuli.tasks import Item, Task
-from stimuli.text import alternatives, fold
-
-if TYPE_CHECKING:
-    from stimuli.study import Study
 
 KINDS = ("practice", "test", "catch", "filler")
 DESIGN = ("item_set", "condition")
@@ -28,14 +26,14 @@ def item_columns(task: Task) -> tuple[str, ...]:
     return ("item", "kind", *task.columns)
 
 
-def complete_item(row: Item, study: "Study") -> dict[str, str]:
+def complete_item(row: Item, task: Task, study: StudyFolder) -> dict[str, str]:
     """Raises ValueError with the cause if the row is not an item of the study's task."""
     kind = fold(row.get("kind", "")) or "test"
     if kind not in KINDS:
         raise ValueError(f"kind is '{kind}', but must be {', '.join(KINDS[:-1])} or {KINDS[-1]}")
     return {
         **{name: cell.strip() for name, cell in row.items()},
-        **study.task.complete(row, study),
+        **task.complete(row, study),
         **{name: fold(row[name]) for name in DESIGN if row.get("item_set", "").strip() and name in row},
         "kind": kind,
     }
@@ -62,13 +60,15 @@ def placed_questions(path: Path, task: Task) -> list[tuple[str, Item]]:
     return [(f"{path}, line {line}", row) for line, row in task.test_set(read_text(path), path) or ()]
 
 
-def with_questions(items: pd.DataFrame, questions: list[tuple[str, Item]], study: "Study") -> pd.DataFrame:
+def with_questions(
+    items: pd.DataFrame, questions: list[tuple[str, Item]], task: Task, study: StudyFolder
+) -> pd.DataFrame:
     """Adds an item for each distinct question, in its first section and with all its right answers.
 
     Published benchmarks repeat and contradict themselves, and users should not have to edit them. For the
     same reason a question that is among the study's own items leaves that item as it is.
     """
-    key = study.task.key
+    key = task.key
     own = set(items["item"])
     firsts: dict[str, tuple[str, Item]] = {}
     answers: dict[str, dict[str, str]] = {}
@@ -81,17 +81,17 @@ def with_questions(items: pd.DataFrame, questions: list[tuple[str, Item]], study
         (place, {**row, key: "|".join(answers.get(item, {}).values())})
         for item, (place, row) in firsts.items()
     )
-    return pd.concat([items, build_items(rows, study)], ignore_index=True).fillna("")
+    return pd.concat([items, build_items(rows, task, study)], ignore_index=True).fillna("")
 
 
-def build_items(rows: Iterable[tuple[str, Item]], study: "Study") -> pd.DataFrame:
+def build_items(rows: Iterable[tuple[str, Item]], task: Task, study: StudyFolder) -> pd.DataFrame:
     """One row an item. Rows with one id are merged if they agree, and an error if they do not."""
-    task, lexicon = study.task, study.lexicon
+    lexicon = study.lexicon
     items: dict[str, dict[str, str]] = {}
     places: dict[str, str] = {}
     for place, row in rows:
         try:
-            item = complete_item(row, study)
+            item = complete_item(row, task, study)
         except ValueError as error:
             raise UserError(f"{place}: {error}{'' if str(error).endswith('?') else '.'}") from error
         if item["kind"] in ("practice", "catch") and not item[task.key]:

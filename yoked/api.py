@@ -12,10 +12,10 @@ import pandas as pd
 from analysis import pipeline, sources
 from analysis.importers.columns import Options
 from analysis.request import Request, results_folder
-from stimuli.errors import UserError, note
-from stimuli.scoring import score
+from stimuli.answers.scoring import score
 from stimuli.study import Study
-from stimuli.tables import write_table
+from stimuli.support.errors import UserError, note
+from stimuli.support.tables import write_table
 
 Place = str | os.PathLike[str]
 Data: TypeAlias = Place | pd.DataFrame

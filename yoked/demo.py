@@ -7,9 +7,9 @@ import click
 from analysis.compare import compare
 from experiment.commands import simulate
 from models.commands import predict
-from stimuli.command import Command
 from stimuli.commands import new, template_option
-from stimuli.errors import UserError
+from stimuli.support.cli import Command
+from stimuli.support.errors import UserError
 
 
 @click.command(cls=Command)

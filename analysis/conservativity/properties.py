@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 import pandas as pd
 
-from stimuli.quantifiers import Quantifier
+from stimuli.tasks.verification.quantifiers import Quantifier
 
 
 def properties(defined: Mapping[str, Quantifier], used: Collection[str]) -> pd.DataFrame:

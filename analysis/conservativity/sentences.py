@@ -9,7 +9,7 @@ from analysis.conservativity.designs import Design
 from analysis.conservativity.gaps import AT_THE_END, EQUIVALENT, INCONCLUSIVE, NO_CLAIM
 from analysis.correlation import Correlation
 from analysis.settings import AnalysisSettings
-from stimuli.errors import plural
+from stimuli.support.prose import plural
 
 
 def with_interval(value: float, low: float, high: float) -> str:

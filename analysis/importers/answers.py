@@ -11,8 +11,8 @@ from analysis.importers.formats import pcibex, plain
 from analysis.importers.participants import row_numbers
 from analysis.importers.questions import LABELS, Catalogue, Fields
 from analysis.importers.surveys import NOT_AN_ANSWER
-from stimuli.errors import listed
 from stimuli.items import item_columns
+from stimuli.support.prose import listed
 from stimuli.tasks import Task
 
 # Where tools put a label, beside the names that an items file may use.

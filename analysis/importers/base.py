@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from stimuli.errors import listed, plural
+from stimuli.support.prose import listed, plural
 
 
 @dataclass

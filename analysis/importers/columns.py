@@ -8,11 +8,12 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.importers.base import Imported
-from stimuli.errors import UserError, nearest, plural
 from stimuli.items import item_columns
-from stimuli.settings import Section
 from stimuli.study import Study
-from stimuli.tables import column_name
+from stimuli.support.errors import UserError
+from stimuli.support.prose import nearest, plural
+from stimuli.support.tables import column_name
+from stimuli.support.toml import Section
 from stimuli.tasks import TASKS, Task
 
 ALIASES = {

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from stimuli.command import Command
-from stimuli.errors import UserError, plural
+from stimuli.support.cli import Command
+from stimuli.support.errors import UserError
+from stimuli.support.prose import plural
 
 PATH = click.Path(path_type=Path)
 column_option = click.option(
@@ -32,7 +33,7 @@ def import_(files: tuple[Path, ...], out: Path | None, columns: tuple[str, ...],
     """
     from analysis.importers.columns import Options
     from analysis.importers.overview import Overview
-    from stimuli.tables import write_table
+    from stimuli.support.tables import write_table
 
     if out is not None:
         _check_out(out, [*files, *([items] if items else [])])

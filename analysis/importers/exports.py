@@ -11,9 +11,10 @@ from analysis.importers.answers import is_ours
 from analysis.importers.base import Imported
 from analysis.importers.columns import Options, Unclear, expected_names, loosely, named, saved_choices
 from analysis.importers.formats import prolific, read_export
-from stimuli.errors import UserError, nearest
 from stimuli.study import Study
-from stimuli.tables import column_name
+from stimuli.support.errors import UserError
+from stimuli.support.prose import nearest
+from stimuli.support.tables import column_name
 from stimuli.tasks import TASKS
 
 PROLIFIC = prolific.FORMAT

@@ -11,15 +11,17 @@ from analysis.importers.columns import Options, Unclear, filled, option, shown
 from analysis.importers.exports import PROLIFIC, Exports, Source, copied, read_exports
 from analysis.importers.questions import Catalogue
 from analysis.importers.responses import best_fitting, joined_answers, keep_answers
-from stimuli.errors import UserError, plural
-from stimuli.study import TEMPLATES, Study
+from stimuli.study import Study
+from stimuli.support.errors import UserError
+from stimuli.support.prose import plural
+from stimuli.templates import TEMPLATES
 
 
 class Overview:
     def __init__(self, paths: Sequence[Path], options: Options) -> None:
         read = read_exports(paths, options)
         in_study = Path("study.toml").is_file()
-        templates = [Study.template(path.parent.name) for path in sorted(TEMPLATES.glob("*/study.toml"))]
+        templates = [Study.template(name) for name in TEMPLATES]
         study = Study(Path()) if in_study else best_fitting(read, templates, options)
         self._exports = Exports(read, study, options)
         self._catalogue = Catalogue(study, in_study, options.items)

@@ -9,8 +9,8 @@ import pandas as pd
 from analysis.importers.base import Imported
 from analysis.importers.columns import ALIASES, filled, loosely, named
 from analysis.importers.formats import plain
-from stimuli.errors import listed, plural
 from stimuli.exclusions import QUESTION_PREFIX
+from stimuli.support.prose import listed, plural
 
 JUST_A_NUMBER = re.compile(r"(?:(?:row|line|record|file|study_result)[ _-]?)?\d{1,4}", re.I)
 WITHIN_FILE = r", (?:line|record|row) \d.*$"

@@ -5,10 +5,9 @@ import re
 from pathlib import Path
 
 from analysis.importers.columns import loosely
-from stimuli.errors import UserError
 from stimuli.items import build_items, complete_item, placed_rows
 from stimuli.study import Study
-from stimuli.tasks.wording import item_wording
+from stimuli.support.errors import UserError
 
 Fields = dict[str, str]
 
@@ -34,7 +33,6 @@ class Catalogue:
 
     def __init__(self, study: Study, own_items: bool, path: Path | None) -> None:
         self.study, self.task, self.path = study, study.task, path
-        self._wording = item_wording(study)
         self.tables = [study.items] if own_items else []
         """Where two describe one item, the later holds."""
         self.label_column = "label"
@@ -45,7 +43,7 @@ class Catalogue:
             rows = placed_rows(path, self.task)
             if not rows:
                 raise UserError(f"{path}: no items below the header. Give --items a row for each item.")
-            self.tables.append(build_items(rows, study))
+            self.tables.append(build_items(rows, study.task, study))
             if column := next((name for name in LABELS if name in rows[0][1]), None):
                 self._label(rows, column)
 
@@ -54,7 +52,7 @@ class Catalogue:
         firsts: dict[str, tuple[str, str]] = {}
         for place, row in rows:
             if label := loosely(row[column]):
-                item = complete_item(row, self.study)
+                item = complete_item(row, self.study.task, self.study)
                 first, first_place = firsts.setdefault(label, (item["item"], place))
                 if first != item["item"]:
                     raise UserError(
@@ -73,4 +71,4 @@ class Catalogue:
     def by_question(self, markup: str) -> Fields | None:
         if len(markup) > MAX_QUESTION_CHARACTERS or not re.search(r"[\s:∷&<]", markup):
             return None
-        return self.task.from_question(plain_text(markup), self._wording)
+        return self.task.from_question(plain_text(markup), self.study)

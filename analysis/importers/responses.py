@@ -12,10 +12,12 @@ from analysis.importers.base import Imported
 from analysis.importers.columns import Options
 from analysis.importers.exports import PROLIFIC, Exports, Source, read_exports
 from analysis.importers.questions import Catalogue
-from stimuli.errors import UserError, listed, plural
 from stimuli.items import complete_item, item_columns
 from stimuli.study import Study
-from stimuli.tables import numbers, read_table, truths
+from stimuli.support.cells import numbers, truths
+from stimuli.support.errors import UserError
+from stimuli.support.prose import listed, plural
+from stimuli.support.tables import read_table
 
 NUMBERS = ("rt_ms", "assigned", "keystrokes")
 TRUTHS = ("simulated", "pasted", "left_tab", "automated")
@@ -126,7 +128,7 @@ def _with_items(table: pd.DataFrame, imported: Imported, study: Study) -> pd.Dat
     items, faults = {}, {}
     for variant, row in enumerate(table[described].drop_duplicates().to_dict("records")):
         try:
-            items[variant] = complete_item(row, study)
+            items[variant] = complete_item(row, study.task, study)
         except ValueError as error:
             faults[variant] = str(error)
     for fault, rows in table["_row"].groupby(variants.map(faults), sort=False):

@@ -10,7 +10,7 @@ from analysis.importers.base import Imported
 from analysis.importers.columns import Unclear, loosely, option
 from analysis.importers.formats import plain
 from analysis.importers.formats.trials import Broken, cell, parse
-from stimuli.errors import listed
+from stimuli.support.prose import listed
 from stimuli.tasks import Task
 
 NOT_AN_ANSWER = "instructions, timing or other data that are not an answer"

@@ -9,10 +9,10 @@ import pandas as pd
 from analysis.importers.base import Imported
 from analysis.importers.columns import loosely
 from analysis.importers.questions import Catalogue, Fields
-from stimuli.errors import listed, plural
 from stimuli.exclusions import QUESTION_PREFIX
+from stimuli.support.prose import listed, plural
+from stimuli.support.text import fold
 from stimuli.tasks import Task
-from stimuli.text import fold
 
 # These repeat a question's text without holding its answer.
 ABOUT_A_QUESTION = re.compile(

@@ -4,7 +4,7 @@ import pandas as pd
 
 from analysis.findings import Findings, levels_of
 from analysis.partial_metrics import feature_matches
-from stimuli.text import alternatives
+from stimuli.support.text import alternatives
 
 PEOPLE = "people"
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from analysis.likeness.ranking import ALPHA, labels, wins
 from analysis.likeness.results import Comparison
-from stimuli.errors import listed, plural
+from stimuli.support.prose import listed, plural
 
 
 def changes(before: Comparison, after: Comparison) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from analysis.findings import Findings
-from stimuli.files import digest
+from stimuli.support.files import digest
 
 
 def in_content_order(findings: Findings) -> Findings:

@@ -10,8 +10,8 @@ from analysis.correlation import MIN_POINTS, Correlation
 from analysis.likeness.fit import Yardstick, holm
 from analysis.likeness.ranking import correlation_columns
 from analysis.machines import Machine
+from stimuli.support.text import alternatives
 from stimuli.tasks import Task
-from stimuli.text import alternatives
 
 SCORE = "right or wrong"
 UNRANKED = 101

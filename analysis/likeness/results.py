@@ -12,7 +12,7 @@ from analysis.likeness.fit import Yardstick
 from analysis.likeness.mistakes import Answers, error_consistency, human_consistency
 from analysis.likeness.predictors import Controls, controls, predictor_table
 from analysis.likeness.ranking import differences, ranking
-from stimuli.scoring import normalised, score
+from stimuli.answers.scoring import normalised, score
 
 
 @dataclass(frozen=True)

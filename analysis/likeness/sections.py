@@ -13,7 +13,7 @@ from analysis.likeness.ranking import labels, wins
 from analysis.likeness.results import Comparison, Likeness
 from analysis.partial_metrics import PAGE_NAMES
 from analysis.report.blocks import Block, Picture, Section, Table, Text
-from stimuli.errors import plural
+from stimuli.support.prose import plural
 
 TITLE = "How human are the models?"
 MAX_ROWS_SHOWN = 300

@@ -10,7 +10,7 @@ from analysis.likeness.exclusions import changes
 from analysis.likeness.predictors import SCORE
 from analysis.likeness.ranking import ALPHA, labels, wins
 from analysis.likeness.results import Comparison, Likeness
-from stimuli.errors import joined, plural
+from stimuli.support.prose import joined, plural
 
 
 def estimate(row: Any, name: str) -> Estimate:

@@ -1,6 +1,6 @@
 from pydantic import field_validator
 
-from stimuli.settings import Section
+from stimuli.support.toml import Section
 
 
 class LikenessSettings(Section):

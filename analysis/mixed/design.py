@@ -11,7 +11,7 @@ import pandas as pd
 
 from analysis.mixed.crossed import Grouping
 from analysis.mixed.terms import Specification, Term, label
-from stimuli.errors import listed, plural
+from stimuli.support.prose import listed, plural
 
 GROUPS = ("participant", "item")
 MISSING_NUMBERS = ("", "na", "nan", "n/a")

@@ -13,7 +13,7 @@ from analysis.mixed.design import GROUPS, Coded, Design, NoFit, column_name
 from analysis.mixed.laplace import Estimates, fit_crossed
 from analysis.mixed.terms import label
 from analysis.regression import why_no_logit
-from stimuli.errors import listed, plural
+from stimuli.support.prose import listed, plural
 
 ALPHA = 0.05
 # In log odds. Beyond this, nearly every participant or item is always right or always wrong.

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.mixed.design import GROUPS, Design, column_name
 from analysis.mixed.terms import label
-from stimuli.tables import table_file_text, table_text
+from stimuli.support.tables import table_file_text, table_text
 
 # Names that R's formulas or this script need for themselves.
 TAKEN = re.compile(r"if|else|repeat|while|function|for|next|break|in|data|(column|slope)_\d+")

@@ -7,7 +7,7 @@ from analysis.mixed.analyses import Analysis
 from analysis.mixed.design import GROUPS, Design
 from analysis.mixed.model import MixedFit
 from analysis.mixed.terms import label
-from stimuli.errors import joined, plural
+from stimuli.support.prose import joined, plural
 
 MAX_TESTS_IN_HEADLINE = 4
 

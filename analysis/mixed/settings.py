@@ -1,6 +1,6 @@
 from pydantic import Field
 
-from stimuli.settings import Section
+from stimuli.support.toml import Section
 
 MAX_TERMS = 20
 

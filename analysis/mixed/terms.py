@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from analysis.mixed.settings import MAX_TERMS, MixedSettings
-from stimuli.errors import UserError, listed, nearest
+from stimuli.support.errors import UserError
+from stimuli.support.prose import listed, nearest
 
 Term = tuple[str, ...]
 """One column, or the columns of an interaction."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.mixed.settings import MixedSettings
-from stimuli.errors import plural
+from stimuli.support.prose import plural
 
 
 @dataclass(frozen=True)

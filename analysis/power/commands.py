@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from analysis.power.defaults import DEFAULTS
-from stimuli.command import Command, study_folder
-from stimuli.errors import UserError, note
+from stimuli.support.cli import Command, study_folder
+from stimuli.support.errors import UserError, note
 
 PATH = click.Path(path_type=Path)
 
@@ -89,7 +89,7 @@ def power(
     from analysis.power.plan import make_plan
     from analysis.power.sentences import power_text
     from analysis.power.simulation import Simulation
-    from stimuli.lists import STALE, lists_are_stale
+    from stimuli.lists.files import STALE, lists_are_stale
     from stimuli.study import Study
 
     study, out = Study(folder), out or folder / "results" / "power"

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.power.simulation import Estimate, Simulation
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 FEWEST_PARTICIPANTS, FEWEST_PER_LIST = 8, 2
 POINTS = 8

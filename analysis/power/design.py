@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from stimuli.errors import UserError, listed, nearest
-from stimuli.lists import read_lists
+from stimuli.lists.files import read_lists
 from stimuli.study import Study
-from stimuli.text import fold
+from stimuli.support.errors import UserError
+from stimuli.support.prose import listed, nearest
+from stimuli.support.text import fold
 
 MIN_ITEMS = 2
 MAX_LIST_LENGTH, MAX_ITEMS = 500, 5000
@@ -52,7 +53,7 @@ def study_design(study: Study, contrast: Sequence[str] | None, where: Sequence[s
         raise UserError(f"{study.folder / 'lists'}: no list has a test item. Run `yoked lists`.")
     columns = trials.columns.drop(["list", "kind"])
     factor = _named(contrast[0], columns, "--contrast", "column") if contrast else study.task.predictors[-1]
-    limit, apart = None, study.task.apart_by
+    limit, apart = None, study.task.stratify_by
     if where:
         column = _named(where[0], columns, "--where", "column")
         limit = column, _named(where[1], _levels(trials[column]), "--where", column)

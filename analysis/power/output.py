@@ -13,8 +13,8 @@ from analysis.power.curves import Curve, Curves, curve_table
 from analysis.power.plan import Plan
 from analysis.power.sentences import power_text
 from analysis.report.figures import BLUE, GREY, ORANGE, STYLE, panels
-from stimuli.files import filling, write_text
-from stimuli.tables import write_table
+from stimuli.support.files import atomic_folder, write_text
+from stimuli.support.tables import write_table
 
 # Without dates, the same results give the same bytes.
 FORMATS: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
@@ -22,7 +22,7 @@ FORMATS: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDa
 
 def write_power(plan: Plan, found: Curves, out: Path) -> None:
     table = curve_table(found, len(plan.design.lists), plan.values["excluded"])
-    with filling(out) as scratch, matplotlib.rc_context(STYLE), warnings.catch_warnings():
+    with atomic_folder(out) as scratch, matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         write_table(table.assign(data="SIMULATED") if plan.simulated else table, scratch / "power.csv")
         write_text(scratch / "power.txt", power_text(plan, found) + "\n")

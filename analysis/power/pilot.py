@@ -15,8 +15,9 @@ from analysis.mixed.laplace import fit_crossed
 from analysis.people import prepare
 from analysis.power.design import Design
 from analysis.settings import AnalysisSettings
-from stimuli.errors import UserError, listed, plural
 from stimuli.study import Study
+from stimuli.support.errors import UserError
+from stimuli.support.prose import listed, plural
 
 MIN_PEOPLE, FEW_PEOPLE = 5, 20
 STATE = "Collect more, or leave the pilot out and state the effect with --accuracies."

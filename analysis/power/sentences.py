@@ -5,7 +5,7 @@ import textwrap
 from analysis.power.curves import Curve, Curves, to_recruit
 from analysis.power.plan import Plan
 from analysis.power.simulation import ALPHA, STUDIES
-from stimuli.errors import plural
+from stimuli.support.prose import plural
 
 WIDTH = 100
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from analysis.findings import Findings
 from analysis.report.figures import BLUE, GREY
-from stimuli.errors import plural
+from stimuli.support.prose import plural
 
 # In inches.
 LINE, PADDING, GAP, TOP = 0.17, 0.09, 0.14, 0.35

@@ -8,7 +8,7 @@ import matplotlib.style
 
 from analysis.report.blocks import Picture
 from analysis.report.figures import ORANGE, STYLE
-from stimuli.files import file_digest
+from stimuli.support.files import file_digest
 
 # Without dates, the same results give the same bytes.
 FORMATS: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from analysis.findings import Findings
 from analysis.parts import Part
 from analysis.report.flow import participant_flow
-from stimuli.errors import plural
+from stimuli.support.prose import plural
 
 
 def methods_paragraph(findings: Findings, parts: Sequence[Part]) -> str:

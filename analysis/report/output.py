@@ -19,8 +19,8 @@ from analysis.report.methods import methods_paragraph
 from analysis.report.sections import report_chapters
 from analysis.summary import summary
 from analysis.views.base import TaskPart
-from stimuli.files import filling, write_json, write_text
-from stimuli.tables import write_table
+from stimuli.support.files import atomic_folder, write_json, write_text
+from stimuli.support.tables import write_table
 
 
 def write_results(
@@ -31,7 +31,7 @@ def write_results(
     earlier = _files_of_last_run(out)
     methods = methods_paragraph(findings, [part, *others])
     content = report_chapters(findings, part, others, methods)
-    with filling(out) as scratch:
+    with atomic_folder(out) as scratch:
         chapters = {
             name: [
                 {

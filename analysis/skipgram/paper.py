@@ -62,7 +62,7 @@ FIXED = {"negatives": 15, "smoothing": 0.75, "subsample": 1e-5, "epochs": 1}
 
 def has_its_items(sweep: Sweep) -> bool:
     """The 180 analogies with their keys or, for corpus size, the 12 on person and object."""
-    items = Study.template().items.query("kind == 'test'")
+    items = Study.template("analogies").items.query("kind == 'test'")
     if sweep.kind == "corpus size":
         items = items[items[["source_domain", "target_domain"]].isin(["person", "object"]).all(axis=1)]
     theirs, ours = (

@@ -9,7 +9,7 @@ from analysis.machines import chance_text
 from analysis.skipgram import paper
 from analysis.skipgram.methods import PairedTest
 from analysis.skipgram.sweep import Sweep, by_sample
-from stimuli.errors import plural
+from stimuli.support.prose import plural
 
 CONTEXTS = {False: "nonpositional", True: "positional"}
 WINDOWS = {False: "dynamic", True: "static"}

@@ -8,9 +8,9 @@ import pandas as pd
 from analysis.findings import Findings
 from analysis.machines import ModelRun
 from analysis.partial_metrics import partial_metrics
-from stimuli.lexicon import Lexicon
-from stimuli.scoring import score
-from stimuli.tasks.analogy import TERMS
+from stimuli.answers.lexicon import Lexicon
+from stimuli.answers.scoring import score
+from stimuli.tasks.analogy.task import TERMS
 
 METHODS = ("baseline", "offset", "multiplication")
 EASY_DOMAINS = ("person", "place", "object")

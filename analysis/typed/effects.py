@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis.findings import Findings
+from stimuli.answers.scoring import score
 from stimuli.exclusions import exclusion_reasons
-from stimuli.scoring import score
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import pandas as pd
 
 from analysis.findings import Findings
 from analysis.typed.slips import INFLECTION, TYPO, hint
-from stimuli.decisions import ACCEPT, REJECT, ItemAnswer
-from stimuli.scoring import acceptances, commonest_answers, normalised
+from stimuli.answers.decisions import ACCEPT, REJECT, ItemAnswer
+from stimuli.answers.scoring import acceptances, commonest_answers, normalised
 from stimuli.study import Study
-from stimuli.text import alternatives
+from stimuli.support.text import alternatives
 
 COLUMNS = ["item", "kind", "answer", "counts_as", "people", "models", "likely", "why", "decision"]
 

@@ -9,8 +9,8 @@ from analysis.parts import Part
 from analysis.report.blocks import Block, Section, Table, Text
 from analysis.typed.effects import Effects, effects
 from analysis.typed.listing import decided, wrong_answers
-from stimuli.decisions import ACCEPT, FILE, REJECT
-from stimuli.errors import plural
+from stimuli.answers.decisions import ACCEPT, FILE, REJECT
+from stimuli.support.prose import plural
 
 TITLE = "Typed answers"
 MAX_SHOWN = 200

@@ -6,11 +6,11 @@ import pandas as pd
 
 from analysis.findings import Findings
 from analysis.typed.listing import COLUMNS, wrong_answers
-from stimuli.decisions import REQUIRED, decisions_in, read_sheet
-from stimuli.files import file_digest
+from stimuli.answers.decisions import REQUIRED, decisions_in, read_sheet
 from stimuli.study import Study
-from stimuli.tables import column_name, find_header, read_rows, unescape_formula, write_table
-from stimuli.text import fold
+from stimuli.support.files import file_digest
+from stimuli.support.tables import column_name, find_header, read_rows, unescape_formula, write_table
+from stimuli.support.text import fold
 
 MARK = "people_are"
 

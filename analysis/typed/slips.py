@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from rapidfuzz.distance import OSA
 
-from stimuli.errors import plural
-from stimuli.lexicon import Lexicon
-from stimuli.text import fold_answer
+from stimuli.answers.lexicon import Lexicon
+from stimuli.support.prose import plural
+from stimuli.support.text import fold_answer
 
 TYPO, INFLECTION = "typo", "inflection"
 ENDINGS = ("s", "es", "'s", "ed", "ing")

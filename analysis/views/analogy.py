@@ -16,9 +16,9 @@ from analysis.skipgram.sweep import METHODS
 from analysis.views.base import TaskPart
 from analysis.views.linzen import beside_the_paper
 from analysis.views.skipgram import skipgram_part
-from stimuli.errors import listed, plural
-from stimuli.files import file_stem
-from stimuli.text import alternatives
+from stimuli.support.files import file_stem
+from stimuli.support.prose import listed, plural
+from stimuli.support.text import alternatives
 
 MAX_PANELS = 3
 ERRORS_PER_DOMAIN = 4

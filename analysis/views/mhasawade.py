@@ -8,7 +8,7 @@ from analysis.conservativity.designs import Design
 from analysis.conservativity.sentences import design_size
 from analysis.conservativity.stepwise import families, stepwise_tests
 from analysis.report.blocks import Section, Table, Text
-from stimuli.quantifiers import PAPER
+from stimuli.tasks.verification.quantifiers import PAPER
 
 ACCURACY = {
     "all": {"mean": "91.17%", "median": "91.2%", "range": "87.87% to 95.07%"},

@@ -8,7 +8,7 @@ from analysis.skipgram.sweep import Sweep, scored_sweep
 from analysis.views.base import TaskPart
 from analysis.views.skipgram_contexts import contexts
 from analysis.views.skipgram_sizes import corpus_sizes
-from stimuli.errors import listed, plural
+from stimuli.support.prose import listed, plural
 
 KINDS = {"contexts": ("Context settings", contexts), "corpus size": ("Corpus size", corpus_sizes)}
 

@@ -18,7 +18,7 @@ from analysis.views.skipgram_tables import (
     setting_columns,
     sweep_table,
 )
-from stimuli.errors import plural
+from stimuli.support.prose import plural
 
 METRICS = {
     "in_top_100": "answer in the top 100",

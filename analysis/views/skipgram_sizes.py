@@ -21,7 +21,7 @@ from analysis.views.skipgram_tables import (
     sweep_file,
     sweep_table,
 )
-from stimuli.errors import plural
+from stimuli.support.prose import plural
 
 PAPER = (
     "The paper's text gives only this of its figure. On 100,000 and 1 million sentences, accuracy was always "

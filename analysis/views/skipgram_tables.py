@@ -7,7 +7,7 @@ import pandas as pd
 from analysis.report.blocks import Table
 from analysis.skipgram.sentences import CONTEXTS, WINDOWS, chance, varied
 from analysis.skipgram.sweep import Sweep
-from stimuli.files import file_stem
+from stimuli.support.files import file_stem
 
 LETTERS = {"baseline": "B", "offset": "O", "multiplication": "M", "offset_minus_baseline": "O\u00a0−\u00a0B"}
 COVERAGE = (

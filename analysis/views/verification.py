@@ -22,7 +22,8 @@ from analysis.views.base import TaskPart
 from analysis.views.mhasawade import beside_the_paper
 from analysis.views.verification_networks import network_sections
 from analysis.views.verification_people import people_sections
-from stimuli.scenes import ZONES
+from stimuli.tasks.verification.quantifiers import read_quantifiers
+from stimuli.tasks.verification.scenes import ZONES
 
 POOLING = "This pools two different tasks, English quantifiers and a made-up word."
 SCENES = "A scene has a letter for each thing: A (only in set A), B (only in B), X (both) or O (neither)."
@@ -38,7 +39,7 @@ def verification_part(findings: Findings) -> TaskPart:
     forms = humans.accuracy_by_form(tests, items)
     logits = humans.logits(tests, items)
     used = {*items["quantifier"], *(name for design in designs for name in design.networks["quantifier"])}
-    kinds = properties(findings.study.quantifiers, used - {""})
+    kinds = properties(read_quantifiers(findings.study), used - {""})
 
     headlines = {
         f"{design_title(design)} ({design_size(design)})": design_sentences(design, settings)

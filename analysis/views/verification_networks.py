@@ -18,7 +18,7 @@ from analysis.conservativity.stepwise import families
 from analysis.report.blocks import Block, Picture, Section, Table, Text
 from analysis.settings import AnalysisSettings
 from analysis.views.verification_figures import gap_figure, learning_figure
-from stimuli.files import file_stem
+from stimuli.support.files import file_stem
 
 SAMPLE_ROWS = 30
 PERCENTAGES = {

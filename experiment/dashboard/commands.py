@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from stimuli.command import Command, study_folder
+from stimuli.support.cli import Command, study_folder
 
 
 @click.command(cls=Command)

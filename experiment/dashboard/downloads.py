@@ -11,7 +11,7 @@ from werkzeug.utils import secure_filename
 from experiment.refusals import Refused
 from experiment.sites.base import Site
 from experiment.store.database import Database
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 
 class Downloads:

@@ -19,7 +19,8 @@ from experiment.guards import log
 from experiment.refusals import Refused
 from experiment.sites.base import Site
 from experiment.store.database import Database
-from stimuli.errors import UserError, plural
+from stimuli.support.errors import UserError
+from stimuli.support.prose import plural
 
 NAME = "yoked_dashboard"
 MAX_FORM_BYTES = 4096

@@ -18,7 +18,7 @@ from alembic.script import ScriptDirectory
 from experiment import store
 from experiment.operations.copying import replace_rows, tables_of
 from experiment.store.database import Database
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 LABEL_TABLE = "yoked_backup"
 SQLITE_START = b"SQLite format 3\0"

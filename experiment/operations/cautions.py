@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from experiment.operations.checking import Check
-from experiment.pages import page_text
-from stimuli.errors import UserError
-from stimuli.study import TEMPLATES, Study
+from stimuli.study import Study
+from stimuli.support.errors import UserError
+from stimuli.templates import TEMPLATES
 
 TURNED_AWAY = {
     "paused": "The study is paused, so newcomers are turned away. Resume it on the dashboard.",
@@ -16,11 +16,11 @@ TURNED_AWAY = {
 
 
 def cautions(check: Check) -> Iterator[str]:
-    """For a check that has passed."""
+    """Warnings to print before launch, once the check has passed."""
     experiment = check.site.settings.experiment
     yield from address_cautions(check.url, check.server_name, experiment.behind_proxy)
-    templates = (Study(path.parent) for path in TEMPLATES.glob("*/study.toml"))
-    if page_text(check.study, "consent") in {page_text(template, "consent") for template in templates}:
+    templates = map(Study.template, TEMPLATES)
+    if check.study.page("consent") in {template.page("consent") for template in templates}:
         yield "pages/consent.md is still the template's. Use the wording that your ethics board approved."
     if not experiment.contact.strip():
         yield "[experiment] contact is empty, so a participant in trouble has nobody to write to."

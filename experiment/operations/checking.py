@@ -8,13 +8,14 @@ from contextlib import closing
 from typing import Any
 
 from experiment.operations.page_files import get, load_page_files
-from experiment.pages import page_names, page_text, to_html
+from experiment.pages import page_names, to_html
 from experiment.simulation.client import Client
 from experiment.simulation.respondent import Habits, Respondent
 from experiment.sites.study import StudySite
-from stimuli.errors import UserError, listed, plural
-from stimuli.files import digest
-from stimuli.lists import read_lists
+from stimuli.lists.files import read_lists
+from stimuli.support.errors import UserError
+from stimuli.support.files import digest
+from stimuli.support.prose import listed, plural
 from stimuli.tasks import Item
 
 PATIENCE_SECONDS = 5
@@ -71,7 +72,7 @@ class Check:
     def _compare_setup(self) -> None:
         settings, setup = self.site.settings, self.setup
         pairs = {
-            f"pages/{name}.md": (setup["pages"].get(name), to_html(page_text(self.study, name)))
+            f"pages/{name}.md": (setup["pages"].get(name), to_html(self.study.page(name)))
             for name in page_names(self.study, self.lists.values())
         } | {
             "task": (setup["task"], self.study.task.name),

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from stimuli.command import Command, study_folder
-from stimuli.errors import UserError, listed, note, plural
+from stimuli.support.cli import Command, study_folder
+from stimuli.support.errors import UserError, note
+from stimuli.support.prose import listed, plural
 
 
 @click.command(cls=Command)

@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 
 import urllib3
 
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 TIMEOUT_SECONDS = 15
 MAX_FILE_BYTES = 20 * 2**20

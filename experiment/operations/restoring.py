@@ -11,7 +11,8 @@ from experiment.operations.copying import replace_rows, tables_of
 from experiment.sites import Site
 from experiment.store import schema
 from experiment.store.database import Database
-from stimuli.errors import UserError, listed
+from stimuli.support.errors import UserError
+from stimuli.support.prose import listed
 
 SETUP_TABLES = ("study", "list_versions", "consent_forms")
 """Filled by merely starting a server. A row in any other table is taken to be worth keeping."""

@@ -10,7 +10,8 @@ from experiment.prolific.ledger import IN_FLIGHT_MINUTES
 from experiment.prolific.money import money
 from experiment.prolific.review import Review, read_records
 from experiment.prolific.transport import TOKEN_VARIABLE
-from stimuli.errors import listed, note, plural
+from stimuli.support.errors import note
+from stimuli.support.prose import listed, plural
 
 POLL_PAUSES = (1.0, 2.0, 4.0, 8.0, 15.0)
 MOST_AT_ONCE = 500

@@ -6,8 +6,9 @@ from experiment.prolific.api import ID
 from experiment.prolific.money import AMOUNT, to_cents
 from experiment.prolific.review import Record
 from experiment.store.people import number_of
-from stimuli.errors import UserError, listed
-from stimuli.tables import read_rows, to_table
+from stimuli.support.errors import UserError
+from stimuli.support.prose import listed
+from stimuli.support.tables import read_rows, to_table
 
 WHO = ("participant", "prolific_id", "participant_id", "recruiter_id")
 HOW_MUCH = ("bonus", "amount")

@@ -13,7 +13,8 @@ from experiment.prolific.money import money
 from experiment.prolific.review import Review, read_records
 from experiment.prolific.transport import TOKEN_VARIABLE, Declined, Unanswered
 from experiment.store.payments_schema import BatchState
-from stimuli.errors import UserError, listed, note, plural
+from stimuli.support.errors import UserError, note
+from stimuli.support.prose import listed, plural
 
 HOW_TO_SETTLE = "Check on Prolific, then run `yoked prolific settle` with --paid or --unpaid."
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from experiment.prolific.money import to_cents
-from stimuli.command import Command, study_folder
-from stimuli.errors import UserError
+from stimuli.support.cli import Command, study_folder
+from stimuli.support.errors import UserError
 
 without_asking = click.option("--yes", is_flag=True, help="Do not ask first.")
 

@@ -14,7 +14,7 @@ from experiment.prolific.settings import Prolific
 from experiment.prolific.transport import TOKEN_VARIABLE, Transport
 from experiment.sites.study import StudySite
 from experiment.store.database import Database
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 
 class Desk:

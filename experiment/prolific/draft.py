@@ -11,8 +11,8 @@ from experiment.prolific.review import read_records
 from experiment.prolific.transport import is_private_channel
 from experiment.recruiters import Outcome
 from experiment.sessions import outcome_code
-from stimuli.errors import listed, nearest
-from stimuli.lists import list_numbers
+from stimuli.lists.files import list_numbers
+from stimuli.support.prose import listed, nearest
 
 CODE_TYPES = {"done": "COMPLETED", "no_consent": "NO_CONSENT", "full": "OTHER"}
 RETURN_REASONS = {"no_consent": "Did not consent, or withdrew.", "full": "The study had no place left."}

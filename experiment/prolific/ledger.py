@@ -14,7 +14,7 @@ from experiment.prolific.transport import Declined
 from experiment.store.database import Database
 from experiment.store.payments_schema import BatchState, approvals, bonus_batches, bonuses
 from experiment.store.payments_schema import prolific_studies as studies
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 IN_FLIGHT_MINUTES = 15
 """How long a request may take to show on Prolific."""

@@ -10,7 +10,8 @@ from experiment.prolific.money import money
 from experiment.prolific.recruiting import still_needed
 from experiment.prolific.review import Review, read_records
 from experiment.prolific.transport import TOKEN_VARIABLE
-from stimuli.errors import note, plural
+from stimuli.support.errors import note
+from stimuli.support.prose import plural
 
 
 def status(desk: Desk) -> None:

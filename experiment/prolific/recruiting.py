@@ -14,8 +14,9 @@ from experiment.prolific.money import money
 from experiment.prolific.transport import TOKEN_VARIABLE, Declined, Unanswered
 from experiment.simulation.client import Client
 from experiment.store import schema
-from stimuli.errors import UserError, listed, note, plural
-from stimuli.lists import list_numbers
+from stimuli.lists.files import list_numbers
+from stimuli.support.errors import UserError, note
+from stimuli.support.prose import listed, plural
 
 
 def create(desk: Desk) -> None:

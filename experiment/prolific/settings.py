@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from experiment.prolific.money import money, to_cents
-from stimuli.settings import Section
+from stimuli.support.toml import Section
 
 MAX_HOURLY_CENTS = 200_00
 

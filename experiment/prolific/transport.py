@@ -10,7 +10,7 @@ from typing import Any
 
 import urllib3
 
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 TOKEN_VARIABLE = "PROLIFIC_TOKEN"
 ADDRESS_VARIABLE = "YOKED_PROLIFIC_API"

@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from stimuli.errors import UserError
-from stimuli.files import read_text
+from stimuli.support.errors import UserError
+from stimuli.support.files import read_text
 
 CONFIG_FILE = "config.txt"
 MAX_FILE_BYTES = 2**20

@@ -18,8 +18,8 @@ from experiment.psiturk.errors import ExperimentError, InvalidUsageError
 from experiment.psiturk.participant import ATTRIBUTES, participant_model, see_everyone
 from experiment.refusals import RateLimit
 from experiment.store.database import Database
-from stimuli.errors import UserError
-from stimuli.files import read_text
+from stimuli.support.errors import UserError
+from stimuli.support.files import read_text
 
 CUSTOM_FILE = "custom.py"
 

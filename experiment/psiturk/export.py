@@ -18,8 +18,8 @@ from experiment.store.database import Database
 from experiment.store.people import label
 from experiment.store.psiturk_schema import assignments, entries
 from experiment.store.schema import DROPPED, Status
-from stimuli.errors import plural
-from stimuli.tables import escape_formula
+from stimuli.support.prose import plural
+from stimuli.support.tables import escape_formula
 
 MIN_SCRUBBED_LENGTH = 8
 """A shorter id could be part of an answer by chance."""

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from experiment.refusals import Refused
 from experiment.store.psiturk_schema import entries
-from stimuli.files import digest
+from stimuli.support.files import digest
 
 MAX_BODY_BYTES = 8 * 2**20
 MAX_RECORD_BYTES = 64 * 2**20

@@ -6,8 +6,7 @@ import pandas as pd
 
 from experiment.settings import Question
 from experiment.sharing.people import OTHER
-from stimuli.exclusions import QUESTION_PREFIX
-from stimuli.flags import FLAGS
+from stimuli.exclusions import FLAGS, QUESTION_PREFIX
 
 MAX_LEVELS = 12
 COLUMNS = {

@@ -10,16 +10,16 @@ from typing import Any
 import jinja2
 
 from experiment import messages
-from experiment.pages import page_names, page_text, to_html
+from experiment.pages import page_names, to_html
 from experiment.settings import Settings
 from experiment.sharing import fields
 from experiment.sharing.withholding import Withholder
 from experiment.sites.base import Export
-from stimuli.errors import plural
-from stimuli.lists import STALE, lists_are_stale, read_lists
+from stimuli.lists.files import STALE, lists_are_stale, read_lists
 from stimuli.study import Study
+from stimuli.support.prose import plural
+from stimuli.support.text import alternatives
 from stimuli.tasks import Item, Task
-from stimuli.text import alternatives
 
 STATIC, TEMPLATES = Path(__file__).parents[1] / "static", Path(__file__).parent / "templates"
 IMPORT = re.compile(r'(?<= from ")\.{1,2}/[\w/]+\.js(?=")')
@@ -43,9 +43,7 @@ def ethics_pack(study: Study, settings: Settings) -> Export:
             items.setdefault(row["item"], about)["lists"].append(number)
     setup = {
         "task": task.name,
-        "pages": {
-            name: to_html(withhold(page_text(study, name))) for name in page_names(study, lists.values())
-        },
+        "pages": {name: to_html(withhold(study.page(name))) for name in page_names(study, lists.values())},
         "wording": withhold(settings.wording.model_dump()),
         "questions": withhold([question.model_dump() for question in settings.questions]),
         "recruiter": recruiter.service.title,
@@ -89,7 +87,7 @@ def _sessions(lists: dict[int, list[Item]], task: Task) -> list[dict[str, Any]]:
         trials, sorts = [], set()
         for position, item in enumerate(lists[numbers[0]], 1):
             shown = task.display(item)
-            sort = item["kind"], item.get(task.apart_by), shown.get("display_ms")
+            sort = item["kind"], item.get(task.stratify_by), shown.get("display_ms")
             trial = {"position": position, "item": shown, "kind": item["kind"], "sample": sort not in sorts}
             if item["kind"] == "practice":
                 trial["practice"] = {"answer": alternatives(item[task.key])[0]}

@@ -10,18 +10,17 @@ from typing import Any
 import pandas as pd
 import tomli_w
 
-from experiment.pages import PAGES, page_text
+from experiment.pages import PAGES
 from experiment.settings import Settings
 from experiment.sharing.people import decided_answers
 from experiment.sharing.withholding import Withholder
 from experiment.sites.base import Files
-from stimuli import decisions
-from stimuli.errors import UserError
-from stimuli.files import file_stem, read_bytes
-from stimuli.finding import find_file
-from stimuli.lists import INPUTS_FILE, list_numbers, read_lists
+from stimuli.answers import decisions
+from stimuli.lists.files import INPUTS_FILE, list_numbers, read_lists
 from stimuli.study import Study
-from stimuli.tables import read_table, table_file_text
+from stimuli.support.errors import UserError
+from stimuli.support.files import file_stem, find_file, read_bytes
+from stimuli.support.tables import read_table, table_file_text
 
 # Only what is named here is published, so a new section or key stays private until it is added.
 PUBLIC = (
@@ -51,7 +50,7 @@ def materials(study: Study, settings: Settings, responses: pd.DataFrame) -> File
             files[name] = read_bytes(study.folder / name)
     shown = [study.task.instructions(table.to_dict("records")) for table in read_lists(study).values()]
     for name in dict.fromkeys((*PAGES, *shown)):
-        files[f"pages/{name}.md"] = withhold(page_text(study, name)) + "\n"
+        files[f"pages/{name}.md"] = withhold(study.page(name)) + "\n"
 
     entries = list(_model_entries(public, study))
     for number, entry in enumerate(entries, 1):

@@ -7,13 +7,13 @@ import pandas as pd
 
 from experiment.records import Snapshot
 from experiment.settings import Question
-from stimuli.decisions import REQUIRED, decisions_in, read_sheet
-from stimuli.errors import NobodyYet
+from stimuli.answers.decisions import REQUIRED, decisions_in, read_sheet
 from stimuli.exclusions import QUESTION_PREFIX
-from stimuli.files import digest
 from stimuli.study import Study
-from stimuli.tables import numbers
-from stimuli.text import fold, fold_answer
+from stimuli.support.cells import numbers
+from stimuli.support.errors import NobodyYet
+from stimuli.support.files import digest
+from stimuli.support.text import fold, fold_answer
 
 OTHER = "(withheld)"
 SMALL_NUMBER = re.compile(r"\s*\d{1,3}([.,]\d{1,2})?\s*")

@@ -13,9 +13,9 @@ from experiment.store import schema
 from experiment.store.database import Database
 from experiment.store.people import label
 from experiment.store.tables import responses_table
-from stimuli.errors import plural
 from stimuli.study import Study
-from stimuli.tables import escape_formula
+from stimuli.support.prose import plural
+from stimuli.support.tables import escape_formula
 
 
 def psiturk_files(study: Study, database: Database, recruiter_ids: bool) -> Export:

@@ -15,9 +15,9 @@ from experiment.sharing.people import anonymised, question_columns
 from experiment.sharing.withholding import Withholder
 from experiment.sites.base import Export, Files
 from experiment.store.database import Database
-from stimuli.errors import listed, plural
 from stimuli.study import Study
-from stimuli.tables import table_file_text, table_text
+from stimuli.support.prose import listed, plural
+from stimuli.support.tables import table_file_text, table_text
 
 DESCRIPTION, README, MATERIALS = "dataset_description.json", "README.md", "materials"
 RESPONSES, PARTICIPANTS = (f"data/description-{name}_data.csv" for name in ("responses", "participants"))

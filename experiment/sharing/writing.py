@@ -7,15 +7,15 @@ from typing import Any
 
 from experiment.sharing.psychds import DESCRIPTION, MATERIALS, README, description_text
 from experiment.sites.base import Files
-from stimuli.errors import UserError
-from stimuli.files import file_digest, filling, read_text
+from stimuli.support.errors import UserError
+from stimuli.support.files import atomic_folder, file_digest, read_text
 
 # `yoked compare` on a data set writes these, so a change in them is not the user's work.
 CACHES = (f"{MATERIALS}/predictions/", f"{MATERIALS}/sweeps/")
 
 
 def write_files(files: Files, out: Path) -> None:
-    with filling(out) as scratch:
+    with atomic_folder(out) as scratch:
         for name, content in files.items():
             (scratch / name).parent.mkdir(parents=True, exist_ok=True)
             (scratch / name).write_bytes(content.encode() if isinstance(content, str) else content)

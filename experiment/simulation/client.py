@@ -7,7 +7,7 @@ from typing import Any
 
 import urllib3
 
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 
 class Client:

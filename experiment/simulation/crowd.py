@@ -19,12 +19,13 @@ from experiment.simulation.respondent import Habits, Respondent
 from experiment.sites.study import StudySite
 from experiment.store.database import Database
 from experiment.store.people import discard_simulated
-from stimuli.errors import UserError, note, plural
-from stimuli.files import digest
-from stimuli.lists import read_lists
+from stimuli.lists.files import read_lists
 from stimuli.study import Study
+from stimuli.support.errors import UserError, note
+from stimuli.support.files import digest
+from stimuli.support.prose import plural
+from stimuli.support.text import alternatives
 from stimuli.tasks import Item
-from stimuli.text import alternatives
 
 DEFAULT_PER_LIST = 10
 # Nobody wants to wait 45 minutes for a simulated dropout's place to come free.

@@ -12,8 +12,8 @@ from typing import Any
 
 from experiment.settings import Question
 from stimuli.study import Study
+from stimuli.support.text import alternatives
 from stimuli.tasks import Item
-from stimuli.text import alternatives
 
 MEAN_ABILITY, ABILITY_SD, ITEM_SD = 0.95, 0.87, 0.4
 EASY_ACCURACY, CARELESS_ACCURACY = 0.97, 0.2

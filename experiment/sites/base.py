@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from flask import Flask
 
 from experiment.store.database import Database, database_exists
-from stimuli.errors import NobodyYet
+from stimuli.support.errors import NobodyYet
 
 Files = dict[str, str | bytes]
 

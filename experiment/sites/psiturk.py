@@ -14,7 +14,7 @@ from experiment.sites.base import Export, Roster, Site
 from experiment.store.database import Database, database_url
 from experiment.store.people import label, number_of
 from experiment.store.psiturk_schema import assignments
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 NEEDED_TEMPLATES = ("ad.html", "consent.html", "exp.html")
 

@@ -11,10 +11,11 @@ from experiment.settings import read_settings
 from experiment.sites.base import Export, Roster, Site
 from experiment.store import people
 from experiment.store.database import Database, database_url
-from stimuli.errors import UserError, plural
-from stimuli.lists import STALE, list_numbers, lists_are_stale
+from stimuli.lists.files import STALE, list_numbers, lists_are_stale
 from stimuli.study import Study
-from stimuli.tables import table_file_text
+from stimuli.support.errors import UserError
+from stimuli.support.prose import plural
+from stimuli.support.tables import table_file_text
 
 
 def _refuse_ids(format: str, recruiter_ids: bool) -> None:

@@ -17,7 +17,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from experiment.credentials import private_folder
 from experiment.store import schema
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 SQLITE_FILE = "study.sqlite"
 POOL = {"pool_size": 16, "max_overflow": 0}

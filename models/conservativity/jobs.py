@@ -10,7 +10,7 @@ from models.conservativity.settings import Condition, NetworkSettings
 from models.lstm.engines import train
 from models.lstm.plans import Examples, Outcome, Plan, Recipe
 from models.sweeps.runner import Job, Tables
-from stimuli.quantifiers import Quantifier
+from stimuli.tasks.verification.quantifiers import Quantifier
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from models.conservativity.settings import LEARNING_RATES, Design, NetworkSettin
 from models.lstm.engines import GROUP
 from models.sweeps.model import SweptModel
 from models.sweeps.runner import Job, Sweep
-from stimuli.errors import UserError
 from stimuli.study import Study
+from stimuli.support.errors import UserError
+from stimuli.tasks.verification.quantifiers import read_quantifiers
 
 
 class QuantifierLSTMSettings(NetworkSettings):
@@ -36,7 +37,7 @@ class QuantifierLSTM(SweptModel):
         self.settings, self.design, self.name = settings, design, f"{settings.name} ({design})"
         self.learning_rate = settings.learning_rate or LEARNING_RATES[design]
         try:
-            self.conditions = conditions_of(settings, design, study.quantifiers)
+            self.conditions = conditions_of(settings, design, read_quantifiers(study))
         except ValueError as error:
             raise self._mistake(error) from error
 

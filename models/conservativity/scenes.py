@@ -9,8 +9,8 @@ from math import factorial, prod
 
 import numpy as np
 
-from stimuli.quantifiers import Quantifier
-from stimuli.scenes import LETTERS, ZONES, sizes_up_to
+from stimuli.tasks.verification.quantifiers import Quantifier
+from stimuli.tasks.verification.scenes import LETTERS, ZONES, sizes_up_to
 
 MAX_ENTITIES = 31
 

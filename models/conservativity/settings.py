@@ -7,8 +7,8 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from models.conservativity.scenes import MAX_ENTITIES
-from stimuli.quantifiers import Quantifier, Quantifiers
-from stimuli.settings import Section
+from stimuli.support.toml import Section
+from stimuli.tasks.verification.quantifiers import Quantifier, Quantifiers
 
 Design = Literal["paper", "balanced", "balanced without negations"]
 

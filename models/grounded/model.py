@@ -14,10 +14,10 @@ from models.grounded.world import World
 from models.progress import progress_bar
 from models.vectors.analogies import solve
 from models.vectors.space import VectorSpace, unit_rows
-from stimuli.errors import listed
-from stimuli.settings import Section
 from stimuli.study import Study
-from stimuli.tasks.analogy import TERMS, Analogy
+from stimuli.support.prose import listed
+from stimuli.support.toml import Section
+from stimuli.tasks.analogy.task import TERMS, Analogy
 
 if TYPE_CHECKING:
     from models.grounded.network import Learned

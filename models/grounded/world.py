@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stimuli.lexicon import Word
+from stimuli.answers.lexicon import Word
 
 Cell = tuple[str, str]
 

@@ -13,8 +13,8 @@ from models.language.script import Script
 from models.language.speaker import Question, Reply, Speaker
 from models.language.tokens import Tokens
 from models.progress import progress_bar
+from stimuli.support.text import alternatives
 from stimuli.tasks import Item
-from stimuli.text import alternatives
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Interview:
             return float(np.logaddexp.reduce([-np.inf, *logs]))
 
         raw, key = printable(reply.raw), asked.item[self.task.key]
-        response = self.task.from_text(first_phrase(raw, asked.cue), self.script.wording)
+        response = self.task.from_text(first_phrase(raw, asked.cue), self.script.study)
         record: dict[str, Any] = {"response": response, "covered": True, "raw": raw}
         if key:
             record["probability"] = min(float(np.exp(total(self._accepted(asked.item)))), 1.0)

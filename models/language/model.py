@@ -11,9 +11,10 @@ from models.base import Answers, Model, ModelUnavailable
 from models.language import loading
 from models.language.prompts import BUILT_IN, read_prompts
 from models.language.script import Script
-from stimuli.errors import UserError, plural
-from stimuli.settings import Section
 from stimuli.study import Study
+from stimuli.support.errors import UserError
+from stimuli.support.prose import plural
+from stimuli.support.toml import Section
 
 if TYPE_CHECKING:
     from models.language.interview import Interview

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from stimuli.errors import UserError, listed, nearest
-from stimuli.files import read_text
 from stimuli.study import Study
-from stimuli.tasks.wording import PLACEHOLDER, fill
+from stimuli.support.errors import UserError
+from stimuli.support.files import read_text
+from stimuli.support.prose import listed, nearest
+from stimuli.support.text import PLACEHOLDER, fill
 
 BUILT_IN = {
     "plain": "{instructions}\n\n{practice}\n\n{item}",

@@ -6,7 +6,7 @@ from typing import Any
 from models.base import ModelUnavailable
 from models.language.phrases import ends_answer, variants
 from models.language.prompts import Dialogue
-from stimuli.text import fold_answer
+from stimuli.support.text import fold_answer
 
 Tokens = tuple[int, ...]
 

@@ -3,9 +3,10 @@
 import pandas as pd
 
 from models.base import Answers
-from stimuli.errors import UserError, listed, plural
 from stimuli.study import Study
-from stimuli.tables import numbers, truths
+from stimuli.support.cells import numbers, truths
+from stimuli.support.errors import UserError
+from stimuli.support.prose import listed, plural
 
 DEFAULT_METHOD = "answer"
 RANGES = {"probability": (0, 1), "rank": (1, float("inf")), "similarity": (-float("inf"), float("inf"))}

@@ -8,8 +8,9 @@ import pandas as pd
 from models.base import Answers, Model
 from models.own.answers import RANGES, own_answers
 from models.progress import progress_bar
-from stimuli.errors import UserError, nearest
 from stimuli.study import Study
+from stimuli.support.errors import UserError
+from stimuli.support.prose import nearest
 
 Function = Callable[[dict[str, str]], Any]
 KEYS = ("response", *RANGES)

@@ -9,12 +9,12 @@ from pydantic import Field
 
 from models.base import Answers, Model
 from models.own.answers import COLUMNS, own_answers
-from stimuli.errors import UserError
-from stimuli.files import file_digest
 from stimuli.items import complete_item, item_columns
-from stimuli.settings import Section
 from stimuli.study import Study
-from stimuli.tables import read_table, require_columns
+from stimuli.support.errors import UserError
+from stimuli.support.files import file_digest
+from stimuli.support.tables import read_table, require_columns
+from stimuli.support.toml import Section
 
 
 class TableSettings(Section):
@@ -46,7 +46,7 @@ def _ids(table: pd.DataFrame, study: Study) -> list[str]:
     described = table[table.columns.intersection(item_columns(study.task)[2:])]
     for place, row in described.to_dict("index").items():
         try:
-            ids.append(complete_item(row, study)["item"])
+            ids.append(complete_item(row, study.task, study)["item"])
         except ValueError as error:
             raise UserError(f"{place}: {error}.") from error
     return ids

@@ -10,8 +10,9 @@ from typing import Any
 import click
 
 from models.skipgram.settings import SkipGramSettings
-from stimuli.command import Command
-from stimuli.errors import UserError, note, plural
+from stimuli.support.cli import Command
+from stimuli.support.errors import UserError, note
+from stimuli.support.prose import plural
 
 
 def _setting(name: str, description: str, **options: Any) -> Callable[..., Any]:

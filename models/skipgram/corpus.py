@@ -12,8 +12,8 @@ import numpy as np
 
 from models.skipgram.texts import text_blocks
 from models.skipgram.tokeniser import END, Tokeniser
-from stimuli.errors import UserError
-from stimuli.files import filling, write_json
+from stimuli.support.errors import UserError
+from stimuli.support.files import atomic_folder, write_json
 
 MAX_SENTENCE_WORDS = 10_000
 BLOCK_TOKENS = 2**18
@@ -72,7 +72,7 @@ class Corpus:
                 wanted -= taken
                 yield block[np.repeat(rng.permutation(len(lengths)) < taken, lengths)]
 
-        with filling(folder) as scratch:
+        with atomic_folder(folder) as scratch:
             words = (self.folder / "words.txt").read_bytes()
             _write(scratch, _write_tokens(chosen(), scratch), words, stray_bytes=0)
         return Corpus(folder)
@@ -81,7 +81,7 @@ class Corpus:
 def tokenise(source: Path, folder: Path) -> Corpus:
     """Reads a text file or folder once, and keeps the result in `folder`: four bytes a word."""
     tokeniser = Tokeniser()
-    with filling(folder) as scratch:
+    with atomic_folder(folder) as scratch:
         written = _write_tokens(_tidy_sentences(map(tokeniser.numbers, text_blocks(source))), scratch)
         if len(tokeniser.words) == 1:
             raise UserError(f"{source}: it holds no words.")

@@ -12,7 +12,7 @@ from models.skipgram.kernel import padded
 from models.skipgram.pairs import context_tables
 from models.skipgram.settings import SkipGramSettings
 from models.skipgram.training import BLOCK_PAIRS
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 PROGRAM_BYTES = 300 * 10**6
 """Python, the libraries and the compiler."""

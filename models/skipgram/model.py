@@ -15,12 +15,12 @@ from models.skipgram.texts import corpus_files
 from models.sweeps.model import SweptModel
 from models.sweeps.runner import Job, Sweep, Tables
 from models.vectors.store import stamp
-from stimuli.errors import UserError
-from stimuli.files import digest
-from stimuli.scoring import score
-from stimuli.settings import Section
+from stimuli.answers.scoring import score
 from stimuli.study import Study
-from stimuli.tasks.analogy import TERMS, Analogy
+from stimuli.support.errors import UserError
+from stimuli.support.files import digest
+from stimuli.support.toml import Section
+from stimuli.tasks.analogy.task import TERMS, Analogy
 
 if TYPE_CHECKING:
     from models.skipgram.corpus import Corpus

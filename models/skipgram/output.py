@@ -14,8 +14,8 @@ from typing import IO, Any
 import numpy as np
 
 from models.progress import progress_bar
-from stimuli.errors import UserError
-from stimuli.files import replacing
+from stimuli.support.errors import UserError
+from stimuli.support.files import atomic_file
 
 # As in models.vectors.gensim_files, which is slow to import.
 GENSIM_SUFFIXES = (".kv", ".model", ".gensim", ".wordvectors")
@@ -72,7 +72,7 @@ def _write_keyed(file: IO[bytes], words: list[str], vectors: np.ndarray) -> None
 def write_vectors(path: Path, words: list[str], vectors: np.ndarray) -> None:
     """The name decides: word2vec binary for .bin, gensim's own for .kv, and otherwise word2vec text."""
     kind, compression = _suffixes(path)
-    with replacing(path) as scratch, scratch.open("wb") as raw:
+    with atomic_file(path) as scratch, scratch.open("wb") as raw:
         with COMPRESSORS.get(compression, nullcontext)(raw) as file:
             if kind in GENSIM_SUFFIXES:
                 _write_keyed(file, words, vectors)

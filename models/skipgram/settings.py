@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from stimuli.settings import Section
+from stimuli.support.toml import Section
 
 
 class SkipGramSettings(Section):

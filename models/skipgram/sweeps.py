@@ -14,10 +14,10 @@ from models.sweeps.runner import Job, Tables
 from models.vectors.analogies import solve
 from models.vectors.formats import read_vector_file
 from models.vectors.space import VectorSpace, unit_rows
-from stimuli.errors import UserError
-from stimuli.files import digest
-from stimuli.lexicon import Lexicon
-from stimuli.settings import Section
+from stimuli.answers.lexicon import Lexicon
+from stimuli.support.errors import UserError
+from stimuli.support.files import digest
+from stimuli.support.toml import Section
 
 Kind = Literal["contexts", "corpus size"]
 

@@ -12,7 +12,7 @@ from typing import IO
 
 from models.progress import progress_bar
 from models.vectors.formats import TRUNCATED, unpacked
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 BLOCK_BYTES = 2**20
 NOT_TEXT = {

@@ -13,7 +13,7 @@ import numpy as np
 import regex
 
 from models.skipgram.chunks import ChunkTable
-from stimuli.text import APOSTROPHES
+from stimuli.support.text import APOSTROPHES
 
 END = 0
 """The number that follows each sentence."""

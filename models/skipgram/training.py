@@ -12,7 +12,7 @@ from models.skipgram.corpus import Corpus
 from models.skipgram.pairs import BATCH, batches_of, context_tables
 from models.skipgram.settings import SkipGramSettings
 from models.skipgram.vocabulary import Noise, NothingToLearn, Vocabulary
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 BLOCK_PAIRS = 2**20
 # One call of the kernel cannot be interrupted, so it gets a fraction of a second's work.

@@ -6,7 +6,8 @@ from models.skipgram.corpus import Corpus
 from models.skipgram.pairs import BOUNDARY, GAP
 from models.skipgram.settings import SkipGramSettings
 from models.skipgram.tokeniser import END
-from stimuli.errors import UserError, plural
+from stimuli.support.errors import UserError
+from stimuli.support.prose import plural
 
 
 class NothingToLearn(UserError):

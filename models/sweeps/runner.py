@@ -15,8 +15,8 @@ import pandas as pd
 
 from models.progress import progress_bar
 from models.sweeps.workers import Workers
-from stimuli.errors import UserError
-from stimuli.files import digest, replacing
+from stimuli.support.errors import UserError
+from stimuli.support.files import atomic_file, digest
 
 Job = dict[str, Any]
 Tables = dict[str, pd.DataFrame]
@@ -53,7 +53,7 @@ def run_sweep(sweep: Sweep, folder: Path, workers: Workers) -> Tables:
         with progress_bar(sweep.name, len(paths), " jobs", initial=len(paths) - len(pending)) as bar:
             for number, packed in workers.run(calls, sweep.local_limit):
                 for at, data in zip(groups[number], packed, strict=True):
-                    with replacing(paths[at]) as scratch:
+                    with atomic_file(paths[at]) as scratch:
                         scratch.write_bytes(data)
                     results[at] = _unpacked(data)
                 bar.update(len(packed))

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from stimuli.files import file_digest
-from stimuli.tables import unescape_formula, write_table
+from stimuli.support.files import file_digest
+from stimuli.support.tables import unescape_formula, write_table
 
 Manifest = dict[str, dict[str, Any]]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
-from stimuli.errors import UserError, note
+from stimuli.support.errors import UserError, note
 
 ResultT = TypeVar("ResultT")
 CONNECT_SECONDS = 10

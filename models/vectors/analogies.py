@@ -8,9 +8,9 @@ import pandas as pd
 from models.vectors.search import METHODS, Query, method_scores
 from models.vectors.space import VectorSpace
 from models.vectors.spellings import Spellings
-from stimuli.lexicon import Lexicon
-from stimuli.tasks.analogy import TERMS
-from stimuli.text import alternatives
+from stimuli.answers.lexicon import Lexicon
+from stimuli.support.text import alternatives
+from stimuli.tasks.analogy.task import TERMS
 
 GUESSES = ("response", "second", "third")
 COLUMNS = (

@@ -15,8 +15,8 @@ from typing import IO
 import numpy as np
 
 from models.progress import progress_bar
-from stimuli.errors import UserError, note_once
-from stimuli.files import unicode_encoding
+from stimuli.support.errors import UserError, note_once
+from stimuli.support.files import unicode_encoding
 
 Block = tuple[list[str], np.ndarray]
 RawBlock = tuple[list[bytes], np.ndarray]

@@ -11,7 +11,7 @@ from typing import Any
 
 from models.base import ModelUnavailable
 from models.vectors.formats import BLOCK_WORDS, TRUNCATED, Block, refuse_other_formats, unpacked
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 EXTENSIONS = (".kv", ".model", ".gensim", ".wordvectors")
 # A pickle can call anything that it names. These are all that a file of vectors needs.

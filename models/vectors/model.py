@@ -14,12 +14,13 @@ from models.vectors.analogies import solve
 from models.vectors.sections import section_scores
 from models.vectors.spellings import Spellings
 from models.vectors.store import is_named, open_space, stamp
-from stimuli.errors import UserError, plural
-from stimuli.files import digest
-from stimuli.settings import Section
 from stimuli.study import Study
-from stimuli.tasks.analogy import TERMS, Analogy
-from stimuli.text import alternatives
+from stimuli.support.errors import UserError
+from stimuli.support.files import digest
+from stimuli.support.prose import plural
+from stimuli.support.text import alternatives
+from stimuli.support.toml import Section
+from stimuli.tasks.analogy.task import TERMS, Analogy
 
 
 class VectorSettings(Section):

@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 
 from models.vectors.search import METHODS
-from stimuli.scoring import score
+from stimuli.answers.scoring import score
 from stimuli.study import Study
-from stimuli.tasks.analogy import TERMS
-from stimuli.text import alternatives, fold_answer
+from stimuli.support.text import alternatives, fold_answer
+from stimuli.tasks.analogy.task import TERMS
 
 
 def section_scores(

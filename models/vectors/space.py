@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from stimuli.text import APOSTROPHES
+from stimuli.support.text import APOSTROPHES
 
 # Folding many words as one text is much quicker than word by word, and this many take little memory.
 FOLDED_AT_ONCE = 2**16

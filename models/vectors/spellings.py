@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from models.vectors.space import VectorSpace
-from stimuli.lexicon import Lexicon
-from stimuli.tasks.analogy import TERMS
-from stimuli.text import alternatives, fold_answer
+from stimuli.answers.lexicon import Lexicon
+from stimuli.support.text import alternatives, fold_answer
+from stimuli.tasks.analogy.task import TERMS
 
 
 class Spellings:

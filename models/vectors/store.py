@@ -14,8 +14,8 @@ from models.base import ModelUnavailable
 from models.vectors import gensim_files, hub
 from models.vectors.formats import Block, read_vector_file
 from models.vectors.space import VectorSpace, unit_rows
-from stimuli.errors import UserError
-from stimuli.files import digest, file_digest, write_json
+from stimuli.support.errors import UserError
+from stimuli.support.files import digest, file_digest, write_json
 
 CACHE_FORMAT = 1
 

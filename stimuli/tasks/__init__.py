@@ -1,9 +1,13 @@
-"""The registry of tasks. A new task is a module in this package and one entry here."""
+"""The registry of tasks. A new task is a folder in this package and one entry here."""
 
-from stimuli.tasks.analogy import Analogy
-from stimuli.tasks.base import Group, Item, Task
-from stimuli.tasks.verification import Verification
+from stimuli.tasks.analogy.task import Analogy
+from stimuli.tasks.base import Item, Task
+from stimuli.tasks.verification.task import Verification
 
 TASKS: dict[str, Task] = {task.name: task for task in (Analogy(), Verification())}
 
-__all__ = ["TASKS", "Group", "Item", "Task"]
+__all__ = ["TASKS", "Item", "Task", "task_sections"]
+
+
+def task_sections() -> list[str]:
+    return [section for task in TASKS.values() for section in task.sections]

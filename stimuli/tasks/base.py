@@ -1,17 +1,27 @@
-"""What a task must define for lists, the server, scoring and the analysis to work on it."""
+"""What a task must define for lists, the server, models and the analysis to work on it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from stimuli.groups import Group, Item
-from stimuli.lexicon import Lexicon
-from stimuli.tasks.wording import ItemWording
-from stimuli.text import alternatives, fold_answer
+from stimuli.answers.lexicon import Lexicon
+from stimuli.folder import StudyFolder
+from stimuli.support.text import alternatives, fold_answer
+from stimuli.support.toml import Section
 
-if TYPE_CHECKING:
-    from stimuli.study import Study
+Item = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class ListGroup:
+    """Items that the same people may see, and how many lists are made of them."""
+
+    items: Sequence[Item]
+    lists: int
+    divided: bool = True
+    """Whether the test items are divided among the lists. Otherwise each list has them all."""
 
 
 class Task(ABC):
@@ -32,7 +42,7 @@ class Task(ABC):
     """The meaning of each place where another tool stored a trial as a bare list."""
     predictors: tuple[str, ...]
     """The columns that accuracy is regressed on by default."""
-    apart_by = ""
+    stratify_by = ""
     """A column whose values are different tasks, which the statistics keep apart."""
     typed = True
     """Whether people type their answers. Otherwise they choose one, and cannot leave a blank."""
@@ -40,6 +50,12 @@ class Task(ABC):
     """The answers to choose from, if they are not typed."""
     chance = 0.0
     """The accuracy of guessing."""
+    sections: tuple[str, ...] = ()
+    """Its own sections of study.toml."""
+    wording: type[Section] = Section
+    """Its own keys of [wording]."""
+    how_to_generate = ""
+    """For a study without test items: how to make `generate` give some."""
     item_files: tuple[str, ...] = ("items.csv",)
     """The files of a study folder that are read as items."""
 
@@ -59,16 +75,16 @@ class Task(ABC):
         return self.required
 
     @abstractmethod
-    def complete(self, row: Item, study: "Study") -> dict[str, str]:
+    def complete(self, row: Item, study: StudyFolder) -> dict[str, str]:
         """The row cleaned, with its `item` id. Raises ValueError with the cause if it is not an item."""
 
     @abstractmethod
-    def generate(self, study: "Study") -> list[dict[str, str]]:
+    def generate(self, study: StudyFolder) -> list[dict[str, str]]:
         """The items that the study's settings imply, beside those in items.csv."""
 
-    def groups(self, items: Sequence[Item], study: "Study") -> list[Group]:
+    def list_groups(self, items: Sequence[Item], study: StudyFolder) -> list[ListGroup]:
         """How the study's lists are divided between participants."""
-        return [Group(items, study.design.lists)]
+        return [ListGroup(items, study.design.lists)]
 
     def instructions(self, items: Sequence[Item]) -> str:
         """The name of the page that introduces a list of these items."""
@@ -79,10 +95,10 @@ class Task(ABC):
         """What the browser needs to show the item. Never the key."""
 
     @abstractmethod
-    def as_text(self, item: Item, wording: ItemWording) -> str:
+    def as_text(self, item: Item, study: StudyFolder) -> str:
         """What `display` shows, for a reader of text alone. Never the key."""
 
-    def from_question(self, text: str, wording: ItemWording) -> dict[str, str] | None:
+    def from_question(self, text: str, study: StudyFolder) -> dict[str, str] | None:
         """The `required` columns of the item that another tool's question asks, given as plain text."""
         return None
 
@@ -90,15 +106,15 @@ class Task(ABC):
         """The practice items that whoever gets this item has seen. None if it needs some that are lacking."""
         return practice
 
-    def written(self, answer: str, wording: ItemWording) -> str:
+    def written(self, answer: str, study: StudyFolder) -> str:
         """One of a key's answers as participants see it."""
         return answer
 
-    def spellings(self, answer: str, lexicon: Lexicon, wording: ItemWording) -> list[str]:
+    def spellings(self, answer: str, study: StudyFolder) -> list[str]:
         """The ways to give that answer in writing, apart from letter case."""
-        return [answer, *lexicon.forms(answer)]
+        return [answer, *study.lexicon.forms(answer)]
 
-    def from_text(self, text: str, wording: ItemWording) -> str:
+    def from_text(self, text: str, study: StudyFolder) -> str:
         """The response to record for an answer given in writing."""
         return text
 

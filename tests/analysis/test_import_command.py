@@ -2,7 +2,7 @@ import pytest
 
 from analysis.importers.responses import read_responses
 from stimuli.study import Study
-from stimuli.tables import read_table
+from stimuli.support.tables import read_table
 
 # From the SOURCE.txt beside each sample: participants, rows, and further counts in the tool's own terms.
 SAMPLES = {

@@ -11,8 +11,8 @@ from analysis.importers.exports import read_exports
 from analysis.importers.responses import best_fitting, read_responses
 from analysis.people import prepare
 from analysis.settings import AnalysisSettings
-from stimuli.errors import UserError
 from stimuli.study import Study
+from stimuli.support.errors import UserError
 from tests.editing import append
 
 STUDY = Study.template()

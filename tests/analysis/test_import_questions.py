@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from analysis.importers.questions import Catalogue, plain_text
 from stimuli.study import Study
 from stimuli.tasks import TASKS
-from stimuli.tasks.wording import ItemWording
 
 CATALOGUE = Catalogue(Study.template(), own_items=False, path=None)
 
@@ -74,8 +73,9 @@ def test_terms_come_back_whole(a, a_star, b, lead, worded):
 
 
 def test_a_study_s_own_wording_is_recognised():
-    wording = ItemWording(analogy="{a} verhält sich zu {a_star} wie {b} zu")
+    study = Study.template()
+    study.settings["wording"] = {"analogy": "{a} verhält sich zu {a_star} wie {b} zu"}
     item = TASKS["analogy"].from_question(
-        plain_text("1. gro&szlig; verhält sich zu klein wie alt zu _"), wording
+        plain_text("1. gro&szlig; verhält sich zu klein wie alt zu _"), study
     )
     assert item == {"a": "groß", "a_star": "klein", "b": "alt"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from stimuli.files import file_stem
+from stimuli.support.files import file_stem
 from tests.editing import append, without_models
 
 

@@ -4,8 +4,8 @@ import pytest
 from analysis.importers.responses import read_responses
 from analysis.people import prepare
 from analysis.settings import AnalysisSettings
-from stimuli.errors import UserError
 from stimuli.study import Study
+from stimuli.support.errors import UserError
 from tests.editing import replace
 
 HEADER = "participant,a,a_star,b,response"

@@ -5,9 +5,9 @@ import re
 
 from playwright.sync_api import expect
 
-from experiment.wording import Wording
+from experiment.wording import read_wording
 from stimuli.study import Study
-from stimuli.tables import read_table
+from stimuli.support.tables import read_table
 from tests.browsing import PHONE, answer, begin, ending, heading, practise, press, type_answer
 from tests.editing import append, replace, without_models
 from tests.serving import served, stored
@@ -137,7 +137,8 @@ def test_evidence_questions_and_withdrawal(folder, new_page):
 
 
 def test_every_word_that_participants_see_can_be_replaced(folder, new_page):
-    lines = [f'{name} = "§"' for name in Wording.model_fields if name not in ("language", "direction")]
+    wording = read_wording(Study(folder)).model_dump()
+    lines = [f'{name} = "§"' for name in wording if name not in ("language", "direction")]
     append(folder / "study.toml", "\n".join(["[wording]", 'language = "de"', *lines]))
     replace(folder / "study.toml", "Word analogies", "§")
     for path in (folder / "pages").iterdir():

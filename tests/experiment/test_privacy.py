@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from experiment.sessions import Sessions
 from experiment.sites import open_site
 from experiment.store import schema
-from stimuli.tables import read_table
+from stimuli.support.tables import read_table
 from tests.editing import append, replace
 from tests.serving import Person, application, stored
 

@@ -3,7 +3,7 @@
 import pytest
 
 from experiment.sites import open_site
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 from tests.editing import append, replace
 from tests.serving import Person, application, stored
 

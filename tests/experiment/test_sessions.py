@@ -7,7 +7,7 @@ from alembic.migration import MigrationContext
 
 from experiment.sites import open_site
 from experiment.store import schema
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 from tests.editing import replace
 from tests.serving import Person, application, stored
 

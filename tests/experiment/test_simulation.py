@@ -2,10 +2,10 @@ import pandas as pd
 import pytest
 
 from experiment.simulation.respondent import Habits, Respondent
-from stimuli.lists import read_lists
-from stimuli.scoring import score
+from stimuli.answers.scoring import score
+from stimuli.lists.files import read_lists
 from stimuli.study import Study
-from stimuli.tables import read_table
+from stimuli.support.tables import read_table
 from tests.editing import replace
 from tests.serving import Person, application, served, stored
 

@@ -6,12 +6,12 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from stimuli.answers.scoring import score
 from stimuli.exclusions import exclusion_reasons
-from stimuli.lists import read_lists, write_lists
+from stimuli.lists.files import read_lists, write_lists
 from stimuli.scaffold import new_study
-from stimuli.scoring import score
 from stimuli.study import Study
-from stimuli.tables import read_table
+from stimuli.support.tables import read_table
 from tests.accessibility import assert_accessible, needs_axe
 from tests.browsing import PHONE, begin, ending, heading, press
 from tests.editing import append, replace

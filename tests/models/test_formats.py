@@ -13,7 +13,7 @@ from hypothesis.extra.numpy import arrays
 
 from models.vectors.formats import BLOCK_WORDS, read_vector_file
 from models.vectors.store import open_space, stamp
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 WORDS = ["the", "Café", "can't", "#", "nan", "2016", "no_one", "日本", "a\xa0b", '"']
 WRITERS = {

@@ -6,7 +6,7 @@ import pytest
 from models.predictions import read_predictions
 from models.vectors.search import METHODS
 from stimuli.scaffold import new_study
-from stimuli.tasks.analogy import analogy_id
+from stimuli.tasks.analogy.task import analogy_id
 from tests.editing import append, without_models
 
 

@@ -2,8 +2,8 @@ import pytest
 
 from models.predictions import read_predictions
 from models.registry import study_models
-from stimuli.errors import UserError
 from stimuli.study import Study
+from stimuli.support.errors import UserError
 from tests.editing import append, replace, without_models
 
 

@@ -8,12 +8,13 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from stimuli.decisions import read_decisions
-from stimuli.errors import UserError
-from stimuli.expressions import parse_condition
-from stimuli.lexicon import read_lexicon
+from stimuli.answers.decisions import read_decisions
+from stimuli.answers.lexicon import read_lexicon
 from stimuli.study import Study
-from stimuli.tables import numbers, read_table, truths
+from stimuli.support.cells import numbers, truths
+from stimuli.support.errors import UserError
+from stimuli.support.tables import read_table
+from stimuli.tasks.verification.expressions import parse_condition
 
 SIGNS = [
     *",,,;\t|\n\n\n\r\" ':=#_%\\\0\x1c\x85\ufeff",

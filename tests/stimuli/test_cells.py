@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stimuli.tables import numbers, truths
+from stimuli.support.cells import numbers, truths
 
 
 @pytest.mark.parametrize(

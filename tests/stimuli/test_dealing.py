@@ -4,7 +4,7 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stimuli.dealing import deal, imbalances
+from stimuli.lists.balance import balanced_lists, imbalances
 from stimuli.tasks import TASKS
 
 TASK = TASKS["analogy"]
@@ -17,13 +17,15 @@ def test_every_item_is_dealt_once_and_lists_differ_by_at_most_one(cells, count, 
         {"item": number, "source_domain": source, "target_domain": target, "b_star": str(number % 3)}
         for number, (source, target) in enumerate(cells)
     ]
-    hands = deal(items, TASK, count, random.Random(seed))
-    assert len(hands) == count
-    assert sorted(item["item"] for hand in hands for item in hand) == list(range(len(items)))
-    notes = " ".join(imbalances(hands, TASK))
+    contents = balanced_lists(items, TASK, count, random.Random(seed))
+    assert len(contents) == count
+    assert sorted(item["item"] for content in contents for item in content) == list(range(len(items)))
+    notes = " ".join(imbalances(contents, TASK))
     assert ("do not divide" in notes) == (len(items) % count != 0)
     for columns in ((), TASK.factors[:1], TASK.factors[1:], TASK.factors):
-        tallies = [Counter(tuple(item[column] for column in columns) for item in hand) for hand in hands]
+        tallies = [
+            Counter(tuple(item[column] for column in columns) for item in content) for content in contents
+        ]
         totals = sum(tallies, Counter())
         assert all(abs(tally[level] - totals[level] / count) < 1 for tally in tallies for level in totals)
         if len(columns) == 1:

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stimuli.decisions import FILE, Decisions, read_decisions
-from stimuli.errors import UserError
+from stimuli.answers.decisions import FILE, Decisions, read_decisions
+from stimuli.answers.lexicon import Lexicon
+from stimuli.answers.scoring import commonest_answers, score
 from stimuli.exclusions import Rules, exclusion_reasons
-from stimuli.lexicon import Lexicon
-from stimuli.scoring import commonest_answers, score
 from stimuli.study import Study
+from stimuli.support.errors import UserError
 
 STUDY = Study.template()
 HEADER = "item,answer,counts_as,decision\n"

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stimuli.answers.lexicon import Lexicon
 from stimuli.exclusions import Rules, exclusion_reasons
-from stimuli.lexicon import Lexicon
 from stimuli.tasks import TASKS
 
 KINDS = st.sampled_from(["practice", "test", "catch", "filler"])

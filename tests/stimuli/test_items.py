@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stimuli.errors import UserError
 from stimuli.study import Study
-from stimuli.tasks.analogy import analogy_id
+from stimuli.support.errors import UserError
+from stimuli.tasks.analogy.task import analogy_id
 from tests.editing import append, replace
 
 TERM = st.text("aé3:%5", min_size=1, max_size=6)

@@ -9,9 +9,9 @@ from itertools import pairwise, permutations
 
 import pytest
 
-from stimuli.errors import UserError
-from stimuli.lists import lists_are_stale, read_lists
+from stimuli.lists.files import lists_are_stale, read_lists
 from stimuli.study import Study
+from stimuli.support.errors import UserError
 from tests.editing import append, replace
 
 # Table 1 of Linzen et al. (2016).
@@ -45,9 +45,9 @@ def test_each_of_the_180_analogies_is_in_one_list(folder):
         for source, target in permutations(PARADIGM, 2)
         for i, j in permutations(range(3), 2)
     ]
-    dealt = [tuple(map(row.get, COLUMNS)) for rows in written(folder) for row in of_kind(rows, "test")]
-    assert len(dealt) == 180
-    assert sorted(dealt) == sorted(expected)
+    divided = [tuple(map(row.get, COLUMNS)) for rows in written(folder) for row in of_kind(rows, "test")]
+    assert len(divided) == 180
+    assert sorted(divided) == sorted(expected)
 
 
 @pytest.mark.parametrize("seed", [1, 2, 2**32 - 1])

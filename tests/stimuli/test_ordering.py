@@ -4,9 +4,9 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stimuli.lexicon import Lexicon
-from stimuli.lists import read_lists
-from stimuli.ordering import Orderer
+from stimuli.answers.lexicon import Lexicon
+from stimuli.lists.files import read_lists
+from stimuli.lists.order import Orderer
 from stimuli.study import Study
 from stimuli.tasks import TASKS
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stimuli.errors import UserError
-from stimuli.expressions import parse_condition
-from stimuli.quantifiers import PAPER, Quantifier
 from stimuli.study import Study
+from stimuli.support.errors import UserError
+from stimuli.tasks.verification.expressions import parse_condition
+from stimuli.tasks.verification.quantifiers import PAPER, Quantifier, read_quantifiers
 from tests.editing import append
 
 UNIVERSE = frozenset(range(5))
@@ -98,4 +98,4 @@ def test_only_comparisons_of_sizes_are_read(text, cause):
 def test_a_mistake_in_study_toml_is_named(folder, name, expression, cause):
     append(folder / "study.toml", f'[[quantifiers]]\nname = "{name}"\nexpression = "{expression}"')
     with pytest.raises(UserError, match=f"study.toml.*{cause}"):
-        Study(folder).quantifiers.find(name)
+        read_quantifiers(Study(folder)).find(name)

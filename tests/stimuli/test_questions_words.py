@@ -5,10 +5,10 @@ from gensim.test.utils import datapath
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stimuli.errors import UserError
-from stimuli.lists import make_lists
-from stimuli.questions_words import is_questions_words, read_questions
+from stimuli.lists.files import make_lists
 from stimuli.study import Study
+from stimuli.support.errors import UserError
+from stimuli.tasks.analogy.questions_words import is_questions_words, read_questions
 
 TEXT = """: Capitals
 Athens Greece Oslo Norway

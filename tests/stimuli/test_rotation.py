@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stimuli.errors import UserError
-from stimuli.lists import make_lists, read_lists, write_lists
-from stimuli.rotation import rotate
+from stimuli.lists.files import make_lists, read_lists, write_lists
+from stimuli.lists.latin_square import latin_square
 from stimuli.study import Study
+from stimuli.support.errors import UserError
 
 CONTENT = {
     "analogy": ("a,a_star,b,b_star", "a,b,{name},{key}"),
@@ -35,12 +35,12 @@ def study_in(folder, task, lists, rows):
 def test_each_list_has_each_set_once_and_the_conditions_are_as_even_as_can_be(sets, conditions, spare, seed):
     items = [{"item_set": f"s{s}", "condition": f"c{c}"} for s in range(sets) for c in range(conditions)]
     lists = conditions + spare
-    hands, notes = rotate(items, lists, random.Random(seed), "items.csv")
-    for hand in hands:
-        assert sorted(item["item_set"] for item in hand) == sorted(f"s{s}" for s in range(sets))
-        counts = Counter(item["condition"] for item in hand)
+    contents, notes = latin_square(items, lists, random.Random(seed), "items.csv")
+    for content in contents:
+        assert sorted(item["item_set"] for item in content) == sorted(f"s{s}" for s in range(sets))
+        counts = Counter(item["condition"] for item in content)
         assert all(abs(counts[f"c{c}"] - sets / conditions) < 1 for c in range(conditions))
-    uses = Counter((item["item_set"], item["condition"]) for hand in hands for item in hand)
+    uses = Counter((item["item_set"], item["condition"]) for content in contents for item in content)
     assert len(uses) == len(items) and all(abs(count - lists / conditions) < 1 for count in uses.values())
     assert len(notes) == bool(lists % conditions) + bool(sets % conditions)
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stimuli.scoring import commonest_answers, score
+from stimuli.answers.scoring import commonest_answers, score
 from stimuli.study import Study
 
 STUDY = Study.template()

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stimuli.errors import UserError
-from stimuli.tables import read_table, table_text, write_table
+from stimuli.support.errors import UserError
+from stimuli.support.tables import read_table, table_text, write_table
 
 COLUMNS = ["a", "a_star", "response"]
 CELL = st.text("a1é字 ,;|\t\n\r\"'=+-@", max_size=6)

@@ -11,12 +11,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.importers.responses import read_responses
-from stimuli.errors import UserError
+from stimuli.answers.scoring import score
 from stimuli.items import complete_item
-from stimuli.lists import make_lists, read_lists, write_lists
-from stimuli.scoring import score
-from stimuli.study import TEMPLATES, Study
-from stimuli.verification.scene_sets import english_scenes, nonce_scenes
+from stimuli.lists.files import make_lists, read_lists, write_lists
+from stimuli.study import Study
+from stimuli.support.errors import UserError
+from stimuli.tasks.verification.forms import english_scenes, nonce_scenes
+from stimuli.templates import TEMPLATES
 
 TEMPLATE = Study.template("conservativity")
 SWAP = str.maketrans("AB", "BA")
@@ -36,7 +37,7 @@ def sets(scene):
 
 
 def study_in(folder, verification="", lists=6, items=None, more=""):
-    shutil.copytree(TEMPLATES / "conservativity", folder, dirs_exist_ok=True)
+    shutil.copytree(TEMPLATES["conservativity"], folder, dirs_exist_ok=True)
     (folder / "study.toml").write_text(
         f'format = 1\ntask = "verification"\n[design]\nlists = {lists}\n'
         f"[verification]\n{verification}\n{more}"

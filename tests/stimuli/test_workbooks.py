@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stimuli import workbooks
-from stimuli.errors import UserError
 from stimuli.study import Study
-from stimuli.tables import read_rows, read_table
+from stimuli.support import workbooks
+from stimuli.support.errors import UserError
+from stimuli.support.tables import read_rows, read_table
 
 COLUMNS = ["participant", "item", "response"]
 TABLE = [COLUMNS, ["p1", "x", "none"]]

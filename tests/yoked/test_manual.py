@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import pytest
 
-from stimuli.study import SECTIONS
+from stimuli.folder import SECTIONS
 from tests.browsing import begin, heading
 from tests.serving import ServerProcess
 from yoked.cli import main

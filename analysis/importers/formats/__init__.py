@@ -7,7 +7,7 @@ from analysis.importers.base import Imported
 from analysis.importers.formats import folders, jatos, members, recognise
 from analysis.importers.formats.counts import counts
 from analysis.importers.formats.privacy import drop_identifying
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 
 def read_export(path: Path, expected: Collection[str] = ()) -> Imported:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.importers.base import Imported
-from stimuli.errors import UserError
-from stimuli.tables import MAX_CELLS, MAX_COLUMNS, column_name
+from stimuli.support.errors import UserError
+from stimuli.support.tables import MAX_CELLS, MAX_COLUMNS, column_name
 
 Fields = Mapping[str, str]
 MAX_CHARACTERS = 10**9  # What is said once of a person is repeated on each of their rows.

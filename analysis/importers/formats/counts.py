@@ -4,7 +4,7 @@ import pandas as pd
 
 from analysis.importers.base import Imported
 from analysis.importers.formats import google_forms, jspsych, mturk, pcibex, plain, prolific, qualtrics
-from stimuli.errors import listed, plural
+from stimuli.support.prose import listed, plural
 
 
 def counts(imported: Imported) -> list[str]:

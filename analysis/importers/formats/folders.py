@@ -11,7 +11,8 @@ from analysis.importers.base import Imported
 from analysis.importers.formats import jspsych, plain, prolific, recognise
 from analysis.importers.formats.collector import Names, TooLarge, check_size
 from analysis.importers.formats.members import Member, check_total
-from stimuli.errors import UserError, listed, plural
+from stimuli.support.errors import UserError
+from stimuli.support.prose import listed, plural
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 ABOUT_DATA = ("readme", "license", "licence", "source", "notes")

@@ -7,7 +7,7 @@ from pathlib import Path
 from analysis.importers.base import Imported
 from analysis.importers.formats import headed
 from analysis.importers.formats.collector import Collector
-from stimuli.tables import Rows, column_name
+from stimuli.support.tables import Rows, column_name
 
 FORMAT = "Google Forms"
 TIMESTAMP = {

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from analysis.importers.base import Imported
 from analysis.importers.formats.collector import Collector, Names, check_size
-from stimuli.errors import plural
-from stimuli.tables import HEADER_SEARCH_ROWS, Rows, column_name, unescape_formula
+from stimuli.support.prose import plural
+from stimuli.support.tables import HEADER_SEARCH_ROWS, Rows, column_name, unescape_formula
 
 
 def header_at(rows: Rows, fits: Callable[[set[str]], bool]) -> int | None:

@@ -13,8 +13,9 @@ from analysis.importers.formats.folders import attempt, combine
 from analysis.importers.formats.members import Member, check_total
 from analysis.importers.formats.runs import ID_FIELDS, ids_in
 from analysis.importers.formats.trials import Broken, cell, parse
-from stimuli.errors import UserError, listed, plural
-from stimuli.files import decode
+from stimuli.support.errors import UserError
+from stimuli.support.files import decode
+from stimuli.support.prose import listed, plural
 
 DATA = re.compile(r"(?:^|/)study[_-]result_(\d{1,18})/comp[_-]result_(\d{1,18})/data\.txt$")
 METADATA = {"study_state": "studyState", "worker_type": "workerType", "jatos_worker": "workerId"}

@@ -11,7 +11,7 @@ from analysis.importers.formats.collector import Collector
 from analysis.importers.formats.documents import documents
 from analysis.importers.formats.runs import Runs
 from analysis.importers.formats.trials import Broken, parse, shared_fields, trial_fields
-from stimuli.tables import Rows
+from stimuli.support.tables import Rows
 
 FORMAT, JATOS, OTHER_JSON = "jsPsych", "JATOS", "JSON"
 OWN_COLUMNS = {"trial_index", "time_elapsed", "internal_node_id", "plugin_version"}

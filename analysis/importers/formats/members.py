@@ -11,8 +11,8 @@ from itertools import islice
 from pathlib import Path
 
 from analysis.importers.formats.collector import TooLarge
-from stimuli.errors import UserError
-from stimuli.files import MAX_FILE_BYTES, read_bytes
+from stimuli.support.errors import UserError
+from stimuli.support.files import MAX_FILE_BYTES, read_bytes
 
 MAX_FILES = 20_000
 MAX_TOTAL_BYTES = MAX_FILE_BYTES

@@ -7,7 +7,7 @@ from analysis.importers.base import Imported
 from analysis.importers.formats import headed
 from analysis.importers.formats.collector import Collector
 from analysis.importers.formats.trials import Broken, parse, trial_fields
-from stimuli.tables import Rows
+from stimuli.support.tables import Rows
 
 FORMAT = "MTurk batch results"
 

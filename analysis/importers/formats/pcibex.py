@@ -7,7 +7,7 @@ from pathlib import Path
 
 from analysis.importers.base import Imported
 from analysis.importers.formats.collector import Collector, Names, check_size
-from stimuli.tables import column_name, split_rows
+from stimuli.support.tables import column_name, split_rows
 
 FORMAT = "PCIbex"
 USUAL = (

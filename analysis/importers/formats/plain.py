@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.importers.base import Imported
-from stimuli.tables import Rows, column_name, find_header, to_table, unescape_formula
+from stimuli.support.tables import Rows, column_name, find_header, to_table, unescape_formula
 
 FORMAT = "table"
 

@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from analysis.importers.base import Imported
-from stimuli.errors import listed
+from stimuli.support.prose import listed
 
 # Matched against the name without its punctuation, after any prefix such as `answer.`.
 IDENTIFYING = re.compile(

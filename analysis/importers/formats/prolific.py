@@ -5,7 +5,7 @@ from pathlib import Path
 from analysis.importers.base import Imported
 from analysis.importers.formats import headed
 from analysis.importers.formats.collector import Collector
-from stimuli.tables import Rows
+from stimuli.support.tables import Rows
 
 FORMAT = "Prolific"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from analysis.importers.base import Imported
 from analysis.importers.formats.collector import Collector
 from analysis.importers.formats.trials import Broken, parse, trial_fields
-from stimuli.tables import NUMBER, Rows
+from stimuli.support.tables import NUMBER, Rows
 
 NO_JSON = "no valid JSON in the fourth column"
 

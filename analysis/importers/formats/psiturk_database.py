@@ -9,7 +9,8 @@ from typing import Any
 from analysis.importers.base import Imported
 from analysis.importers.formats.collector import Collector
 from analysis.importers.formats.trials import Broken, cell, parse, shared_fields, trial_fields
-from stimuli.errors import UserError, listed, plural
+from stimuli.support.errors import UserError
+from stimuli.support.prose import listed, plural
 
 FORMAT = "psiTurk database"
 START = b"SQLite format 3\0"

@@ -6,8 +6,8 @@ from pathlib import Path
 from analysis.importers.base import Imported
 from analysis.importers.formats import headed
 from analysis.importers.formats.collector import Collector
-from stimuli.errors import plural
-from stimuli.tables import Rows, column_name
+from stimuli.support.prose import plural
+from stimuli.support.tables import Rows, column_name
 
 FORMAT = "Qualtrics"
 OWN_COLUMNS = {"startdate", "enddate", "recordeddate", "finished", "distributionchannel"}

@@ -17,9 +17,9 @@ from analysis.importers.formats import (
     psiturk_database,
     qualtrics,
 )
-from stimuli.errors import UserError
-from stimuli.files import WORKBOOK_STARTS, decode, read_bytes, unix_lines
-from stimuli.tables import Rows, read_rows, split_rows
+from stimuli.support.errors import UserError
+from stimuli.support.files import WORKBOOK_STARTS, decode, read_bytes, unix_lines
+from stimuli.support.tables import Rows, read_rows, split_rows
 
 # Qualtrics comes before the recruiters, whose ids it often stores as columns of its own.
 TOOLS = (qualtrics.read, jspsych.read_table, mturk.read, prolific.read)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.importers.base import Imported
 from analysis.importers.formats.collector import Collector
-from stimuli.tables import column_name
+from stimuli.support.tables import column_name
 
 # In order of preference, and without underscores, so that `subjectID` and `subject_id` both fit.
 ID_FIELDS = (

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.machines import ModelRun
-from stimuli.quantifiers import PAPER
+from stimuli.tasks.verification.quantifiers import PAPER
 
 NAMES = [quantifier.name for quantifier in PAPER]
 CONSERVATIVE, MIRRORS = NAMES[1:5], NAMES[6:]

@@ -13,7 +13,7 @@ from analysis.conservativity.sentences import design_sentences
 from analysis.conservativity.stepwise import families
 from analysis.settings import AnalysisSettings
 from analysis.views.mhasawade import beside_the_paper
-from stimuli.quantifiers import PAPER, Quantifier
+from stimuli.tasks.verification.quantifiers import PAPER, Quantifier
 from tests.analysis.conservativity.planted import planted_run
 
 DEFAULTS = AnalysisSettings()

@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analysis.importers.formats import members, read_export
-from stimuli.errors import UserError
-from stimuli.tables import table_text
+from stimuli.support.errors import UserError
+from stimuli.support.tables import table_text
 
 QUICK = settings(max_examples=70, deadline=None, derandomize=True, database=None)
 TRIAL = '{"trial_type":"t","trial_index":0,"subject":"s","response":{"Q0":"a"}}'

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from analysis.importers.formats import read_export
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 
 def test_trialdata_goes_on_past_broken_rows(read):

@@ -2,7 +2,7 @@ import openpyxl
 import pytest
 
 from analysis.importers.formats import read_export
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 NAMES = "StartDate,Status,Finished,ResponseId,Q1,Q1\n"
 LABELS = "Start Date,Response Type,Finished,Response ID,big : bigger :: fat : ?,Second\n"

@@ -15,9 +15,9 @@ from analysis.people import nobody, prepare
 from analysis.report.blocks import Picture, Table
 from analysis.settings import AnalysisSettings
 from analysis.summary import summary
-from stimuli.errors import UserError
-from stimuli.settings import validate
 from stimuli.study import Study
+from stimuli.support.errors import UserError
+from stimuli.support.toml import validate
 
 TITLE = "How human are the models?"
 

@@ -15,9 +15,9 @@ from analysis.people import prepare
 from analysis.settings import AnalysisSettings
 from analysis.sources import stored_responses
 from benchmarks.mixed import planted_trials
-from stimuli.errors import UserError
 from stimuli.scaffold import new_study
 from stimuli.study import Study
+from stimuli.support.errors import UserError
 from tests.editing import append, without_models
 
 

@@ -6,7 +6,7 @@ from analysis.mixed.model import fit_mixed
 from analysis.mixed.script import refit_files
 from analysis.mixed.terms import Specification
 from benchmarks.mixed import planted_trials
-from stimuli.files import write_text
+from stimuli.support.files import write_text
 
 REFIT = """
 invisible(capture.output(source("model.R")))

@@ -8,8 +8,8 @@ from analysis.report.blocks import Table
 from analysis.settings import AnalysisSettings
 from analysis.skipgram.paper import TABLE_2
 from analysis.views.skipgram import skipgram_part
-from stimuli.files import file_stem
 from stimuli.study import Study
+from stimuli.support.files import file_stem
 from tests.analysis.conftest import Results
 from tests.analysis.skipgram.planted_sweeps import METHODS, context_grid, planted_sweep, size_grid
 from tests.editing import replace

@@ -1,9 +1,9 @@
 """typed-answers.csv through `yoked compare`."""
 
 from analysis.typed import sheet
-from stimuli.decisions import FILE
-from stimuli.files import file_digest
-from stimuli.tables import read_table
+from stimuli.answers.decisions import FILE
+from stimuli.support.files import file_digest
+from stimuli.support.tables import read_table
 
 HEADER = "participant,a,a_star,b,response,b_star,kind,simulated"
 KING = "man:woman::king"

@@ -10,7 +10,7 @@ from experiment.dashboard.overview import FLAG_MEANINGS, MAX_BANDS, groups
 from experiment.dashboard.pausing import standing
 from experiment.dashboard.text import status_text
 from experiment.sites.base import Roster
-from stimuli.flags import FLAGS
+from stimuli.exclusions import FLAGS
 
 USUAL = {"wave": "main", "simulated": False, "list": 1, "status": "usable", "reason": "", "answered": 50}
 USUAL |= {"minutes": None, "flags": ""}

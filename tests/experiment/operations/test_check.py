@@ -8,7 +8,7 @@ from experiment.operations.cautions import address_cautions
 from experiment.server import running
 from experiment.sites import open_site
 from experiment.store import schema
-from stimuli.study import TEMPLATES
+from stimuli.templates import TEMPLATES
 from tests.editing import append, replace
 from tests.serving import Person, application, served, stored
 
@@ -26,7 +26,7 @@ def served_with(folder, path, reply):
             yield url
 
 
-@pytest.mark.parametrize("template", sorted(path.parent.name for path in TEMPLATES.glob("*/study.toml")))
+@pytest.mark.parametrize("template", TEMPLATES)
 def test_every_template_passes_and_the_run_is_not_counted(template, tmp_path, yoked):
     folder = tmp_path / "study"
     yoked("new", folder, "--template", template)

@@ -10,7 +10,7 @@ from experiment.prolific import transport
 from experiment.prolific.api import Api
 from experiment.prolific.money import money, to_cents
 from experiment.prolific.transport import Transport, is_private_channel
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 from tests.experiment.prolific.mock import new_id
 
 

@@ -10,7 +10,7 @@ from experiment.prolific.api import Api
 from experiment.prolific.bonus_file import read_bonuses
 from experiment.prolific.desk import Desk, open_desk
 from experiment.prolific.review import Record
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 from tests.editing import replace
 
 HALF = ("bonus", "--amount", "0.50", "--yes")

@@ -3,7 +3,7 @@
 import pytest
 
 from experiment.sites import open_site
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 from tests.experiment.psiturk.workers import Worker, configure, error_number, trials
 from tests.serving import application
 

@@ -7,11 +7,12 @@ import sqlalchemy as sa
 from experiment.sharing import ethics, fields
 from experiment.sites import open_site
 from experiment.store import payments_schema, psiturk_schema, schema
-from experiment.wording import Wording
-from stimuli.flags import FLAGS
-from stimuli.lists import read_lists, write_lists
+from experiment.wording import read_wording
+from stimuli.exclusions import FLAGS
+from stimuli.lists.files import read_lists, write_lists
 from stimuli.scaffold import new_study
 from stimuli.study import Study
+from stimuli.templates import TEMPLATES
 from tests.editing import append, replace
 from tests.experiment.sharing.lab import HOSTILE, SECRETS
 from tests.serving import served
@@ -65,7 +66,10 @@ def pack(yoked, new_page, tmp_path):
 
 
 def test_every_line_of_wording_is_shown_as_text_before_anybody_takes_part(pack, tmp_path):
-    lines = set(Wording.model_fields) - {"language", "direction", "true_key", "false_key"}
+    defaults = {}
+    for template in TEMPLATES:
+        defaults |= read_wording(Study.template(template)).model_dump()
+    lines = set(defaults) - {"language", "direction", "true_key", "false_key"}
     seen = ""
     for template in ("analogies", "conservativity"):
         study = new_study(tmp_path / template, template).folder
@@ -74,7 +78,6 @@ def test_every_line_of_wording_is_shown_as_text_before_anybody_takes_part(pack, 
             write_lists(Study(study))
         replace(study / "study.toml", 'contact = ""', 'contact = "lab@example.org"')
         append(study / "study.toml", '[recruiter]\nname = "prolific"\n[[questions]]\nname = "q"\ntext = "Q?"')
-        defaults = Wording().model_dump()
         own = "\n".join(f'{name} = "«{name}» {defaults[name]}{HOSTILE}"' for name in lines)
         append(study / "study.toml", f"[wording]\n{own}")
         page = pack(study)

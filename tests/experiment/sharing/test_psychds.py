@@ -12,7 +12,7 @@ from analysis.report.images import FORMATS
 from experiment.sharing.psychds import DESCRIPTION, PARTICIPANTS, RESPONSES
 from stimuli.scaffold import new_study
 from stimuli.study import Study
-from stimuli.tables import read_table
+from stimuli.support.tables import read_table
 from tests.editing import append, replace, without_models
 from tests.experiment.sharing.lab import HOSTILE, SECRETS, records, rows
 from tests.serving import stored

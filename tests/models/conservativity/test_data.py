@@ -11,8 +11,8 @@ from scipy.stats import chisquare
 
 from models.conservativity.scenes import TooFewScenes, balanced_scenes, encode, entities_of, natural_scenes
 from models.conservativity.settings import NetworkSettings, conditions_of
-from stimuli.quantifiers import PAPER, Quantifier, Quantifiers
-from stimuli.scenes import LETTERS, zone_sizes
+from stimuli.tasks.verification.quantifiers import PAPER, Quantifier, Quantifiers
+from stimuli.tasks.verification.scenes import LETTERS, zone_sizes
 
 KNOWN = Quantifiers({word.name: word for word in PAPER})
 NONE = encode([])

@@ -16,8 +16,8 @@ from models.predictions import predictions_of
 from models.registry import study_models
 from models.sweeps import workers
 from stimuli.scaffold import new_study
-from stimuli.scenes import LETTERS
 from stimuli.study import Study
+from stimuli.tasks.verification.scenes import LETTERS
 from tests.editing import append, replace, without_models
 
 SMALL = """[[models.quantifier_lstm]]

@@ -10,10 +10,9 @@ from models.language.phrases import ENDINGS, first_phrase
 from models.language.prompts import BUILT_IN, dialogue
 from models.language.script import Script
 from models.registry import study_models
-from stimuli.lists import read_lists
+from stimuli.lists.files import read_lists
 from stimuli.scaffold import new_study
 from stimuli.study import Study
-from stimuli.tasks.wording import ItemWording
 from tests.editing import append, replace, without_models
 
 
@@ -53,7 +52,7 @@ def test_each_verification_item_gets_what_its_lists_showed_and_never_the_meaning
             asked = script.dialogue(BUILT_IN["plain"], item)
             assert asked.turns[1::2] == tuple(row["truth"].title() for row in seen)
             for turn, row in zip(asked.turns[::2], [*seen, item], strict=True):
-                assert turn.endswith(study.task.as_text(row, script.wording))
+                assert turn.endswith(study.task.as_text(row, study))
             assert ("made-up word" in asked.text) == (item["form"] == "nonce")
             if item["form"] == "nonce":
                 assert not {"all", "only", "not", "<!--"} & set(asked.text.lower().split())
@@ -62,12 +61,12 @@ def test_each_verification_item_gets_what_its_lists_showed_and_never_the_meaning
 
 def test_a_scene_in_words_and_translated_answers():
     study = Study.template("conservativity")
-    task, wording = study.task, ItemWording(true_label="Stimmt", false_label="Nein")
-    assert task.as_text({"sentence": "It is.", "scene": "XAOB"}, wording) == (
+    task, study.settings["wording"] = study.task, {"true_label": "Stimmt", "false_label": "Nein"}
+    assert task.as_text({"sentence": "It is.", "scene": "XAOB"}, study) == (
         "It is.\nA picture of: blue circle, yellow circle, yellow square, blue square.\nStimmt / Nein?"
     )
-    assert [task.from_text(text, wording) for text in ("STIMMT", "nein", "Hm")] == ["true", "false", "Hm"]
-    assert task.spellings("false", study.lexicon, wording) == ["Nein", "false", "no"]
+    assert [task.from_text(text, study) for text in ("STIMMT", "nein", "Hm")] == ["true", "false", "Hm"]
+    assert task.spellings("false", study) == ["Nein", "false", "no"]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from models.skipgram import corpus as corpus_module
 from models.skipgram import texts, tokeniser
 from models.skipgram.corpus import tokenise
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 TEXT = "No-one can’t, CANNOT!\nCafé au lait\n"
 SENTENCES = [["no-one", "can't", "cannot"], ["café", "au", "lait"]]

@@ -7,7 +7,7 @@ from models.skipgram import memory
 from models.skipgram.corpus import tokenise
 from models.skipgram.settings import SkipGramSettings
 from models.skipgram.training import train
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from models.predictions import predictions_of
 from models.registry import study_models
 from models.skipgram import corpus, training
 from models.sweeps.workers import LocalWorkers
-from stimuli.scoring import score
+from stimuli.answers.scoring import score
 from stimuli.study import Study
 from tests.editing import append, replace, without_models
 

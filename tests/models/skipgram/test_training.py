@@ -9,7 +9,7 @@ from models.skipgram.pairs import BOUNDARY, GAP
 from models.skipgram.settings import SkipGramSettings
 from models.skipgram.training import train
 from models.skipgram.vocabulary import Noise, Vocabulary
-from stimuli.errors import UserError
+from stimuli.support.errors import UserError
 
 
 def settings(**changes):

@@ -1,0 +1,122 @@
+"""The one function that scores people and models."""
+
+from collections import Counter
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from stimuli.answers.decisions import ItemAnswer
+from stimuli.answers.lexicon import Lexicon
+
+
+class AnswerKey(Protocol):
+    """What scoring needs of a task."""
+
+    key: str
+
+    def normalise(self, answer: str, lexicon: Lexicon) -> str: ...
+
+    def accepted(self, key: str, lexicon: Lexicon) -> frozenset[str]: ...
+
+
+def normalised(responses: pd.Series, task: AnswerKey, lexicon: Lexicon) -> pd.Series:
+    texts = _texts(responses)
+    forms = {text: task.normalise(text, lexicon) for text in set(texts)}
+    return pd.Series([forms[text] for text in texts], responses.index, str, responses.name)
+
+
+def _texts(cells: pd.Series) -> list[str]:
+    """A missing value is a blank."""
+    return cells.astype(str).fillna("").tolist()
+
+
+def acceptances(task: AnswerKey, lexicon: Lexicon) -> dict[ItemAnswer, str]:
+    """What each answer that the researcher accepted counts as, both normalised."""
+    return {
+        (item, task.normalise(answer, lexicon)): task.normalise(reading, lexicon)
+        for (item, answer), reading in lexicon.decisions.current().accepted.items()
+    }
+
+
+def _pooled(accepted: dict[ItemAnswer, str]) -> dict[ItemAnswer, str]:
+    """Where each accepted answer's votes end up, since what it counts as may be accepted in its turn."""
+    ends: dict[ItemAnswer, str] = {}
+    for item, answer in accepted:
+        passed = set()
+        while (item, answer) in accepted and (item, answer) not in ends and answer not in passed:
+            passed.add(answer)
+            answer = accepted[item, answer]
+        ends |= dict.fromkeys(((item, step) for step in passed), ends.get((item, answer), answer))
+    return ends
+
+
+def score(
+    answers: pd.DataFrame, task: AnswerKey, lexicon: Lexicon, people: pd.DataFrame | None = None
+) -> pd.Series:
+    """1 for each right answer and 0 for each wrong or blank one.
+
+    `answers` has `item`, `response` and the task's key column. Where the key is empty, the right answers
+    are the commonest among `people` (each `participant`'s first answer to the `item`), and ties all count.
+    Someone who is among `people` is judged by the others alone. With nobody to judge by, the score is NaN.
+
+    An answer that the researcher accepted counts as the one they named: it is right if that is in the key,
+    and without a key the two pool their votes.
+    """
+    given = normalised(answers["response"], task, lexicon).tolist()
+    key_cells = _texts(answers[task.key])
+    keys = {key: task.accepted(key, lexicon) for key in set(key_cells)}
+    accepted = acceptances(task, lexicon)
+    crowd = _Crowd(people if not all(keys.values()) else None, task, lexicon, accepted)
+    voters = answers["participant"].tolist() if "participant" in answers else [None] * len(answers)
+    rows = zip(answers["item"].tolist(), key_cells, given, voters, strict=True)
+    scores = [
+        float(answer in keys[key] or accepted.get((item, answer)) in keys[key])
+        if keys[key]
+        else crowd.agrees(item, answer, voter)
+        for item, key, answer, voter in rows
+    ]
+    return pd.Series(scores, index=answers.index, dtype=float)
+
+
+def commonest_answers(people: pd.DataFrame, task: AnswerKey, lexicon: Lexicon) -> dict[str, list[str]]:
+    """For each item, the answers that stand in for a key."""
+    crowd = _Crowd(people, task, lexicon, acceptances(task, lexicon))
+    return {item: sorted(answers) for item, (answers, _) in crowd.leaders.items()}
+
+
+class _Crowd:
+    def __init__(
+        self, people: pd.DataFrame | None, task: AnswerKey, lexicon: Lexicon, accepted: dict[ItemAnswer, str]
+    ) -> None:
+        self.pooled = _pooled(accepted)
+        self.votes: dict[str, Counter[str]] = {}
+        self.own_votes: dict[tuple[str, str | None], str] = {}
+        if people is not None:
+            given = normalised(people["response"], task, lexicon).tolist()
+            for item, person, typed in zip(
+                people["item"].tolist(), people["participant"].tolist(), given, strict=True
+            ):
+                answer = self.pooled.get((item, typed), typed)
+                if (item, person) not in self.own_votes:  # Of two answers, the first counts.
+                    self.own_votes[item, person] = answer
+                    if answer:
+                        self.votes.setdefault(item, Counter())[answer] += 1
+        self.leaders: dict[str, tuple[set[str], int]] = {}
+        for item, votes in self.votes.items():
+            most = max(votes.values())
+            self.leaders[item] = {answer for answer, count in votes.items() if count == most}, most
+
+    def agrees(self, item: str, answer: str, person: str | None) -> float:
+        if item not in self.votes:
+            return np.nan
+        answer = self.pooled.get((item, answer), answer)
+        leaders, most = self.leaders[item]
+        own = self.own_votes.get((item, person), "")
+        if own not in leaders:
+            return float(answer in leaders)
+        if len(leaders) > 1:  # Without the person's own vote, their answer drops out of the tie.
+            return float(answer in leaders and answer != own)
+        if most == 1:  # Theirs is the only vote.
+            return np.nan
+        return float(answer == own or self.votes[item][answer] == most - 1)

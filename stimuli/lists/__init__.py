@@ -1,0 +1,1 @@
+"""Stimulus lists: who gets which items, and in what order."""

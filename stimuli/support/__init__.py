@@ -1,0 +1,1 @@
+"""Plumbing that every package uses. It imports nothing else of ours."""

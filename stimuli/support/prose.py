@@ -1,0 +1,25 @@
+"""Counts and lists of names, as a sentence gives them."""
+
+import difflib
+from collections.abc import Iterable
+
+
+def nearest(word: str, valid: Iterable[str]) -> str:
+    """The valid name that `word` most resembles."""
+    return difflib.get_close_matches(word.casefold(), list(valid), n=1, cutoff=0)[0]
+
+
+def listed(values: Iterable[object], most: int = 6) -> str:
+    """A short comma-separated sample for a message."""
+    texts = [str(value) for value in values]
+    more = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + more
+
+
+def joined(names: list[str]) -> str:
+    """As in a sentence: a, b and c."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def plural(count: int, noun: str, nouns: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"

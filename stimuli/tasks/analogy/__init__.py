@@ -1,0 +1,1 @@
+"""Typed analogies (Linzen, Dupoux & Spector, 2016)."""

@@ -1,0 +1,1 @@
+"""Verifying quantified sentences about scenes (Mhasawade et al., 2018)."""

@@ -1,0 +1,173 @@
+"""Reading one row, as a researcher or another tool wrote it, as a sentence about a scene."""
+
+import random
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from stimuli.folder import StudyFolder
+from stimuli.support.text import fold, id_part
+from stimuli.tasks.base import Item
+from stimuli.tasks.verification.quantifiers import Quantifier, read_quantifiers
+from stimuli.tasks.verification.scenes import LETTERS, MAX_ENTITIES, ZONES, scene_text, zone_sizes
+from stimuli.tasks.verification.settings import MAX_DISPLAY_MS, VerificationSettings
+
+# A spreadsheet saves TRUE and FALSE in its own language.
+TRUTH_VALUES = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "1,0"), "true"),
+    **dict.fromkeys(("wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"), "true"),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "0,0"), "false"),
+    **dict.fromkeys(("falsch", "faux", "falso", "onwaar"), "false"),
+}
+
+
+def truth_value(text: str) -> str:
+    """`true` or `false` if the text is a way of writing one, and otherwise the text, folded."""
+    return TRUTH_VALUES.get(fold(text).removesuffix("."), fold(text))
+
+
+def verification_item(row: Item, study: StudyFolder) -> dict[str, str]:
+    """Raises ValueError with the cause if the row is not an item."""
+    settings = study.section("verification", VerificationSettings)
+    word, sentence = fold(row.get("word", "")), " ".join(row.get("sentence", "").split())
+    form = fold(row.get("form", "")) or ("nonce" if word == fold(settings.nonce_word) else "english")
+    if form not in ("english", "nonce"):
+        raise ValueError(f"form is '{form}', but must be english or nonce")
+    quantifier = _quantifier(row.get("quantifier", ""), word, sentence, study)
+    if form == "nonce":
+        if quantifier is None:
+            raise ValueError("a nonce item needs the word's meaning in quantifier")
+        word = word or fold(settings.nonce_word)
+        usual = nonce_sentence(word)
+    elif quantifier:
+        usual, usual_word = english_sentence(quantifier), english_word(quantifier)
+        if word in ("", fold(quantifier.name)):
+            word = usual_word
+        if word != usual_word:
+            usual = ""
+    else:
+        usual = ""
+    if not (sentence or usual):
+        raise ValueError(
+            f"no sentence is known for '{word}' as '{quantifier.name}'. Write one, or set form to nonce"
+            if quantifier
+            else "it needs a quantifier or a sentence"
+        )
+    own = "" if same_sentence(sentence, usual) else sentence
+    scene, name = _scene(row), quantifier.name if quantifier else ""
+    parts = [id_part(word), id_part(name), scene, *([id_part(sentence_key(own))] if own else [])]
+    return {
+        "item": ":".join(parts),
+        "form": form,
+        "word": word,
+        "quantifier": name,
+        "scene": scene,
+        "truth": _truth(row, quantifier, scene),
+        "sentence": own or usual,
+        "conservativity": _conservativity(quantifier) if quantifier else "",
+        **_display_limit(row, form, settings),
+    }
+
+
+def _quantifier(name: str, word: str, sentence: str, study: StudyFolder) -> Quantifier | None:
+    """The one named or, failing that, the one whose sentence or name is shown."""
+    if name.strip():
+        return read_quantifiers(study).find(name)
+    for quantifier in read_quantifiers(study).values():
+        if (
+            same_sentence(sentence, english_sentence(quantifier))
+            if sentence
+            else word == fold(quantifier.name)
+        ):
+            return quantifier
+    return None
+
+
+def _scene(row: Item) -> str:
+    written = row.get("scene", "").strip()
+    if not any(row.get(zone, "").strip() for zone in ZONES):
+        if not written:
+            raise ValueError(f"it needs a scene, or counts in {', '.join(ZONES)}")
+        return scene_text(written)
+    counts = [_whole_number(row, zone, MAX_ENTITIES) for zone in ZONES]
+    # The order follows from the counts alone, so that the item has the same id in any study.
+    scene = scene_text(written or arranged(counts, random.Random(str(counts))))
+    if zone_sizes(scene).tolist() != counts:
+        raise ValueError(
+            f"the scene {scene} does not have the counts in {', '.join(ZONES)}. Keep one of them"
+        )
+    return scene
+
+
+def _truth(row: Item, quantifier: Quantifier | None, scene: str) -> str:
+    stated = truth_value(row.get("truth", ""))
+    if stated not in ("true", "false", ""):
+        raise ValueError(f"truth is '{stated}', but must be true or false")
+    if quantifier is None:
+        if not stated and fold(row.get("kind", "")) != "filler":
+            raise ValueError("it needs a quantifier or a truth. Only a filler can do without both")
+        return stated
+    truth = "true" if quantifier.holds(zone_sizes(scene)) else "false"
+    if stated not in ("", truth):
+        raise ValueError(
+            f"truth is {stated}, but '{quantifier.name}' is {truth} of the scene {scene}. "
+            "Correct one of them, or leave truth empty"
+        )
+    return truth
+
+
+@cache
+def _conservativity(quantifier: Quantifier) -> str:
+    return "conservative" if quantifier.conservative else "non-conservative"
+
+
+def _display_limit(row: Item, form: str, settings: VerificationSettings) -> dict[str, str]:
+    """Kept with the item, so that each stored answer says under what limit it was given."""
+    if row.get("display_ms", "").strip():
+        return {"display_ms": str(_whole_number(row, "display_ms", MAX_DISPLAY_MS))}
+    if not settings.display_ms:
+        return {}
+    example = form == "nonce" and fold(row.get("kind", "")) == "practice"
+    return {"display_ms": "0" if example else str(settings.display_ms)}
+
+
+def _whole_number(row: Item, column: str, most: int) -> int:
+    text = row.get(column, "").strip() or "0"
+    match = re.fullmatch(r"([0-9]{1,9})([.,]0)?", text)
+    if match is None or int(match[1]) > most:
+        raise ValueError(f"{column} is '{text[:40]}', but must be a whole number from 0 to {most}")
+    return int(match[1])
+
+
+def english_sentence(quantifier: Quantifier) -> str:
+    # "All circles are blue", but "Most blue shapes are circles".
+    text = re.sub(r"\b(are|are not) \{B\}(?=\.?$)", r"\1 blue", quantifier.sentence.strip())
+    return _capitalised(text.replace("{A}", "circles").replace("{B}", "blue shapes"))
+
+
+def english_word(quantifier: Quantifier) -> str:
+    """What stands before the first noun: *most* for all four quantifiers that use it."""
+    opening = fold(re.split(r"\{[AB]\}", quantifier.sentence)[0])
+    return re.sub(r"( of)? the$", "", opening) or fold(quantifier.name)
+
+
+def nonce_sentence(word: str) -> str:
+    return _capitalised(f"{word} circles are blue.")
+
+
+def same_sentence(first: str, second: str) -> bool:
+    return sentence_key(first) == sentence_key(second)
+
+
+def sentence_key(sentence: str) -> str:
+    """Letter case, spacing and a final full stop do not make a new sentence."""
+    return fold(sentence).removesuffix(".").strip()
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def arranged(sizes: Iterable[int], rng: random.Random) -> str:
+    letters = [letter for letter, count in zip(LETTERS, sizes, strict=True) for _ in range(count)]
+    return "".join(rng.sample(letters, len(letters)))

@@ -1,0 +1,104 @@
+"""Verification: is this sentence true of this scene?"""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from stimuli.answers.lexicon import Lexicon
+from stimuli.folder import StudyFolder
+from stimuli.support.text import fill, fold_answer
+from stimuli.tasks.base import Item, ListGroup, Task
+from stimuli.tasks.verification.forms import form_groups, generated_items
+from stimuli.tasks.verification.rows import truth_value, verification_item
+from stimuli.tasks.verification.scenes import LETTERS, ZONES
+from stimuli.tasks.verification.settings import VerificationWording
+
+# For rehearsals, in log-odds. They go by what is shown, so no conservativity gap is built in.
+FORM_DIFFICULTY = {"english": -1.6, "nonce": 1.0}
+WORD_DIFFICULTY = {"most": 0.7, "exactly half": 0.9}
+NEGATION_DIFFICULTY, SHAPE_DIFFICULTY = 0.6, 0.02
+
+
+class Verification(Task):
+    name = "verification"
+    stratify_by = "form"
+    columns = ("form", "word", "quantifier", "scene", "truth", "sentence", "conservativity")
+    required = ("scene",)
+    key = "truth"
+    factors = ("quantifier", "truth")
+    cells = ("quantifier",)
+    cell_name = "quantifier"
+    predictors = ("conservativity",)
+    typed = False
+    choices = ("true", "false")
+    chance = 0.5
+    sections = ("verification", "quantifiers")
+    wording = VerificationWording
+    how_to_generate = "name a form in [verification] forms"
+
+    def required_in_items(self, columns: Collection[str]) -> tuple[str, ...]:
+        return () if set(ZONES).intersection(columns) else self.required
+
+    def complete(self, row: Item, study: StudyFolder) -> dict[str, str]:
+        return verification_item(row, study)
+
+    def generate(self, study: StudyFolder) -> list[dict[str, str]]:
+        return generated_items(study)
+
+    def list_groups(self, items: Sequence[Item], study: StudyFolder) -> list[ListGroup]:
+        return form_groups(items, study)
+
+    def instructions(self, items: Sequence[Item]) -> str:
+        return "instructions-nonce" if any(item["form"] == "nonce" for item in items) else "instructions"
+
+    def display(self, item: Item) -> dict[str, Any]:
+        return {
+            "sentence": item["sentence"],
+            "scene": item["scene"],
+            "display_ms": int(item.get("display_ms") or 0),
+            "example": item["form"] == "nonce" and item["kind"] == "practice",
+        }
+
+    def as_text(self, item: Item, study: StudyFolder) -> str:
+        """The sentence, the picture as a screen reader hears it, and the buttons."""
+        wording = study.wording(VerificationWording)
+        names = (wording.yellow_circle, wording.blue_circle, wording.blue_square, wording.yellow_square)
+        shapes = ", ".join(names[LETTERS.index(zone)] for zone in item["scene"])
+        picture = fill(wording.picture, {"shapes": shapes})
+        return f"{item['sentence']}\n{picture}\n{wording.true_label} / {wording.false_label}?"
+
+    def practice_for(self, item: Item, practice: Sequence[Item]) -> Sequence[Item] | None:
+        own = [other for other in practice if other["form"] == item["form"]]
+        if item["form"] != "nonce":
+            return own
+        own = [other for other in own if other["quantifier"] == item["quantifier"]]
+        return own if any(other["word"] == item["word"] for other in own) else None
+
+    def written(self, answer: str, study: StudyFolder) -> str:
+        wording = study.wording(VerificationWording)
+        return wording.true_label if answer == "true" else wording.false_label
+
+    def spellings(self, answer: str, study: StudyFolder) -> list[str]:
+        forms = [self.written(answer, study), answer, "yes" if answer == "true" else "no"]
+        return [form for form in forms if truth_value(self.from_text(form, study)) == answer]
+
+    def from_text(self, text: str, study: StudyFolder) -> str:
+        labels = {fold_answer(self.written(choice, study)): choice for choice in self.choices}
+        return labels.get(fold_answer(text), text)
+
+    def label(self, item: Item) -> str:
+        meaning = f" ({item['quantifier']})" if item["form"] == "nonce" else ""
+        return f"{item['sentence']}{meaning} {item['scene']}"
+
+    def likely_errors(self, item: Item, lexicon: Lexicon) -> list[str]:
+        return ["true", "false"]
+
+    def difficulty(self, item: Item) -> float:
+        return (
+            FORM_DIFFICULTY[item["form"]]
+            + WORD_DIFFICULTY.get(item["word"], 0)
+            + NEGATION_DIFFICULTY * ("not" in item["sentence"].casefold().split())
+            + SHAPE_DIFFICULTY * len(item["scene"])
+        )
+
+    def normalise(self, answer: str, lexicon: Lexicon) -> str:
+        return truth_value(answer)

@@ -1,1 +1,0 @@
-"""What the verification task is made of: its settings, sentences and generated scenes."""
