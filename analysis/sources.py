@@ -10,8 +10,8 @@ from stimuli.study import Study
 
 
 def stored_responses(study: Study) -> pd.DataFrame:
-    from experiment.records import snapshot
-    from experiment.sites.study import StudySite
+    from experiment.sites import StudySite
+    from experiment.store.records import snapshot
 
     with StudySite(study.folder).open_store() as database:
         return snapshot(database, study).responses
@@ -24,7 +24,7 @@ def model_runs(
 
     With `named_only`, the study's own models are left out.
     """
-    from models.predictions import run_models
+    from models.cache import run_models
     from models.registry import study_models, with_own_models
 
     models = study_models(study, request.vectors)

@@ -16,9 +16,9 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from models.conservativity.jobs import Experiment
-from models.conservativity.settings import LEARNING_RATES, NetworkSettings, conditions_of
 from models.lstm.engines import GROUP, Engine
+from models.lstm.quantifier.jobs import NetworkJob
+from models.lstm.quantifier.settings import LEARNING_RATES, NetworkSettings, conditions_of
 from models.sweeps.runner import Job, Sweep, Tables, run_sweep
 from models.sweeps.workers import LocalWorkers
 from stimuli.study import Study
@@ -28,7 +28,7 @@ from stimuli.tasks.verification.quantifiers import read_quantifiers
 MOST_MEAN_DIFFERENCE = 0.01
 
 
-def with_processor_time(experiment: Experiment, jobs: list[Job]) -> list[Tables]:
+def with_processor_time(experiment: NetworkJob, jobs: list[Job]) -> list[Tables]:
     start = time.process_time()
     results = experiment(jobs)
     share = pd.DataFrame({"seconds": [(time.process_time() - start) / len(jobs)]})
@@ -40,7 +40,7 @@ def timed_sweep(engine: Engine, networks: int, steps: int | None) -> tuple[float
     settings = NetworkSettings.model_validate({"engine": engine, "steps": steps})
     known = read_quantifiers(Study.template("conservativity"))
     conditions = {condition.name: condition for condition in conditions_of(settings, "paper", known)}
-    experiment = Experiment(
+    experiment = NetworkJob(
         settings,
         balanced=False,
         learning_rate=LEARNING_RATES["paper"],

@@ -1,4 +1,4 @@
-"""`yoked serve`, `simulate`, `export` and `forget`."""
+"""The commands that run a study and look after its data."""
 
 import logging
 import signal
@@ -22,9 +22,9 @@ def serve(folder: Path, host: str, port: int | None) -> None:
     """Run a study, or a psiTurk task folder."""
     from experiment import credentials
     from experiment.dashboard.routes import mount
-    from experiment.guards import log
-    from experiment.server import Server
     from experiment.sites import open_site
+    from experiment.web.security import log
+    from experiment.web.server import Server
 
     site = open_site(folder)
     with site.open_store(create=True) as database:
@@ -60,8 +60,8 @@ def simulate(
     folder: Path, participants: int | None, url: str, at_once: int, careless: float, dropout: float
 ) -> None:
     """Rehearse the study with simulated people, through the real HTTP routes."""
-    from experiment.simulation import crowd
-    from experiment.simulation.respondent import Habits
+    from experiment.rehearsal import crowd
+    from experiment.rehearsal.respondent import Habits
     from stimuli.lists.files import STALE, lists_are_stale
     from stimuli.study import Study
 
@@ -93,7 +93,7 @@ def simulate(
 @click.option("--recruiter-ids", is_flag=True, help="Include the ids that identify people.")
 def export(folder: Path, out: Path | None, form: str | None, recruiter_ids: bool) -> None:
     """Write the responses as CSV files, a data set to share, or a pack for an ethics board."""
-    from experiment.sharing.writing import write_data_set, write_files
+    from experiment.export.writing import write_data_set, write_files
     from experiment.sites import open_site
 
     site = open_site(folder)
@@ -146,3 +146,97 @@ def forget(arguments: tuple[str, ...], yes: bool) -> None:
         database.scrub()
     click.echo(f"Erased {listed(labels)}, except for what payment needs.")
     note("Earlier exports, results and backups still hold their answers. Make them again or delete them.")
+
+
+@click.command(cls=Command)
+@study_folder
+@click.option("--pause", is_flag=True, help="Turn newcomers away. People who have started can finish.")
+@click.option("--resume", is_flag=True, help="Let newcomers in again.")
+def status(folder: Path, pause: bool, resume: bool) -> None:
+    """Show how full each list is, who dropped out, and who was excluded or flagged."""
+    from experiment.dashboard.overview import groups, is_paused, set_paused
+    from experiment.dashboard.text import status_text
+    from experiment.sites import open_site
+
+    if pause and resume:
+        raise click.UsageError("Give --pause or --resume, not both.")
+    site = open_site(folder)
+    with site.open_store(create=pause) as database:  # A study can be paused before it is first served.
+        if pause or resume:
+            set_paused(database, pause)
+        click.echo(status_text(site.title, is_paused(database), groups(site.roster(database))))
+
+
+@click.command(cls=Command)
+@study_folder
+@click.option(
+    "--out",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="A new file, or an existing folder.  [default: a dated file in DIR/backups]",
+)
+def backup(folder: Path, out: Path | None) -> None:
+    """Copy the whole database into one file, even while the server runs."""
+    from experiment.credentials import private_folder
+    from experiment.sites import open_site
+    from experiment.store.backups import dated_path, write_backup
+
+    site = open_site(folder)
+    with site.open_store() as database:
+        out = out or private_folder(folder / "backups")
+        path = dated_path(out) if out.is_dir() else out
+        counts, strangers = write_backup(database, path, site.title)
+    click.echo(f"Wrote {path}\n{_contents(counts)}")
+    if strangers:
+        note(f"Left out tables that yoked did not make: {listed(strangers)}.")
+
+
+@click.command(cls=Command)
+@click.argument("file", type=click.Path(path_type=Path))
+@study_folder
+def restore(file: Path, folder: Path) -> None:
+    """Fill a study's empty database from a backup."""
+    from experiment.restoring import restore_backup
+    from experiment.sites import open_site
+    from experiment.store.backups import opened_backup
+
+    with opened_backup(file) as saved:
+        site = open_site(folder)
+        counts = restore_backup(saved, site)
+    click.echo(f"Restored {saved.title} as it was at {saved.made_at}.\n{_contents(counts)}")
+    if saved.title != site.title:
+        note(f"The study in {folder} has another title: {site.title}.")
+    note(
+        "Answers and payments since then are missing, and anyone erased since then is back. "
+        "See to both before you serve or pay."
+    )
+
+
+@click.command(cls=Command)
+@study_folder
+@click.option("--url", default="", help="Where the study is being served.  [default: [experiment] url]")
+def check(folder: Path, url: str) -> None:
+    """Take one uncounted run through the study's address, before launch."""
+    from experiment.rehearsal.check import Check, launch_warnings
+    from experiment.sites import StudySite, open_site
+
+    site = open_site(folder)
+    if not isinstance(site, StudySite):
+        raise UserError(
+            f"{folder}: only a study with a study.toml can be checked. "
+            "Try this task by hand, with the link that `yoked serve` prints."
+        )
+    run, warnings = Check(site, url), site.launch_notes()
+    for passed in run.steps():
+        click.echo(f"ok  {passed}")
+    warnings += launch_warnings(run)
+    for warning in warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    click.echo(f"{run.url} works" + (f", with {plural(len(warnings), 'warning')}." if warnings else "."))
+
+
+def _contents(counts: dict[str, int]) -> str:
+    from experiment.restoring import SETUP_TABLES
+
+    held = [f"{name} {count:,}" for name, count in counts.items() if count and name not in SETUP_TABLES]
+    return f"Rows, previews included: {', '.join(held)}." if held else "It holds no participants."

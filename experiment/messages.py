@@ -1,4 +1,4 @@
-"""What a browser may send, and the limits on it."""
+"""What a browser may send, the limits on it, and the refusal of anything else."""
 
 from typing import Annotated
 
@@ -52,3 +52,11 @@ class Trial(Message):
 class Save(Message):
     trials: list[Trial] = Field([], max_length=MAX_TRIALS_PER_REQUEST)
     answers: dict[Name, Answer] = Field({}, max_length=MAX_TRIALS_PER_REQUEST)
+
+
+class Refused(Exception):
+    """A request that changes nothing, with the HTTP status that says why."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status

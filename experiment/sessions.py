@@ -1,5 +1,6 @@
 """A participant's way through the study, from arrival to completion code. Knows nothing of HTTP."""
 
+import logging
 import random
 import time
 from typing import Any
@@ -7,18 +8,15 @@ from typing import Any
 import sqlalchemy as sa
 
 from experiment import credentials
-from experiment.guards import log
-from experiment.messages import Arrival, Consent, Save
-from experiment.pages import page_names
-from experiment.records import mark_answered
+from experiment.messages import Arrival, Consent, Refused, Save
 from experiment.recruiters import Outcome, Recruit, Recruiter
-from experiment.refusals import Refused
-from experiment.saving import UNKNOWN_TOKEN, Saver
 from experiment.settings import read_settings
-from experiment.store import people, places, schema
+from experiment.store import people, schema
 from experiment.store.database import Database
+from experiment.store.records import list_items, mark_answered, responses_table
+from experiment.store.saving import UNKNOWN_TOKEN, Saver
 from experiment.store.schema import FINISHED, Kind, Status
-from experiment.store.tables import list_items, responses_table
+from experiment.wording import page_names
 from stimuli.exclusions import QUESTION_PREFIX, exclusion_reasons
 from stimuli.lists.files import read_lists
 from stimuli.lists.order import Orderer
@@ -28,6 +26,7 @@ from stimuli.support.text import alternatives
 from stimuli.tasks import Item
 
 Reply = dict[str, Any]
+log = logging.getLogger("yoked")
 
 
 def outcome_code(recruiter: Recruiter, database: Database, outcome: Outcome) -> str:
@@ -66,7 +65,7 @@ class Sessions:
         with self.database.read() as connection:
             person = people.by_token(connection, token)
             if person is not None and person.status != Status.DECLINED:
-                return self._standing(connection, person)
+                return self._session_state(connection, person)
             admission = self._admit(connection, cohort, recruit, arrival)
         return admission if isinstance(admission, dict) else {"state": "new"}
 
@@ -79,7 +78,7 @@ class Sessions:
                 raise Refused(400, "No such version of the consent form.")
             person = people.by_token(connection, token)
             if person is not None and person.status != Status.DECLINED:
-                return self._standing(connection, person)
+                return self._session_state(connection, person)
             now = time.time()
             values: dict[str, Any] = {"kind": cohort.kind, "wave": cohort.wave, "joined_at": now}
             values |= {"consent_version": consent.version, "status": Status.DECLINED}
@@ -99,7 +98,7 @@ class Sessions:
             person = self._known(connection, token)
             self._record_identity(connection, person, recruit, ip_address)
             _log_event(person, f"joined list {person.list_number}")
-            return self._standing(connection, person)
+            return self._session_state(connection, person)
 
     def save(self, token: str, save: Save) -> Reply:
         person = self._saver.save(token, save)
@@ -117,7 +116,7 @@ class Sessions:
             person = self._known(connection, token)
             trials = responses_table(connection, self.study.task, person.id)
             if person.status != Status.ACTIVE or len(trials) < person.trial_count:
-                return self._standing(connection, person)
+                return self._session_state(connection, person)
         unasked = {QUESTION_PREFIX + name: "" for name in self.study.rules.require}
         trials = self.study.with_current_keys(
             trials.assign(**{name: trials.get(name, "") for name in unasked})
@@ -127,14 +126,14 @@ class Sessions:
             person = self._known(connection, token, lock=True)
             if person.status == Status.ACTIVE:
                 now = time.time()
-                cohort = places.Cohort(person.kind, person.wave, per_list)
+                cohort = people.Cohort(person.kind, person.wave, per_list)
                 status = (
-                    Status.USABLE if places.has_place(connection, cohort, person, now) else Status.SURPLUS
+                    Status.USABLE if people.has_place(connection, cohort, person, now) else Status.SURPLUS
                 )
                 status = Status.EXCLUDED if reason else status
                 people.change(connection, person.id, status=status, reason=reason, finished_at=now)
                 _log_event(person, f"finished: {status}")
-            return self._standing(connection, self._known(connection, token))
+            return self._session_state(connection, self._known(connection, token))
 
     def withdraw(self, token: str) -> Reply:
         with self.database.exclusive() as connection:
@@ -144,17 +143,17 @@ class Sessions:
         _log_event(person, "withdrew")
         return self._withdrawn(person)
 
-    def _cohort(self, arrival: Arrival) -> places.Cohort:
+    def _cohort(self, arrival: Arrival) -> people.Cohort:
         experiment = self.settings.experiment
         if rehearsal := arrival.rehearsal:
             if not credentials.matches(rehearsal.secret, self._simulation_secret):
                 raise Refused(403, f"Simulated people need the server's data/{credentials.SIMULATION}.")
             per_list = experiment.per_list if rehearsal.per_list is None else rehearsal.per_list
-            return places.Cohort(Kind.SIMULATED, experiment.wave, per_list)
+            return people.Cohort(Kind.SIMULATED, experiment.wave, per_list)
         # MTurk-style recruiters mark a preview with this assignment id.
         if "preview" in arrival.query or arrival.query.get("assignmentId") == "ASSIGNMENT_ID_NOT_AVAILABLE":
-            return places.Cohort(Kind.PREVIEW, experiment.wave, 0)
-        return places.Cohort(Kind.REAL, experiment.wave, experiment.per_list)
+            return people.Cohort(Kind.PREVIEW, experiment.wave, 0)
+        return people.Cohort(Kind.REAL, experiment.wave, experiment.per_list)
 
     def _recruit(self, arrival: Arrival) -> Recruit | None:
         return (
@@ -164,7 +163,7 @@ class Sessions:
         )
 
     def _admit(
-        self, connection: sa.Connection, cohort: places.Cohort, recruit: Recruit | None, arrival: Arrival
+        self, connection: sa.Connection, cohort: people.Cohort, recruit: Recruit | None, arrival: Arrival
     ) -> int | Reply:
         """The list for a newcomer, or the reply that turns them away."""
         if cohort.kind == Kind.REAL:
@@ -175,7 +174,7 @@ class Sessions:
             if connection.execute(sa.select(schema.study.c.paused)).scalar_one():
                 return self._farewell("paused", "full", cohort.kind)
         named = [number for number in self._versions if str(number) == arrival.query.get("preview")]
-        number = places.least_filled(connection, cohort, named or self._versions, time.time())
+        number = people.least_filled(connection, cohort, named or self._versions, time.time())
         return self._farewell("full", "full", cohort.kind) if number is None else number
 
     def _place_on(self, number: int, token: str, consent: Consent, now: float) -> dict[str, Any]:
@@ -210,7 +209,7 @@ class Sessions:
             raise Refused(403, UNKNOWN_TOKEN)
         return person
 
-    def _standing(self, connection: sa.Connection, person: sa.Row) -> Reply:
+    def _session_state(self, connection: sa.Connection, person: sa.Row) -> Reply:
         if person.status == Status.WITHDRAWN:
             return self._withdrawn(person)
         if person.status in FINISHED:

@@ -1,13 +1,16 @@
-"""Everything that participants read, apart from pages/. The [wording] section can replace any of it."""
+"""Everything that participants read: the Markdown pages, and the lines that [wording] can replace."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
+from markdown_it import MarkdownIt
 from pydantic import create_model
 
 from stimuli.study import Study
 from stimuli.support.toml import Section, validate
-from stimuli.tasks import TASKS
+from stimuli.tasks import TASKS, Item
+
+PAGES = ("consent", "instructions", "debrief")
 
 
 class Wording(Section):
@@ -71,3 +74,13 @@ def read_wording(study: Study) -> Wording:
     if isinstance(values, Mapping):
         values = {key: value for key, value in values.items() if key.lower() not in others}
     return validate(kind, values, study.settings_path, "wording")
+
+
+def page_names(study: Study, lists: Iterable[Sequence[Item]]) -> list[str]:
+    return list(dict.fromkeys((*PAGES, *map(study.task.instructions, lists))))
+
+
+def to_html(markdown: str) -> str:
+    """HTML in the text stays text, and links open beside the study so that nobody loses their place."""
+    html = MarkdownIt("commonmark", {"html": False}).enable("table").render(markdown)
+    return html.replace("<a href=", '<a target="_blank" rel="noopener" href=')

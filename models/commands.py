@@ -13,7 +13,7 @@ from stimuli.support.errors import UserError
 @study_folder
 def predict(folder: Path) -> None:
     """Run the study's models on its items."""
-    from models.predictions import run_models
+    from models.cache import run_models
     from models.registry import study_models
     from models.vectors.sections import section_report
     from stimuli.answers.scoring import score
@@ -54,9 +54,9 @@ def predict(folder: Path) -> None:
 @click.option("--workers", type=click.IntRange(1, 1024), help="Local processes.  [default: one a core]")
 def sweep(folder: Path, scheduler: str | None, workers: int | None) -> None:
     """Train and score a grid of models. An interrupted sweep resumes."""
-    from models.predictions import predictions_of
+    from models.cache import predictions_of
     from models.registry import study_models
-    from models.sweeps.model import SweptModel
+    from models.sweeps.runner import SweptModel
     from models.sweeps.workers import LocalWorkers, cluster
     from stimuli.study import Study
 

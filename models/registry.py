@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from models.base import Model
-from models.conservativity.model import QuantifierLSTMSettings
-from models.grounded.model import GroundedSettings
 from models.language.model import LanguageSettings
-from models.own.function import Function, FunctionModel
-from models.own.table import TableSettings
+from models.lstm.grounded.model import GroundedSettings
+from models.lstm.quantifier.model import QuantifierLSTMSettings
+from models.own import Function, FunctionModel, TableSettings
 from models.skipgram.model import SweepSettings
 from models.vectors.model import VectorSettings
 from stimuli.study import Study

@@ -8,9 +8,9 @@ import sys
 import time
 from contextlib import contextmanager
 
-from experiment.records import snapshot
-from experiment.server import running
 from experiment.sites import open_site
+from experiment.store.records import snapshot
+from experiment.web.server import running
 from stimuli.study import Study
 from yoked.cli import main
 

@@ -5,9 +5,7 @@ import click
 from analysis.compare import compare
 from analysis.importers.commands import import_
 from analysis.power.commands import power
-from experiment.commands import export, forget, serve, simulate
-from experiment.dashboard.commands import status
-from experiment.operations.commands import backup, check, restore
+from experiment.commands import backup, check, export, forget, restore, serve, simulate, status
 from experiment.prolific.commands import prolific
 from models.commands import predict, sweep
 from models.skipgram.commands import train_vectors

@@ -10,8 +10,9 @@ from flask import Response, request
 from itsdangerous import BadData, TimestampSigner
 
 from experiment import credentials
-from experiment.refusals import RateLimit, Refused
+from experiment.messages import Refused
 from experiment.store.database import Database
+from experiment.web.security import RateLimit
 
 SIGNED_IN_SECONDS = 12 * 60 * 60
 ATTEMPTS = 10

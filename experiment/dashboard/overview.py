@@ -6,8 +6,11 @@ from collections import Counter
 from dataclasses import dataclass
 
 import pandas as pd
+import sqlalchemy as sa
 
-from experiment.sites.base import Roster
+from experiment.base import Roster
+from experiment.store import schema
+from experiment.store.database import Database
 from experiment.store.schema import DROPPED, FINISHED, Status
 
 LIST_STATUSES = (Status.USABLE, Status.ACTIVE, DROPPED, Status.EXCLUDED, Status.SURPLUS)
@@ -160,3 +163,22 @@ def _flags(people: pd.DataFrame) -> list[Flagged]:
         for flag in flags.split():
             raised.setdefault(flag, {})[label] = str(status)
     return [Flagged(flag, FLAG_MEANINGS.get(flag, flag), who) for flag, who in raised.items() if who]
+
+
+def is_paused(database: Database) -> bool:
+    with database.read() as connection:
+        return bool(connection.execute(sa.select(schema.study.c.paused)).scalar_one())
+
+
+def set_paused(database: Database, paused: bool) -> None:
+    with database.exclusive() as connection:
+        connection.execute(schema.study.update().values(paused=paused))
+
+
+def standing(paused: bool, needed: int, target: int) -> tuple[str, str]:
+    """A word for the state of recruitment, and what it means."""
+    if paused:
+        return "Paused", "Newcomers are turned away. People who have started can finish."
+    if target and not needed:
+        return "Complete", "Every list has its target of usable participants."
+    return "Open", "Newcomers can join while a list has a free place." if target else "Newcomers can join."

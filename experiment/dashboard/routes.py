@@ -1,26 +1,31 @@
-"""The dashboard's routes.
+"""The dashboard's routes. All who watch share one reading of the store, so they cannot starve saves."""
 
-They borrow nothing from the application that they join, which may be a researcher's own psiTurk task.
-Every address in a page or a redirect is relative, so a proxy can serve the study under any path.
-"""
-
+import io
+import threading
+import time
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
-from flask import Blueprint, Flask, Response, request
+from flask import Blueprint, Flask, Response, request, send_file
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from werkzeug.utils import secure_filename
 
 from experiment import credentials
+from experiment.base import Site
 from experiment.dashboard.access import Access
-from experiment.dashboard.downloads import Downloads
-from experiment.dashboard.overview import ABOUT_FLAGS, groups
-from experiment.dashboard.pausing import is_paused, set_paused, standing
-from experiment.dashboard.readings import Readings
-from experiment.guards import log
-from experiment.refusals import Refused
-from experiment.sites.base import Site
+from experiment.dashboard.overview import ABOUT_FLAGS, Group, groups, is_paused, set_paused, standing
+from experiment.messages import Refused
 from experiment.store.database import Database
+from experiment.web.security import log
 from stimuli.support.errors import UserError
 from stimuli.support.prose import plural
+
+FRESH_SECONDS = 5
+REST_PER_SECOND_READ = 10
+"""However large the store, reading it takes under a tenth of the server's time."""
 
 NAME = "yoked_dashboard"
 MAX_FORM_BYTES = 4096
@@ -44,6 +49,59 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.globals.update(plural=plural, about_flags=ABOUT_FLAGS, password_file=credentials.DASHBOARD)
+
+
+@dataclass(frozen=True)
+class Reading:
+    groups: list[Group]
+    taken_at: datetime
+    stale_at: float
+
+
+class Readings:
+    def __init__(self, read: Callable[[], list[Group]]) -> None:
+        self._read = read
+        self._latest: Reading | None = None
+        self._reading = threading.Lock()
+
+    def latest(self) -> Reading:
+        # Waiting for another request's reading would take up a thread that a save could use.
+        if self._latest is not None and self._reading.locked():
+            return self._latest
+        with self._reading:
+            started = time.monotonic()
+            if self._latest is None or started >= self._latest.stale_at:
+                taken_at, groups = datetime.now(UTC), self._read()
+                ended = time.monotonic()
+                rest = max(FRESH_SECONDS, REST_PER_SECOND_READ * (ended - started))
+                self._latest = Reading(groups, taken_at, ended + rest)
+            return self._latest
+
+
+class Downloads:
+    def __init__(self, site: Site, database: Database) -> None:
+        self._site, self._database = site, database
+        self._exporting = threading.Lock()
+
+    def archive(self, format: str, recruiter_ids: bool) -> Response:
+        if format not in self._site.formats:
+            raise Refused(400, f"This study can be downloaded as {' or '.join(self._site.formats)}.")
+        # One at a time, which leaves the server's other threads to participants.
+        if not self._exporting.acquire(blocking=False):
+            raise Refused(429, "Another download is being prepared. Try again in a moment.")
+        try:
+            content = io.BytesIO()
+            with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+                for name, text in self._site.export(self._database, format, recruiter_ids).files.items():
+                    archive.writestr(name, text)
+        except UserError as error:
+            raise Refused(400, error.message) from error
+        finally:
+            self._exporting.release()
+        content.seek(0)
+        stem = secure_filename(self._site.title.lower())[:60] or "study"
+        name = f"{stem}-{datetime.now(UTC):%Y%m%d-%H%M}{'-with-recruiter-ids' if recruiter_ids else ''}.zip"
+        return send_file(content, "application/zip", as_attachment=True, download_name=name)
 
 
 def mount(app: Flask, site: Site, database: Database) -> None:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from experiment.dashboard.overview import ABOUT_FLAGS, LIST_STATUSES, Group, Tally
-from experiment.dashboard.pausing import standing
+from experiment.dashboard.overview import ABOUT_FLAGS, LIST_STATUSES, Group, Tally, standing
 from stimuli.support.prose import listed, plural
 
 LONGEST_BAR = 24

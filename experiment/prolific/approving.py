@@ -5,7 +5,7 @@ import time
 import click
 
 from experiment.prolific.api import ID
-from experiment.prolific.desk import Desk
+from experiment.prolific.context import ProlificContext
 from experiment.prolific.ledger import IN_FLIGHT_MINUTES
 from experiment.prolific.money import money
 from experiment.prolific.review import Review, read_records
@@ -17,12 +17,12 @@ POLL_PAUSES = (1.0, 2.0, 4.0, 8.0, 15.0)
 MOST_AT_ONCE = 500
 
 
-def approve(desk: Desk) -> None:
-    if not desk.has_token:
-        _print_lists(desk)
+def approve(context: ProlificContext) -> None:
+    if not context.has_token:
+        _print_lists(context)
         return
-    reviews = desk.survey()
-    finished_waves = {record.wave for record in read_records(desk.database) if record.finished}
+    reviews = context.survey()
+    finished_waves = {record.wave for record in read_records(context.database) if record.finished}
     for wave in sorted(finished_waves - reviews.keys()):
         note(
             f"Wave '{wave}' has finishers but no study on record, so they are not approved here. "
@@ -39,23 +39,23 @@ def approve(desk: Desk) -> None:
         count, reward = len(review.to_approve()), review.listing.reward
         click.echo(
             f"Wave '{review.wave}': {plural(count, 'submission')} at {money(reward)}: "
-            f"{money(desk.api.cost(reward, count))} with fees and tax, set aside earlier."
+            f"{money(context.api.cost(reward, count))} with fees and tax, set aside earlier."
         )
-    desk.confirm("Approve them?")
+    context.confirm("Approve them?")
     for review in due:
-        _approve_wave(desk, review)
+        _approve_wave(context, review)
 
 
-def _approve_wave(desk: Desk, review: Review) -> None:
+def _approve_wave(context: ProlificContext, review: Review) -> None:
     due = [submission.id for submission in review.to_approve()]
     for start in range(0, len(due), MOST_AT_ONCE):
-        with desk.ledger.claiming_approvals(due[start : start + MOST_AT_ONCE]) as claimed:
+        with context.ledger.claiming_approvals(due[start : start + MOST_AT_ONCE]) as claimed:
             if claimed:
-                desk.api.approve(claimed)
+                context.api.approve(claimed)
     waiting = set(due)
     for pause in POLL_PAUSES:
         time.sleep(pause)
-        waiting -= {one.id for one in desk.api.submissions(review.listing.id) if one.is_paid}
+        waiting -= {one.id for one in context.api.submissions(review.listing.id) if one.is_paid}
         if not waiting:
             break
     click.echo(f"Wave '{review.wave}': {len(due) - len(waiting)} approved.")
@@ -66,16 +66,16 @@ def _approve_wave(desk: Desk, review: Review) -> None:
         )
 
 
-def _print_lists(desk: Desk) -> None:
+def _print_lists(context: ProlificContext) -> None:
     """Only ids go to standard output, so it can be piped to the clipboard."""
-    finishers = [record for record in read_records(desk.database) if record.finished]
+    finishers = [record for record in read_records(context.database) if record.finished]
     if odd := [record.label for record in finishers if not ID.fullmatch(record.prolific_id)]:
         note(f"Left out, because what their link held is not a Prolific id: {listed(odd, len(odd))}.")
     if not finishers:
         note("Nobody from Prolific has finished yet.")
     for wave in dict.fromkeys(record.wave for record in finishers):
         ids = {row.prolific_id for row in finishers if row.wave == wave and ID.fullmatch(row.prolific_id)}
-        reward = desk.prolific.reward if wave == desk.experiment.wave else 0
+        reward = context.prolific.reward if wave == context.experiment.wave else 0
         cost = f" ({money(reward * len(ids))} before fees)" if reward else ""
         note(
             f"{TOKEN_VARIABLE} is not set. Paste {plural(len(ids), 'id')}{cost} into the bulk approval "

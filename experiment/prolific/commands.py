@@ -34,13 +34,13 @@ def prolific() -> None:
 def create(folder: Path, adopt: str) -> None:
     """Make this wave's draft, or bring it up to date. Spends nothing."""
     from experiment.prolific import recruiting
-    from experiment.prolific.desk import open_desk
+    from experiment.prolific.context import open_context
 
-    with open_desk(folder) as desk:
+    with open_context(folder) as context:
         if adopt:
-            recruiting.adopt(desk, adopt.strip())
+            recruiting.adopt(context, adopt.strip())
         else:
-            recruiting.create(desk)
+            recruiting.create(context)
 
 
 @prolific.command()
@@ -49,21 +49,21 @@ def create(folder: Path, adopt: str) -> None:
 def publish(folder: Path, yes: bool) -> None:
     """Start recruiting this wave."""
     from experiment.prolific import recruiting
-    from experiment.prolific.desk import open_desk
+    from experiment.prolific.context import open_context
 
-    with open_desk(folder, yes) as desk:
-        recruiting.publish(desk)
+    with open_context(folder, yes) as context:
+        recruiting.publish(context)
 
 
 @prolific.command()
 @study_folder
 def status(folder: Path) -> None:
     """Show submissions, spending, and what needs a decision."""
-    from experiment.prolific import overview
-    from experiment.prolific.desk import open_desk
+    from experiment.prolific.context import open_context
+    from experiment.prolific.status import print_status
 
-    with open_desk(folder) as desk:
-        overview.status(desk)
+    with open_context(folder) as context:
+        print_status(context)
 
 
 @prolific.command("top-up")
@@ -72,10 +72,10 @@ def status(folder: Path) -> None:
 def top_up(folder: Path, yes: bool) -> None:
     """Add places to replace people who are paid but not usable."""
     from experiment.prolific import recruiting
-    from experiment.prolific.desk import open_desk
+    from experiment.prolific.context import open_context
 
-    with open_desk(folder, yes) as desk:
-        recruiting.top_up(desk)
+    with open_context(folder, yes) as context:
+        recruiting.top_up(context)
 
 
 @prolific.command()
@@ -84,10 +84,10 @@ def top_up(folder: Path, yes: bool) -> None:
 def approve(folder: Path, yes: bool) -> None:
     """Pay everybody who finished, excluded or not."""
     from experiment.prolific import approving
-    from experiment.prolific.desk import open_desk
+    from experiment.prolific.context import open_context
 
-    with open_desk(folder, yes) as desk:
-        approving.approve(desk)
+    with open_context(folder, yes) as context:
+        approving.approve(context)
 
 
 @prolific.command()
@@ -103,7 +103,7 @@ def bonus(
 ) -> None:
     """Pay bonuses, once each."""
     from experiment.prolific import bonuses
-    from experiment.prolific.desk import open_desk
+    from experiment.prolific.context import open_context
 
     if (amount is None) == (file is None):
         raise click.UsageError("Give either --amount or --file.")
@@ -116,8 +116,8 @@ def bonus(
         raise UserError(f"--amount: {error}") from None
     if not source:
         raise UserError("--amount must be more than 0.")
-    with open_desk(folder, yes) as desk:
-        bonuses.bonus(desk, source, name, wave or desk.experiment.wave, already_paid)
+    with open_context(folder, yes) as context:
+        bonuses.bonus(context, source, name, wave or context.experiment.wave, already_paid)
 
 
 @prolific.command()
@@ -127,7 +127,7 @@ def bonus(
 def settle(folder: Path, paid: bool | None, yes: bool) -> None:
     """Say whether bonuses that were pasted or interrupted got paid."""
     from experiment.prolific import bonuses
-    from experiment.prolific.desk import open_desk
+    from experiment.prolific.context import open_context
 
-    with open_desk(folder, yes) as desk:
-        bonuses.settle(desk, paid)
+    with open_context(folder, yes) as context:
+        bonuses.settle(context, paid)

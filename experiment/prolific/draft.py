@@ -5,7 +5,7 @@ import re
 from typing import Any, get_args
 
 from experiment.prolific.api import Filter, Listing
-from experiment.prolific.desk import Desk
+from experiment.prolific.context import ProlificContext
 from experiment.prolific.money import money
 from experiment.prolific.review import read_records
 from experiment.prolific.transport import is_private_channel
@@ -20,18 +20,18 @@ RETURN_REASONS = {"no_consent": "Did not consent, or withdrew.", "full": "The st
 USUAL_ID = re.compile(r"[0-9a-f]{24}")
 
 
-def draft(desk: Desk) -> dict[str, Any]:
+def draft(context: ProlificContext) -> dict[str, Any]:
     """Everything but the filters, which take the API to work out."""
-    _check_ready(desk)
-    experiment, prolific = desk.experiment, desk.prolific
+    _check_ready(context)
+    experiment, prolific = context.experiment, context.prolific
     return {
-        "name": desk.study.title,
-        "internal_name": f"{desk.study.title} ({experiment.wave})",
+        "name": context.study.title,
+        "internal_name": f"{context.study.title} ({experiment.wave})",
         "description": prolific.description,
-        "external_study_url": desk.recruiter.link(experiment.url),
+        "external_study_url": context.recruiter.link(experiment.url),
         "prolific_id_option": "url_parameters",
-        "completion_codes": [_code(desk, outcome) for outcome in get_args(Outcome)],
-        "total_available_places": experiment.per_list * len(list_numbers(desk.study)),
+        "completion_codes": [_code(context, outcome) for outcome in get_args(Outcome)],
+        "total_available_places": experiment.per_list * len(list_numbers(context.study)),
         "estimated_completion_time": prolific.minutes,
         "maximum_allowed_time": math.ceil(experiment.timeout_minutes),
         "reward": prolific.reward,
@@ -40,30 +40,30 @@ def draft(desk: Desk) -> dict[str, Any]:
     }
 
 
-def _check_ready(desk: Desk) -> None:
-    experiment, prolific = desk.experiment, desk.prolific
-    if desk.recruiter.name != "prolific":
-        raise desk.mistake("[recruiter] name", 'set it to "prolific", and restart the server.')
+def _check_ready(context: ProlificContext) -> None:
+    experiment, prolific = context.experiment, context.prolific
+    if context.recruiter.name != "prolific":
+        raise context.mistake("[recruiter] name", 'set it to "prolific", and restart the server.')
     if not is_private_channel(experiment.url):
-        raise desk.mistake("[experiment] url", "set it to the https:// address at which people reach it.")
+        raise context.mistake("[experiment] url", "set it to the https:// address at which people reach it.")
     if not experiment.per_list:
-        raise desk.mistake("[experiment] per_list", "Prolific needs a number of places. Set it above 0.")
+        raise context.mistake("[experiment] per_list", "Prolific needs a number of places. Set it above 0.")
     for key, example in {"reward": "1.50", "minutes": "10", "description": '"Solve word puzzles."'}.items():
         if not getattr(prolific, key):
-            raise desk.mistake(f"[prolific] {key}", f"Prolific needs this. For example: {key} = {example}")
+            raise context.mistake(f"[prolific] {key}", f"Prolific needs this. For example: {key} = {example}")
     least = math.ceil(2 + prolific.minutes + 2 * math.sqrt(prolific.minutes))  # Prolific's own rule.
     if math.ceil(experiment.timeout_minutes) < least:
-        raise desk.mistake(
+        raise context.mistake(
             "[experiment] timeout_minutes",
             f"Prolific allows at least {least} minutes for a study of {prolific.minutes}. Raise it.",
         )
 
 
-def _code(desk: Desk, outcome: Outcome) -> dict[str, Any]:
+def _code(context: ProlificContext, outcome: Outcome) -> dict[str, Any]:
     action = {"action": "MANUALLY_REVIEW"}
     if outcome in RETURN_REASONS:
         action = {"action": "REQUEST_RETURN", "return_reason": RETURN_REASONS[outcome]}
-    code = outcome_code(desk.recruiter, desk.database, outcome)
+    code = outcome_code(context.recruiter, context.database, outcome)
     return {"code": code, "code_type": CODE_TYPES[outcome], "actions": [action]}
 
 
@@ -89,26 +89,26 @@ def _selected(chosen: dict[str, Any]) -> set[object]:
     return {*(chosen.get("selected_values") or ()), *(bound for bound in bounds if bound[1] is not None)}
 
 
-def earlier_people(desk: Desk) -> list[str]:
+def earlier_people(context: ProlificContext) -> list[str]:
     """Whoever has taken part already, since the server would turn them away."""
     return sorted(
-        {row.prolific_id for row in read_records(desk.database) if USUAL_ID.fullmatch(row.prolific_id)}
+        {row.prolific_id for row in read_records(context.database) if USUAL_ID.fullmatch(row.prolific_id)}
     )
 
 
-def filters(desk: Desk) -> list[dict[str, Any]]:
+def filters(context: ProlificContext) -> list[dict[str, Any]]:
     chosen: dict[str, dict[str, Any]] = {}
-    if desk.prolific.filters:
-        known = {one.filter_id: one for one in desk.api.filters()}
-        for name, value in desk.prolific.filters.items():
+    if context.prolific.filters:
+        known = {one.filter_id: one for one in context.api.filters()}
+        for name, value in context.prolific.filters.items():
             if name not in known:
                 hint = f" Did you mean '{nearest(name, known)}'?" if known else ""
-                raise desk.mistake("[prolific.filters]", f"Prolific has no filter '{name}'.{hint}")
-            chosen[name] = _selection(desk, known[name], value)
-    others = [study for wave, study in desk.ledger.study_ids().items() if wave != desk.experiment.wave]
+                raise context.mistake("[prolific.filters]", f"Prolific has no filter '{name}'.{hint}")
+            chosen[name] = _selection(context, known[name], value)
+    others = [study for wave, study in context.ledger.study_ids().items() if wave != context.experiment.wave]
     blocked = {
-        "previous_studies_blocklist": [study for study in others if not desk.api.listing(study).is_draft],
-        "custom_blocklist": earlier_people(desk),
+        "previous_studies_blocklist": [study for study in others if not context.api.listing(study).is_draft],
+        "custom_blocklist": earlier_people(context),
     }
     for name, ids in blocked.items():
         if ids:
@@ -118,11 +118,11 @@ def filters(desk: Desk) -> list[dict[str, Any]]:
     return [{"filter_id": name, **selection} for name, selection in chosen.items()]
 
 
-def _selection(desk: Desk, known: Filter, value: list[str] | dict[str, int]) -> dict[str, Any]:
+def _selection(context: ProlificContext, known: Filter, value: list[str] | dict[str, int]) -> dict[str, Any]:
     place = f"[prolific.filters] {known.filter_id}"
     if isinstance(value, dict) != (known.type == "range"):
         form = "a range, such as {min = 18}" if known.type == "range" else "a list of choices"
-        raise desk.mistake(place, f"this filter takes {form}.")
+        raise context.mistake(place, f"this filter takes {form}.")
     if isinstance(value, dict):
         return {"selected_range": {{"min": "lower", "max": "upper"}[end]: at for end, at in value.items()}}
     if not known.choices or known.filter_id.endswith(("_blocklist", "_allowlist")):
@@ -131,11 +131,13 @@ def _selection(desk: Desk, known: Filter, value: list[str] | dict[str, int]) -> 
     ids = {str(text).casefold(): choice for choice, text in known.choices.items()}
     for text in value:
         if text.casefold() not in ids:
-            raise desk.mistake(place, f"no choice is called '{text}'. Did you mean '{nearest(text, ids)}'?")
+            raise context.mistake(
+                place, f"no choice is called '{text}'. Did you mean '{nearest(text, ids)}'?"
+            )
     return {"selected_values": [ids[text.casefold()] for text in value]}
 
 
-def described(desk: Desk, wanted: dict[str, Any]) -> str:
+def described(context: ProlificContext, wanted: dict[str, Any]) -> str:
     """The settings, as they are entered on Prolific's site."""
     done, no_consent, full = (code["code"] for code in wanted["completion_codes"])
     hourly = money(wanted["reward"] * 60 // wanted["estimated_completion_time"])
@@ -150,6 +152,6 @@ def described(desk: Desk, wanted: dict[str, Any]) -> str:
         ("Code: done", f"{done} (review manually)"),
         ("Code: no consent", f"{no_consent} (request a return)"),
         ("Code: full", f"{full} (request a return)"),
-        *(("Prescreener", f"{name}: {value}") for name, value in desk.prolific.filters.items()),
+        *(("Prescreener", f"{name}: {value}") for name, value in context.prolific.filters.items()),
     ]
     return "\n".join(f"  {name:<18}{value}" for name, value in rows)

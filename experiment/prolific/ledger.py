@@ -12,8 +12,8 @@ import sqlalchemy as sa
 from experiment.prolific.money import money
 from experiment.prolific.transport import Declined
 from experiment.store.database import Database
-from experiment.store.payments_schema import BatchState, approvals, bonus_batches, bonuses
-from experiment.store.payments_schema import prolific_studies as studies
+from experiment.store.schema import BatchState, approvals, bonus_batches, bonuses
+from experiment.store.schema import prolific_studies as studies
 from stimuli.support.errors import UserError
 
 IN_FLIGHT_MINUTES = 15

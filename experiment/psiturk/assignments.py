@@ -9,15 +9,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from experiment.guards import log
+from experiment.messages import Refused
 from experiment.psiturk.config import TaskSettings
 from experiment.psiturk.errors import ExperimentError
 from experiment.psiturk.record import MAX_RECORD_BYTES, Entry, WholeRecord, read_record
-from experiment.refusals import Refused
 from experiment.store import schema
 from experiment.store.database import Database
 from experiment.store.people import label
-from experiment.store.psiturk_schema import assignments, entries
+from experiment.store.schema import assignments, entries
+from experiment.web.security import log
 
 ConditionChooser = Callable[[str], tuple[int, int]]
 ROW_BYTES = 200

@@ -16,8 +16,8 @@ from experiment.psiturk.assignments import ConditionChooser
 from experiment.psiturk.config import MAX_FILE_BYTES, TaskConfig
 from experiment.psiturk.errors import ExperimentError, InvalidUsageError
 from experiment.psiturk.participant import ATTRIBUTES, participant_model, see_everyone
-from experiment.refusals import RateLimit
 from experiment.store.database import Database
+from experiment.web.security import RateLimit
 from stimuli.support.errors import UserError
 from stimuli.support.files import read_text
 

@@ -11,13 +11,12 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
+from experiment.base import Export
 from experiment.psiturk.assignments import FINISHED, Stage
 from experiment.psiturk.record import TRIAL, read_record, unique_id
-from experiment.sites.base import Export
 from experiment.store.database import Database
 from experiment.store.people import label
-from experiment.store.psiturk_schema import assignments, entries
-from experiment.store.schema import DROPPED, Status
+from experiment.store.schema import DROPPED, Status, assignments, entries
 from stimuli.support.prose import plural
 from stimuli.support.tables import escape_formula
 

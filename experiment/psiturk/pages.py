@@ -7,11 +7,12 @@ from typing import Any
 from flask import Blueprint, Response, make_response, render_template, request, send_from_directory
 from jinja2 import Environment, FileSystemLoader
 
+from experiment.messages import Refused
 from experiment.psiturk import browsers
 from experiment.psiturk.assignments import FINISHED, Assignments, Paused, Stage, Visit
 from experiment.psiturk.errors import ExperimentError
 from experiment.psiturk.sync import ID, claim
-from experiment.refusals import Refused, newcomer_limit
+from experiment.web.security import newcomer_limit
 
 PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"
 MODE_BY_SUBMIT_HOST = {"www.mturk.com": "live", "workersandbox.mturk.com": "sandbox"}

@@ -11,7 +11,7 @@ from sqlalchemy import orm
 from experiment.psiturk import browsers
 from experiment.psiturk.record import Record, read_record
 from experiment.store.database import Database
-from experiment.store.psiturk_schema import assignments
+from experiment.store.schema import assignments
 
 COLUMNS = {
     "workerid": "worker_id",

@@ -7,8 +7,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from experiment.refusals import Refused
-from experiment.store.psiturk_schema import entries
+from experiment.messages import Refused
+from experiment.store.schema import entries
 from stimuli.support.files import digest
 
 MAX_BODY_BYTES = 8 * 2**20

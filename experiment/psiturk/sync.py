@@ -7,11 +7,12 @@ from typing import Any
 
 from flask import Blueprint, Response, request
 
+from experiment.messages import Refused
 from experiment.psiturk import browsers
 from experiment.psiturk.assignments import Assignments, Claim, Stage
 from experiment.psiturk.errors import ExperimentError
 from experiment.psiturk.record import WholeRecord, parse_body, sent_entries
-from experiment.refusals import Refused, participant_limit
+from experiment.web.security import participant_limit
 
 ID = re.compile(r"[A-Za-z0-9_.@-]{1,128}")
 SMALL_BODY_BYTES = 2**16

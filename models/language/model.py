@@ -9,15 +9,14 @@ from pydantic import Field
 
 from models.base import Answers, Model, ModelUnavailable
 from models.language import loading
-from models.language.prompts import BUILT_IN, read_prompts
-from models.language.script import Script
+from models.language.prompts import BUILT_IN, PromptBuilder, read_prompts
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.prose import plural
 from stimuli.support.toml import Section
 
 if TYPE_CHECKING:
-    from models.language.interview import Interview
+    from models.language.runner import PromptRunner
 
 
 class LanguageSettings(Section):
@@ -54,30 +53,30 @@ class LanguageModel(Model):
         else:
             inputs["revision"] = loading.revision(self.source)
         prompts = [{"name": name, "text": text} for name, text in self.prompts.items()]
-        return inputs | {"prompts": prompts} | Script(self.study).fingerprint()
+        return inputs | {"prompts": prompts} | PromptBuilder(self.study).fingerprint()
 
     def answer(self, items: pd.DataFrame) -> Answers:
-        script, settings = Script(self.study), self.settings
+        builder, settings = PromptBuilder(self.study), self.settings
         network, tokeniser = loading.load(self.source, on_cpu=settings.device == "cpu")
         # Taken again, since a first download is what settles the revision.
         fingerprint = self.fingerprint()
 
         from jinja2 import TemplateError
 
-        from models.language.interview import Interview
-        from models.language.speaker import Speaker
+        from models.language.decoder import Decoder
+        from models.language.runner import PromptRunner
         from models.language.tokens import Tokeniser
 
         try:
-            speaker = Speaker(
+            decoder = Decoder(
                 network,
                 Tokeniser(tokeniser, network, settings.chat),
                 settings.batch_size,
                 settings.answer_tokens,
                 settings.context_tokens,
             )
-            interview = Interview(script, speaker)
-            table = interview.table(self.prompts, items.to_dict("records"), self.name)
+            runner = PromptRunner(builder, decoder)
+            table = runner.table(self.prompts, items.to_dict("records"), self.name)
         except UserError:
             raise
         except TemplateError as error:
@@ -91,28 +90,28 @@ class LanguageModel(Model):
             "settings": fingerprint,
             "architecture": type(network).__name__,
             "parameters": network.num_parameters(),
-            "chat_template": speaker.tokeniser.chat,
+            "chat_template": decoder.tokeniser.chat,
             "device": network.device.type,
             "gpu": network.device.type != "cpu",
             "precision": str(network.dtype).removeprefix("torch."),
             "versions": {name: version(name) for name in ("transformers", "torch")},
             "chance": self.study.task.chance or None,
-            "too_long": {name: interview.too_long[name] for name in self.prompts},
-            "caveats": _caveats(interview),
-            "examples": interview.examples,
+            "too_long": {name: runner.too_long[name] for name in self.prompts},
+            "caveats": _caveats(runner),
+            "examples": runner.examples,
         }
         return Answers(table, facts)
 
 
-def _caveats(interview: "Interview") -> list[str]:
+def _caveats(runner: "PromptRunner") -> list[str]:
     caveats = [
         f"With the prompt '{name}', {plural(count, 'item')} did not fit into its context of "
-        f"{interview.speaker.context:,} tokens and went unanswered."
-        for name, count in interview.too_long.items()
+        f"{runner.decoder.context:,} tokens and went unanswered."
+        for name, count in runner.too_long.items()
     ]
-    if interview.untaught:
-        count = plural(len(interview.untaught), "item")
+    if runner.untaught:
+        count = plural(len(runner.untaught), "item")
         caveats.append(f"The study lacks the examples that teach {count}, which went unanswered.")
-    if interview.speaker.network.device.type != "cpu":
+    if runner.decoder.network.device.type != "cpu":
         caveats.append("It ran on a GPU, so another run may differ in the last digits and in near ties.")
     return caveats

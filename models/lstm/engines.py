@@ -16,6 +16,6 @@ def train(recipe: Recipe, plans: list[Plan], engine: Engine = "kernel") -> list[
         from models.lstm import reference
 
         return [reference.train(recipe, plan) for plan in plans]
-    from models.lstm.kernel import training
+    from models.lstm.kernel import network
 
-    return [training.train(recipe, plan) for plan in plans]
+    return [network.train(recipe, plan) for plan in plans]

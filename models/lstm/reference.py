@@ -8,8 +8,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from models.lstm.plans import Examples, Outcome, Plan, Recipe
-from models.lstm.weights import Weights, initial_weights
+from models.lstm.plans import Examples, Outcome, Plan, Recipe, Weights, initial_weights
 
 
 class Network(nn.Module):

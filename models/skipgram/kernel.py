@@ -1,26 +1,26 @@
 """The updates of `reference` in Numba, with vector instructions. Threads share the tables without locks.
 
-Nothing here checks bounds. It is one file because Numba's cache watches only the file of the function called.
+Nothing here checks bounds.
 """
 
 import math
 
 import numpy as np
 
-from models.lstm.kernel.activation import squash
-from models.lstm.kernel.compiler import LANES, entry_point, inlined, internal
-from models.lstm.kernel.memory import aligned_zeros
-from models.lstm.kernel.strips import (
+from models.simd.activation import squash
+from models.simd.compiler import LANES, entry_point, inlined, internal
+from models.simd.strips import (
     ROWS,
     STRIP,
     Strip,
     add_scaled,
     add_to_row,
+    aligned_zeros,
     load_strip,
     store_strip,
     zero_strip,
 )
-from models.lstm.kernel.vectors import broadcast, filled, fma, load, prefetch, store, total
+from models.simd.vectors import broadcast, filled, fma, load, prefetch, store, total
 from models.skipgram.pairs import BATCH, Batches
 
 CACHE_LINE_FLOATS = 16

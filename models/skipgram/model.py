@@ -12,8 +12,7 @@ from models.base import Answers, Model, ModelUnavailable
 from models.skipgram.settings import SkipGramSettings
 from models.skipgram.sweeps import AXES, Grid, Kind, TrainAndScore, rare_word_threshold
 from models.skipgram.texts import corpus_files
-from models.sweeps.model import SweptModel
-from models.sweeps.runner import Job, Sweep, Tables
+from models.sweeps.runner import Job, Sweep, SweptModel, Tables
 from models.vectors.store import stamp
 from stimuli.answers.scoring import score
 from stimuli.study import Study

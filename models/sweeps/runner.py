@@ -13,8 +13,9 @@ from typing import Any
 
 import pandas as pd
 
+from models.base import Model
 from models.progress import progress_bar
-from models.sweeps.workers import Workers
+from models.sweeps.workers import LocalWorkers, Workers
 from stimuli.support.errors import UserError
 from stimuli.support.files import atomic_file, digest
 
@@ -81,3 +82,10 @@ def _checkpoint(path: Path) -> Tables | None:
         return _unpacked(path.read_bytes())
     except (OSError, EOFError, ValueError, zlib.error):  # Absent, or damaged by a crash.
         return None
+
+
+class SweptModel(Model):
+    workers: Workers = LocalWorkers()
+
+    def run(self, sweep: Sweep) -> Tables:
+        return run_sweep(sweep, self.sweep_folder, self.workers)

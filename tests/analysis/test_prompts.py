@@ -10,7 +10,7 @@ from analysis.people import nobody, prepare
 from analysis.prompts import prompts_part
 from analysis.report.blocks import Table
 from analysis.settings import AnalysisSettings
-from models.predictions import run_models
+from models.cache import run_models
 from models.registry import study_models
 from stimuli.scaffold import new_study
 from stimuli.study import Study

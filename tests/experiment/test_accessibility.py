@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from experiment.server import running
+from experiment.web.server import running
 from tests.accessibility import assert_accessible, needs_axe, serious_faults
 from tests.browsing import PHONE, ending, heading, press, type_answer
 from tests.editing import append, replace

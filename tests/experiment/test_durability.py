@@ -11,7 +11,7 @@ import pytest
 import sqlalchemy as sa
 from playwright.sync_api import expect
 
-from experiment.simulation.client import Client
+from experiment.rehearsal.client import Client
 from experiment.sites import open_site
 from tests.browsing import answer, begin, ending, heading, practise, type_answer
 from tests.editing import replace

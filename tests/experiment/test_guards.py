@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from experiment import refusals
-from experiment.messages import MAX_BODY_BYTES
-from experiment.refusals import RateLimit, Refused
+from experiment.messages import MAX_BODY_BYTES, Refused
+from experiment.web import security
+from experiment.web.security import RateLimit
 from tests.serving import Person, served, stored
 
 TRIAL = {"position": 2, "response": "word", "rt_ms": 10}
@@ -88,8 +88,8 @@ def test_pages_have_a_content_policy_and_health_answers(person):
 
 
 def test_one_flooding_participant_does_not_slow_the_next(person, app, folder, monkeypatch):
-    now = refusals.time.monotonic()
-    monkeypatch.setattr(refusals.time, "monotonic", lambda: now)
+    now = security.time.monotonic()
+    monkeypatch.setattr(security.time, "monotonic", lambda: now)
     headers = {"Authorization": f"Bearer {person.token}"}
     codes = [person.client.post("/api/save", data="[]", headers=headers).status_code for _ in range(610)]
     assert set(codes[:590]) == {400}
@@ -100,8 +100,8 @@ def test_one_flooding_participant_does_not_slow_the_next(person, app, folder, mo
 
 
 def test_an_address_that_floods_with_newcomers_can_still_save(person, monkeypatch):
-    now = refusals.time.monotonic()
-    monkeypatch.setattr(refusals.time, "monotonic", lambda: now)
+    now = security.time.monotonic()
+    monkeypatch.setattr(security.time, "monotonic", lambda: now)
 
     def consent(address):
         return person.client.post(
@@ -117,7 +117,7 @@ def test_an_address_that_floods_with_newcomers_can_still_save(person, monkeypatc
 
 
 def test_the_rate_limit_forgets_the_oldest_keys(monkeypatch):
-    monkeypatch.setattr(refusals, "MAX_TRACKED_KEYS", 2)
+    monkeypatch.setattr(security, "MAX_TRACKED_KEYS", 2)
     limit = RateLimit(burst=1, per_second=0)
     for key in "abca":
         limit.check(key)

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from experiment.simulation.client import Client
+from experiment.rehearsal.client import Client
 from experiment.sites import open_site
 from experiment.store import schema
 from tests.editing import append, replace, without_models

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from experiment.simulation.respondent import Habits, Respondent
+from experiment.rehearsal.respondent import Habits, Respondent
 from stimuli.answers.scoring import score
 from stimuli.lists.files import read_lists
 from stimuli.study import Study

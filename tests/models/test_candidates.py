@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from models.predictions import read_predictions
+from models.cache import read_predictions
 from models.vectors import space
 
 DEGREES = {"Paris": 170, "x": 175, "Near": 10, "far": 50, "2nd": 40, "New_York": 20, "rare": 5, "b": 0}

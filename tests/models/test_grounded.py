@@ -4,10 +4,10 @@ import time
 import numpy as np
 import pytest
 
-from models.grounded import network
-from models.grounded.model import GroundedSettings
-from models.grounded.world import World
-from models.predictions import read_predictions
+from models.cache import read_predictions
+from models.lstm.grounded import network
+from models.lstm.grounded.model import GroundedSettings
+from models.lstm.grounded.world import World
 from stimuli.study import Study
 from tests.editing import append, replace, without_models
 

@@ -5,8 +5,8 @@ import pytest
 import torch
 from torch import nn
 
-from models.grounded.verifier import AdamW, Verifier
-from models.grounded.world import World
+from models.lstm.grounded.network import AdamW, Verifier
+from models.lstm.grounded.world import World
 from models.lstm.reference import one_thread
 from stimuli.study import Study
 

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from models.predictions import read_predictions
+from models.cache import read_predictions
 from models.vectors.search import METHODS
 from stimuli.scaffold import new_study
 from stimuli.tasks.analogy.task import analogy_id

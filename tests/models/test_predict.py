@@ -1,6 +1,6 @@
 import pytest
 
-from models.predictions import read_predictions
+from models.cache import read_predictions
 from models.registry import study_models
 from stimuli.study import Study
 from stimuli.support.errors import UserError

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from models.lstm.kernel.activation import tanh
-from models.lstm.kernel.compiler import LANES, inlined, internal
 from models.lstm.kernel.forward import log_odds
 from models.lstm.kernel.memory import Errors, Shape, States, Tree, recurrent_row
-from models.lstm.kernel.strips import ROWS, STRIP, add, add_scaled, add_to_row, load_strip, zero_strip
-from models.lstm.kernel.vectors import broadcast, filled, flush, fma, load, store
+from models.simd.activation import tanh
+from models.simd.compiler import LANES, inlined, internal
+from models.simd.strips import ROWS, STRIP, add, add_scaled, add_to_row, load_strip, zero_strip
+from models.simd.vectors import broadcast, filled, flush, fma, load, store
 
 # Ten orders of magnitude below Adam's epsilon, so dropping it changes no update.
 NEGLIGIBLE = 1e-18
@@ -92,17 +92,21 @@ def _through_cells(
     for unit in range((units - 1) // LANES * LANES, -1, -LANES):
         for node in range(start, stop):
             parent = tree.parents[node]
-            write, keep = load(gates, node, unit), load(gates, node, units + unit)
-            candidate, show = load(gates, node, 2 * units + unit), load(gates, node, 3 * units + unit)
+            input_gate, forget_gate = load(gates, node, unit), load(gates, node, units + unit)
+            candidate, output_gate = load(gates, node, 2 * units + unit), load(gates, node, 3 * units + unit)
             squashed = tanh(load(cells, node, unit))
-            shown = flush(load(errors.hidden, node, unit), NEGLIGIBLE) * show
-            cell = flush(fma(shown, 1.0 - squashed * squashed, load(errors.cells, node, unit)), NEGLIGIBLE)
-            written, kept = cell * write, cell * keep
-            store(errors.cells, parent, unit, load(errors.cells, parent, unit) + kept)
-            store(errors.gates, node, unit, written * candidate * (1.0 - write))
-            store(errors.gates, node, units + unit, kept * load(cells, parent, unit) * (1.0 - keep))
-            store(errors.gates, node, 2 * units + unit, written * (1.0 - candidate * candidate))
-            store(errors.gates, node, 3 * units + unit, shown * squashed * (1.0 - show))
+            d_squashed = flush(load(errors.hidden, node, unit), NEGLIGIBLE) * output_gate
+            cell = flush(
+                fma(d_squashed, 1.0 - squashed * squashed, load(errors.cells, node, unit)), NEGLIGIBLE
+            )
+            d_candidate, d_previous = cell * input_gate, cell * forget_gate
+            store(errors.cells, parent, unit, load(errors.cells, parent, unit) + d_previous)
+            store(errors.gates, node, unit, d_candidate * candidate * (1.0 - input_gate))
+            store(
+                errors.gates, node, units + unit, d_previous * load(cells, parent, unit) * (1.0 - forget_gate)
+            )
+            store(errors.gates, node, 2 * units + unit, d_candidate * (1.0 - candidate * candidate))
+            store(errors.gates, node, 3 * units + unit, d_squashed * squashed * (1.0 - output_gate))
 
 
 @inlined

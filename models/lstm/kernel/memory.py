@@ -1,14 +1,11 @@
 """The arrays on which the kernel works. Python allocates them all, padded to whole vectors."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from models.lstm.kernel.compiler import LANES, inlined
-from models.lstm.kernel.strips import ROWS, STRIP
-
-CACHE_LINE = 64
+from models.simd.compiler import LANES, inlined
+from models.simd.strips import ROWS, STRIP, aligned_zeros
 
 
 class Shape(NamedTuple):
@@ -78,14 +75,6 @@ def recurrent_row(shape: Shape, layer: int) -> int:
 
 def _round_up(number: int, multiple: int) -> int:
     return -(-number // multiple) * multiple
-
-
-def aligned_zeros(*shape: int) -> np.ndarray:
-    """Aligned, because a vector that straddles two cache lines costs two loads."""
-    size = math.prod(shape)
-    spare = np.zeros(size + CACHE_LINE, np.float32)
-    start = -spare.ctypes.data % CACHE_LINE // spare.itemsize
-    return spare[start : start + size].reshape(shape)
 
 
 def _gate_width(shape: Shape) -> int:

@@ -4,8 +4,7 @@ import numpy as np
 
 from models.lstm.kernel import passes
 from models.lstm.kernel.memory import Errors, Scenes, Shape, States, Tree, new_parameters, new_workspace
-from models.lstm.plans import Examples, Recipe
-from models.lstm.weights import GATES, Weights
+from models.lstm.plans import GATES, Examples, Outcome, Plan, Recipe, Weights, initial_weights
 
 # In predicting: enough to fill blocks and share beginnings, few enough for the states to stay in cache.
 SCENES_PER_TREE = 128
@@ -101,3 +100,16 @@ class Network:
         zones, words, layers, units = self._shape
         starts = zones + words + units + 1 + (2 * units + 1) * np.arange(layers - 1)
         return Weights(np.split(matrix[:-2, : GATES * units], starts), matrix[-2:, : units + 1].T)
+
+
+def train(recipe: Recipe, plan: Plan) -> Outcome:
+    network = Network(recipe, initial_weights(recipe, plan.seed))
+    training, test = Prepared(recipe, plan.training), Prepared(recipe, plan.test)
+    says_true = np.zeros((len(plan.evaluate_after), len(plan.test.words)), bool)
+    *stretches, rest = np.split(plan.batches, plan.evaluate_after)
+    for row, batches in enumerate(stretches):
+        network.train(training, batches)
+        says_true[row] = network.log_odds(test) > 0
+    network.train(training, rest)
+    odds = network.log_odds(Prepared(recipe, plan.probes))
+    return Outcome(says_true, np.exp(-np.logaddexp(0, -odds)))

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from models.lstm.kernel.backward import NEGLIGIBLE, backward
-from models.lstm.kernel.compiler import LANES, entry_point
 from models.lstm.kernel.forward import forward, log_odds
 from models.lstm.kernel.memory import Errors, Scenes, Shape, States, Tree
 from models.lstm.kernel.tree import grow
-from models.lstm.kernel.vectors import flush, fma, load, sqrt, store
+from models.simd.compiler import LANES, entry_point
+from models.simd.vectors import flush, fma, load, sqrt, store
 
 # torch's and TensorFlow's defaults for Adam.
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from models.lstm.kernel.compiler import internal
 from models.lstm.kernel.memory import Scenes, Shape, Tree
-from models.lstm.kernel.strips import ROWS
+from models.simd.compiler import internal
+from models.simd.strips import ROWS
 
 
 @internal

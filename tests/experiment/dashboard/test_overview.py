@@ -6,10 +6,9 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from experiment.dashboard.overview import FLAG_MEANINGS, MAX_BANDS, groups
-from experiment.dashboard.pausing import standing
+from experiment.base import Roster
+from experiment.dashboard.overview import FLAG_MEANINGS, MAX_BANDS, groups, standing
 from experiment.dashboard.text import status_text
-from experiment.sites.base import Roster
 from stimuli.exclusions import FLAGS
 
 USUAL = {"wave": "main", "simulated": False, "list": 1, "status": "usable", "reason": "", "answered": 50}

@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 from werkzeug.exceptions import NotFound
 
-from experiment.dashboard import readings
-from experiment.server import running
+from experiment.dashboard import routes
+from experiment.web.server import running
 from tests.browsing import press
 from tests.experiment.dashboard.watching import drop_out, sign_in, watched
 from tests.serving import Person
@@ -13,8 +13,8 @@ from tests.serving import Person
 
 @pytest.fixture(autouse=True)
 def _always_fresh(monkeypatch):
-    monkeypatch.setattr(readings, "FRESH_SECONDS", 0)
-    monkeypatch.setattr(readings, "REST_PER_SECOND_READ", 0)
+    monkeypatch.setattr(routes, "FRESH_SECONDS", 0)
+    monkeypatch.setattr(routes, "REST_PER_SECOND_READ", 0)
 
 
 def behind_proxy(application, prefix):

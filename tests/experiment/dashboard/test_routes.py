@@ -8,11 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from flask import Flask
 
-from experiment.dashboard import readings
+from experiment.dashboard import routes
 from experiment.dashboard.routes import mount
-from experiment.guards import guard
-from experiment.sites import open_site
-from experiment.sites.study import StudySite
+from experiment.sites import StudySite, open_site
+from experiment.web.security import guard
 from tests.experiment.dashboard.watching import Researcher, watched
 from tests.serving import Person
 
@@ -60,7 +59,7 @@ def test_watchers_share_one_reading_and_never_wait_for_the_next(folder, monkeypa
         return roster(site, database)
 
     monkeypatch.setattr(StudySite, "roster", slow_roster)
-    monkeypatch.setattr(readings, "FRESH_SECONDS", 1000)
+    monkeypatch.setattr(routes, "FRESH_SECONDS", 1000)
     with watched(folder) as app, ThreadPoolExecutor() as pool:
         first, second = (Researcher(app, folder).sign_in() for _ in range(2))
         assert first.signed_in

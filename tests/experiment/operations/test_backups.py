@@ -10,10 +10,9 @@ from alembic import command
 from alembic.config import Config
 
 from experiment import store
-from experiment.operations import copying
-from experiment.operations.backups import LABEL_TABLE, seal
 from experiment.sites import open_site
-from experiment.store import schema
+from experiment.store import backups, schema
+from experiment.store.backups import LABEL_TABLE, seal
 from tests.serving import Person, application, stored
 
 
@@ -42,7 +41,7 @@ def rows(folder):
     with open_site(folder).open_store() as database, database.read() as connection:
         return {
             name: sorted(map(tuple, connection.execute(table.select())), key=repr)
-            for name, table in copying.tables_of(connection).items()
+            for name, table in backups.tables_of(connection).items()
         }
 
 
@@ -106,14 +105,14 @@ def test_any_table_is_copied_exactly(folder, each_database):
         for value in details:
             other.execute(table.insert().values(details=value, blob=b"\0\xff", time=1798206549.1234567))
         before = other.execute(query).all()
-        assert copying.replace_rows(other, connection, ["new_table"]) == {"new_table": 5}
-        copying.replace_rows(connection, other, ["new_table"])
+        assert backups.replace_rows(other, connection, ["new_table"]) == {"new_table": 5}
+        backups.replace_rows(connection, other, ["new_table"])
         assert connection.execute(query).all() == other.execute(query).all() == before
         assert connection.execute(table.insert()).inserted_primary_key == (6,)
 
 
 def test_a_backup_is_one_instant_of_a_live_study(folder, each_database, yoked, monkeypatch, tmp_path):
-    copy = copying._copy
+    copy = backups._copy
     with application(folder) as app:
         Person(app, folder).take_part()
         trials = len(stored(folder).responses)
@@ -126,7 +125,7 @@ def test_a_backup_is_one_instant_of_a_live_study(folder, each_database, yoked, m
                 newcomer.join(20)
             return count
 
-        monkeypatch.setattr(copying, "_copy", copy_while_somebody_takes_part)
+        monkeypatch.setattr(backups, "_copy", copy_while_somebody_takes_part)
         output = yoked("backup", folder, "--out", tmp_path / "live.sqlite").stdout
     assert f"participants 1, trials {trials}." in output
     assert len(stored(folder).responses) > trials
@@ -206,7 +205,7 @@ def test_a_backup_replaces_no_file_and_names_what_it_leaves_out(saved, folder, f
 @pytest.mark.parametrize("name", ["bonus_batches", "psiturk_assignments"])
 def test_payments_and_psiturk_records_are_kept_like_participants(folder, fresh, yoked, tmp_path, name):
     with open_site(folder).open_store(create=True) as database, database.write() as connection:
-        table = copying.tables_of(connection)[name]
+        table = backups.tables_of(connection)[name]
         connection.execute(table.insert(), {column.name: column.type.python_type(1) for column in table.c})
     file = tmp_path / "saved.sqlite"
     yoked("backup", folder, "--out", file)

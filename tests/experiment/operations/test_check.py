@@ -4,10 +4,10 @@ from contextlib import contextmanager
 import pytest
 from flask import Flask
 
-from experiment.operations.cautions import address_cautions
-from experiment.server import running
+from experiment.rehearsal.check import address_warnings
 from experiment.sites import open_site
 from experiment.store import schema
+from experiment.web.server import running
 from stimuli.templates import TEMPLATES
 from tests.editing import append, replace
 from tests.serving import Person, application, served, stored
@@ -76,7 +76,7 @@ def test_warns_of_a_full_study_a_pause_no_target_and_another_database(folder, yo
     ],
 )
 def test_what_is_said_of_an_address(url, server, behind_proxy, expected):
-    for words, caution in zip(expected, address_cautions(url, server, behind_proxy), strict=True):
+    for words, caution in zip(expected, address_warnings(url, server, behind_proxy), strict=True):
         assert words in caution
 
 

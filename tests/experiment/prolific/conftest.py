@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from experiment.prolific import approving, transport
 from experiment.prolific.commands import prolific
-from experiment.server import running
+from experiment.web.server import running
 from tests.editing import append, replace
 from tests.experiment.prolific.mock import TOKEN, Prolific, new_id
 from tests.serving import Person, application

@@ -7,8 +7,8 @@ import pytest
 
 from experiment.prolific import bonuses, transport
 from experiment.prolific.api import Api
-from experiment.prolific.bonus_file import read_bonuses
-from experiment.prolific.desk import Desk, open_desk
+from experiment.prolific.bonuses import read_bonuses
+from experiment.prolific.context import ProlificContext, open_context
 from experiment.prolific.review import Record
 from stimuli.support.errors import UserError
 from tests.editing import replace
@@ -86,11 +86,11 @@ def test_of_two_commands_at_once_only_one_pays(launched, mock, monkeypatch, each
     person, both_asked = launched.person(), threading.Barrier(2)
     if len(set(names)) == 2:  # Either fits under the cap, but not both.
         replace(launched.settings, "max_spend = 100", "max_spend = 11")
-    monkeypatch.setattr(Desk, "confirm", lambda *_: both_asked.wait(20))
+    monkeypatch.setattr(ProlificContext, "confirm", lambda *_: both_asked.wait(20))
 
     def pay(name):
-        with open_desk(launched.folder) as desk:
-            bonuses.bonus(desk, 50, name, "main", already_paid=False)
+        with open_context(launched.folder) as context:
+            bonuses.bonus(context, 50, name, "main", already_paid=False)
 
     with ThreadPoolExecutor(2) as pool:
         errors = [run.exception() for run in [pool.submit(pay, name) for name in names]]

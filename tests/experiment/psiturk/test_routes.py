@@ -10,7 +10,7 @@ import pytest
 from experiment.psiturk import record
 from experiment.sites import open_site
 from experiment.store import schema
-from experiment.store.psiturk_schema import assignments
+from experiment.store.schema import assignments
 from tests.experiment.psiturk.workers import Worker, configure, error_number, exported, trials
 from tests.serving import application
 

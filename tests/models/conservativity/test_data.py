@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
-from models.conservativity.scenes import TooFewScenes, balanced_scenes, encode, entities_of, natural_scenes
-from models.conservativity.settings import NetworkSettings, conditions_of
+from models.lstm.quantifier.scenes import TooFewScenes, balanced_scenes, encode, entities_of, natural_scenes
+from models.lstm.quantifier.settings import NetworkSettings, conditions_of
 from stimuli.tasks.verification.quantifiers import PAPER, Quantifier, Quantifiers
 from stimuli.tasks.verification.scenes import LETTERS, zone_sizes
 

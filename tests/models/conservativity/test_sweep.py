@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from models.conservativity.jobs import Experiment
-from models.predictions import predictions_of
+from models.cache import predictions_of
+from models.lstm.quantifier.jobs import NetworkJob
 from models.registry import study_models
 from models.sweeps import workers
 from stimuli.scaffold import new_study
@@ -128,7 +128,7 @@ learning_rate = 0.01"""
 
 
 def test_an_interrupted_sweep_resumes_and_workers_do_not_matter(swept, tmp_path, yoked, monkeypatch):
-    folder, run, done = small_study(tmp_path / "s"), Experiment.__call__, []
+    folder, run, done = small_study(tmp_path / "s"), NetworkJob.__call__, []
 
     def interrupted(experiment, jobs):
         if done:
@@ -137,7 +137,7 @@ def test_an_interrupted_sweep_resumes_and_workers_do_not_matter(swept, tmp_path,
         return run(experiment, jobs)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Experiment, "__call__", interrupted)
+        patch.setattr(NetworkJob, "__call__", interrupted)
         yoked("sweep", folder, "--workers", 1, status=1)
     assert results(folder) == {}
     damaged, *kept = checkpoints(folder)

@@ -9,11 +9,11 @@ import pytest
 import torch
 import transformers
 
+from models.cache import run_models
 from models.language import loading
-from models.language.readers import Reader
-from models.language.speaker import Question, Speaker
+from models.language.decoder import Decoder, DecodingRequest
+from models.language.prefix import CachedPrefix
 from models.language.tokens import Tokeniser
-from models.predictions import run_models
 from models.registry import study_models
 from stimuli.study import Study
 from tests.editing import append, replace, without_models
@@ -159,12 +159,14 @@ def tiny(family, **more):
 def test_a_sliding_window_and_a_recurrent_state_fork_safely(gpt_tokeniser, family, more):
     network = tiny(family, **more)
     tokeniser = Tokeniser(gpt_tokeniser, network, chat=False)
-    reader = Reader.new(network, 1)
+    reader = CachedPrefix.new(network, 1)
     reader.feed(torch.tensor([[50]]))
     assert (reader.cache is not None) == (family == "mistral")
     answers = [(7,), (8, 9, 70), (8, 71)]
-    questions = [Question((50, 51, 52, 53, 54, *own), answers) for own in ((), (60, 61), (62, 63), (60,))]
-    replies = dict(Speaker(network, tokeniser, 4, 2, None).replies(questions))
+    questions = [
+        DecodingRequest((50, 51, 52, 53, 54, *own), answers) for own in ((), (60, 61), (62, 63), (60,))
+    ]
+    replies = dict(Decoder(network, tokeniser, 4, 2, None).replies(questions))
     for place, question in enumerate(questions):
         for answer in answers:
             expected = stepwise(network, question.prompt, [answer], sorted(tokeniser.endings))

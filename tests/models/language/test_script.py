@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from models.language.phrases import ENDINGS, first_phrase
-from models.language.prompts import BUILT_IN, dialogue
-from models.language.script import Script
+from models.language.prompts import BUILT_IN, PromptBuilder, dialogue
 from models.registry import study_models
 from stimuli.lists.files import read_lists
 from stimuli.scaffold import new_study
@@ -26,7 +25,7 @@ def test_an_analogy_comes_after_the_studys_own_page_and_practice(folder):
     (folder / "pages" / "instructions.md").write_text("Mind {item} and {0}. <!-- secret -->")
     append(folder / "study.toml", '[wording]\nanalogy = "{a} : {a_star} :: {b} :"\nagree = "Ja"')
     item = {"item": "x", "a": "{b}", "a_star": "Some", "b": "{instructions}"}
-    assert Script(Study(folder)).dialogue(BUILT_IN["plain"], item).text == (
+    assert PromptBuilder(Study(folder)).dialogue(BUILT_IN["plain"], item).text == (
         "Mind {item} and {0}.\n\nman : woman :: king : queen\n\ncat : cats :: dog : dogs\n\n"
         "up : down :: left : right\n\nwalk : walked :: jump : jumped\n\n{b} : Some :: {instructions} :"
     )
@@ -44,19 +43,19 @@ def test_practice_becomes_turns_and_is_left_out_without_its_placeholder():
 
 def test_each_verification_item_gets_what_its_lists_showed_and_never_the_meaning(tmp_path):
     study = new_study(tmp_path / "study", "conservativity")
-    script = Script(study)
+    builder = PromptBuilder(study)
     for table in read_lists(study).values():
         rows = table.to_dict("records")
         seen = [row for row in rows if row["kind"] == "practice"]
         for item in (row for row in rows if row["kind"] == "test"):
-            asked = script.dialogue(BUILT_IN["plain"], item)
+            asked = builder.dialogue(BUILT_IN["plain"], item)
             assert asked.turns[1::2] == tuple(row["truth"].title() for row in seen)
             for turn, row in zip(asked.turns[::2], [*seen, item], strict=True):
                 assert turn.endswith(study.task.as_text(row, study))
             assert ("made-up word" in asked.text) == (item["form"] == "nonce")
             if item["form"] == "nonce":
                 assert not {"all", "only", "not", "<!--"} & set(asked.text.lower().split())
-    assert script.dialogue(BUILT_IN["plain"], item | {"word": "blick"}) is None
+    assert builder.dialogue(BUILT_IN["plain"], item | {"word": "blick"}) is None
 
 
 def test_a_scene_in_words_and_translated_answers():

@@ -11,8 +11,7 @@ import torch
 
 from models.lstm import engines, reference
 from models.lstm.kernel.network import Network, Prepared
-from models.lstm.plans import Examples, Plan, Recipe
-from models.lstm.weights import Weights, initial_weights
+from models.lstm.plans import Examples, Plan, Recipe, Weights, initial_weights
 
 # Units on either side of a whole vector, strip and block; batches on either side of a block and a run.
 SHAPES = [

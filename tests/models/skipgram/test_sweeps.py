@@ -6,7 +6,7 @@ import random
 import pytest
 from gensim.models import KeyedVectors
 
-from models.predictions import predictions_of
+from models.cache import predictions_of
 from models.registry import study_models
 from models.skipgram import corpus, training
 from models.sweeps.workers import LocalWorkers

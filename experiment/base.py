@@ -1,0 +1,98 @@
+"""What the commands and the dashboard need of a folder that can be served."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import sqlalchemy as sa
+from flask import Flask
+
+from experiment.store.database import Database, database_exists
+from stimuli.support.errors import NobodyYet
+
+Files = dict[str, str | bytes]
+
+
+@dataclass(frozen=True)
+class Roster:
+    people: pd.DataFrame
+    """A row a person, previews aside, with nothing that identifies them.
+
+    `participant` is a label. `wave` and `simulated` say whose places they compete for, and `list` which
+    cell they are in (missing if none). `status` is a `schema.Status` or "dropped", and `reason` says why
+    they are excluded. `answered` counts their stored trials, `minutes` is how long a finisher took, and
+    `flags` names their quality flags, separated by spaces.
+    """
+    lists: list[int | str]
+    per_list: int
+    """The target on each list; 0 for none."""
+    wave: str
+    """The wave that newcomers join."""
+
+
+@dataclass(frozen=True)
+class Export:
+    files: Mapping[str, str | bytes]
+    """Each file's content by its name. The first holds the trials."""
+    summary: str
+    folder: str = ""
+    """Where in exports/ it goes by default."""
+    notes: tuple[str, ...] = ()
+
+
+class Site(ABC):
+    folder: Path
+    title: str
+    formats: tuple[str, ...]
+    """What it can be exported as. The first is the default."""
+    default_port: int = 8000
+    behind_proxy: bool = False
+
+    @property
+    def data_folder(self) -> Path:
+        return self.folder / "data"
+
+    def open_store(self, create: bool = False) -> Database:
+        url = self.store_url()
+        if not create and not database_exists(url):
+            raise NobodyYet(
+                f"{self.folder}: nobody has taken this study yet. "
+                "Run `yoked serve`, or rehearse with `yoked simulate`."
+            )
+        return Database(url)
+
+    def open_and_export(self, format: str, recruiter_ids: bool) -> Export:
+        with self.open_store() as database:
+            return self.export(database, format, recruiter_ids)
+
+    @abstractmethod
+    def store_url(self) -> sa.URL: ...
+
+    @abstractmethod
+    def create_app(self, database: Database) -> Flask:
+        """The participants' side, with `security.guard` applied."""
+
+    @abstractmethod
+    def launch_notes(self) -> list[str]:
+        """What the researcher should know before serving. Raises UserError if it must not be served."""
+
+    @abstractmethod
+    def links(self, address: str) -> dict[str, str]:
+        """The addresses to give out, by purpose, when the server listens at `address`."""
+
+    @abstractmethod
+    def roster(self, database: Database) -> Roster: ...
+
+    @abstractmethod
+    def export(self, database: Database, format: str, recruiter_ids: bool) -> Export:
+        """One consistent snapshot."""
+
+    @abstractmethod
+    def find(self, database: Database, who: str) -> list[str]:
+        """The labels of the records that belong to a label or a recruiter's id."""
+
+    @abstractmethod
+    def forget(self, database: Database, label: str) -> None:
+        """Erases all of a record but what payment needs."""

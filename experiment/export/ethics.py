@@ -1,0 +1,127 @@
+"""The pack for an ethics board. Its screens are drawn by the live page's own scripts."""
+
+import base64
+import posixpath
+import re
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from experiment import messages
+from experiment.base import Export
+from experiment.export import fields
+from experiment.export.redaction import Redactor
+from experiment.settings import Settings
+from experiment.wording import page_names, to_html
+from stimuli.lists.files import STALE, lists_are_stale, read_lists
+from stimuli.study import Study
+from stimuli.support.prose import plural
+from stimuli.support.text import alternatives
+from stimuli.tasks import Item, Task
+
+STATIC, TEMPLATES = Path(__file__).parents[1] / "static", Path(__file__).parent / "templates"
+IMPORT = re.compile(r'(?<= from ")\.{1,2}/[\w/]+\.js(?=")')
+FLAGS = {
+    "pasted": "They pasted an answer.",
+    "no_keystrokes": "They gave an answer without pressing a key.",
+    "left_tab": "They left the page during a trial.",
+    "too_fast": "Their median response time is under {rules.min_median_rt_ms:g} ms.",
+    "automated": "Their browser says that a program controls it.",
+}
+
+
+def ethics_pack(study: Study, settings: Settings) -> Export:
+    task, redact = study.task, Redactor(settings, contacts=False)
+    lists = {number: table.to_dict("records") for number, table in read_lists(study).items()}
+    recruiter = settings.recruiter
+    items: dict[str, dict[str, Any]] = {}
+    for number, rows in lists.items():
+        for row in rows:
+            about = {"item": task.display(row), "kind": row["kind"], "key": row[task.key], "lists": []}
+            items.setdefault(row["item"], about)["lists"].append(number)
+    setup = {
+        "task": task.name,
+        "pages": {name: to_html(redact(study.page(name))) for name in page_names(study, lists.values())},
+        "wording": redact(settings.wording.model_dump()),
+        "questions": redact([question.model_dump() for question in settings.questions]),
+        "recruiter": recruiter.service.title,
+        "parameters": list(recruiter.service.parameters),
+        "contact": settings.experiment.contact,
+        "limits": {"response": messages.MAX_RESPONSE_CHARACTERS, "answer": messages.MAX_ANSWER_CHARACTERS},
+        "needsId": recruiter.service.needs_id,
+        "returns": {end: bool(recruiter.return_url(end, "", "")) for end in ("done", "no_consent", "full")},
+        "sessions": _sessions(lists, task),
+        "items": sorted(items.values(), key=lambda entry: entry["kind"]),
+    }
+    loader = jinja2.FileSystemLoader([TEMPLATES, STATIC.with_name("templates"), STATIC])
+    page = (
+        jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+        .get_template("ethics.html")
+        .render(
+            title=study.title,
+            version=version("yoked"),
+            setup=setup,
+            wording=setup["wording"],
+            modules={"imports": _modules(task)},
+            experiment=settings.experiment,
+            design=study.design,
+            lengths=sorted(map(len, lists.values())),
+            tables={name: of for name, of in fields.TABLES.items() if of.recruiter in ("", recruiter.name)},
+            browser=fields.BROWSER,
+            rules=_rules(study, setup["questions"]),
+        )
+    )
+    notes = (f"{STALE} The pack shows the lists as they are.",) if lists_are_stale(study) else ()
+    return Export({"ethics.html": page}, "Open it in a browser, and print it or save it as a PDF.", "", notes)
+
+
+def _sessions(lists: dict[int, list[Item]], task: Task) -> list[dict[str, Any]]:
+    """One list for each set of instructions, with the first trial of each sort marked as a sample."""
+    groups: dict[str, list[int]] = {}
+    for number, items in lists.items():
+        groups.setdefault(task.instructions(items), []).append(number)
+    sessions = []
+    for instructions, numbers in groups.items():
+        trials, sorts = [], set()
+        for position, item in enumerate(lists[numbers[0]], 1):
+            shown = task.display(item)
+            sort = item["kind"], item.get(task.stratify_by), shown.get("display_ms")
+            trial = {"position": position, "item": shown, "kind": item["kind"], "sample": sort not in sorts}
+            if item["kind"] == "practice":
+                trial["practice"] = {"answer": alternatives(item[task.key])[0]}
+            trials.append(trial)
+            sorts.add(sort)
+        sessions.append({"lists": numbers, "instructions": instructions, "trials": trials})
+    return sessions
+
+
+def _modules(task: Task) -> dict[str, str]:
+    """An import map that holds the scripts themselves. The pack's memory stands in for browser storage."""
+    own = {"ethics.js", "memory.js"}
+    modules, waiting = {}, ["ethics.js", f"tasks/{task.name}.js"]
+    while waiting:
+        if (name := waiting.pop()) in modules:
+            continue
+        source = ((TEMPLATES if name in own else STATIC) / name).read_text(encoding="utf-8")
+        for relative in set(IMPORT.findall(source)):
+            waiting.append(posixpath.normpath(posixpath.join(posixpath.dirname(name), relative)))
+            source = source.replace(f'"{relative}"', f'"{waiting[-1]}"')
+        modules[name] = "data:text/javascript;base64," + base64.b64encode(source.encode()).decode()
+    return modules
+
+
+def _rules(study: Study, questions: list[dict[str, Any]]) -> list[str]:
+    rules, asked = study.rules, {question["name"]: question["text"] for question in questions}
+    found = []
+    if rules.max_catch_errors >= 0:
+        found.append(f"They get more than {plural(rules.max_catch_errors, 'catch trial')} wrong.")
+    if rules.max_unanswered >= 0:
+        count = f"more than {plural(rules.max_unanswered, 'trial')}" if rules.max_unanswered else "any trial"
+        found.append(f"They leave {count} blank or unreached, practice aside.")
+    found += [FLAGS[flag].format(rules=rules) for flag in rules.flags]
+    return found + [
+        f"Their answer to “{asked[name]}” is not {' or '.join(f'“{answer}”' for answer in answers)}."
+        for name, answers in rules.require.items()
+    ]

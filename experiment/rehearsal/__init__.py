@@ -1,0 +1,1 @@
+"""Going through a study's real routes without people: simulation, and the check before launch."""

@@ -1,1 +1,0 @@
-"""Simulated people, who take the study through its real HTTP routes."""

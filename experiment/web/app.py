@@ -1,0 +1,105 @@
+"""The Flask application for one study: the routes that participants' browsers use."""
+
+import json
+import re
+from typing import Any, TypeVar
+
+from flask import Flask, render_template, request
+from pydantic import ValidationError
+
+from experiment import messages
+from experiment.messages import MAX_BODY_BYTES, Refused
+from experiment.sessions import Reply, Sessions
+from experiment.store.database import Database
+from experiment.web.security import guard, newcomer_limit, participant_limit
+from experiment.web.shortcut import add_shortcut
+from experiment.wording import to_html
+from stimuli.study import Study
+
+MessageT = TypeVar("MessageT", bound=messages.Message)
+TOKEN = re.compile(r"Bearer ([0-9a-f]{64})")
+
+
+def add_participant_routes(app: Flask, sessions: Sessions) -> None:
+    settings = sessions.settings
+    setup = {
+        "study": sessions.database.derived_secret("browser storage")[:12],
+        "task": sessions.study.task.name,
+        "pages": {name: to_html(text) for name, text in sessions.pages.items()},
+        "consentVersion": sessions.consent_version,
+        "wording": settings.wording.model_dump(),
+        "questions": [question.model_dump() for question in settings.questions],
+        "recruiter": settings.recruiter.service.title,
+        "parameters": list(settings.recruiter.service.parameters),
+        "contact": settings.experiment.contact,
+        "limits": {"response": messages.MAX_RESPONSE_CHARACTERS, "answer": messages.MAX_ANSWER_CHARACTERS},
+    }
+
+    each_participant, each_address = participant_limit(), newcomer_limit()
+
+    def token(environ: dict[str, Any]) -> str:
+        bearer = _bearer(environ)
+        each_participant.check(bearer)
+        return bearer
+
+    @app.get("/")
+    def page() -> str:
+        return render_template(
+            "study.html", title=sessions.study.title, wording=settings.wording, setup=setup
+        )
+
+    @app.post("/api/arrive")
+    def arrive() -> Reply:
+        return sessions.arrive(token(request.environ), _body(messages.Arrival))
+
+    @app.post("/api/consent")
+    def consent() -> Reply:
+        bearer, decision = token(request.environ), _body(messages.Consent)
+        if decision.rehearsal is None:  # A rehearsal adds nobody without the study's secret.
+            each_address.check(request.remote_addr or "")
+        return sessions.consent(bearer, decision, request.remote_addr)
+
+    @app.post("/api/save")
+    def save() -> Reply:
+        return sessions.save(token(request.environ), _body(messages.Save))
+
+    @app.post("/api/finish")
+    def finish() -> Reply:
+        return sessions.finish(token(request.environ), _body(messages.Arrival))
+
+    @app.post("/api/withdraw")
+    def withdraw() -> Reply:
+        _body(messages.Message)
+        return sessions.withdraw(token(request.environ))
+
+    def save_directly(environ: dict[str, Any], body: bytes) -> bytes:
+        return json.dumps(sessions.save(token(environ), _parsed(messages.Save, body))).encode()
+
+    add_shortcut(app, "/api/save", save_directly)
+
+
+def _bearer(environ: dict[str, Any]) -> str:
+    """The browser draws 256 random bits before its first request, so even that one is safe to repeat."""
+    match = TOKEN.fullmatch(environ.get("HTTP_AUTHORIZATION", ""))
+    if match is None:
+        raise Refused(401, "Send 'Authorization: Bearer' and 64 hexadecimal digits.")
+    return match[1]
+
+
+def _body(kind: type[MessageT]) -> MessageT:
+    return _parsed(kind, request.get_data(cache=False))
+
+
+def _parsed(kind: type[MessageT], body: bytes) -> MessageT:
+    try:
+        return kind.model_validate_json(body)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise Refused(400, f"{'.'.join(map(str, first['loc']))[:100] or 'body'}: {first['msg']}") from None
+
+
+def create_app(study: Study, database: Database) -> Flask:
+    app = Flask("experiment")  # Its static/ and templates/ also serve the ethics pack.
+    guard(app, database, MAX_BODY_BYTES)
+    add_participant_routes(app, Sessions(study, database))
+    return app

@@ -1,1 +1,0 @@
-"""A researcher's own model: a table of its predictions, or one function."""
