@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from analysis.importers.commands import column_option, items_option
+from analysis.load.importers.commands import column_option, items_option
 from stimuli.support.cli import Command
 
 PATH = click.Path(path_type=Path)
@@ -45,9 +45,9 @@ def compare(
     waves: tuple[str, ...],
 ) -> None:
     """Compare people with models, and write a report."""
-    from analysis.importers.columns import Options
+    from analysis.load.importers.columns import Options
+    from analysis.load.request import Request, results_folder
     from analysis.pipeline import run
-    from analysis.request import Request, results_folder
     from analysis.summary import terminal_summary
 
     out = results_folder(folder, out)

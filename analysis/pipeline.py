@@ -8,20 +8,20 @@ from typing import Any
 
 import pandas as pd
 
-from analysis import psychds, sources
 from analysis.findings import Findings, find
-from analysis.importers.columns import Options
-from analysis.importers.exports import read_exports
-from analysis.importers.responses import best_fitting, to_responses
 from analysis.items import analysed_items
 from analysis.likeness.part import likeness_part
+from analysis.load import psychds, sources
+from analysis.load.importers.columns import Options
+from analysis.load.importers.exports import read_exports
+from analysis.load.importers.responses import best_fitting, to_responses
+from analysis.load.request import Request
 from analysis.machines import ModelRun
 from analysis.mixed.part import mixed_part
 from analysis.parts import Part
 from analysis.people import People, nobody, prepare
 from analysis.prompts import prompts_part
 from analysis.report.output import write_results
-from analysis.request import Request
 from analysis.settings import AnalysisSettings
 from analysis.summary import summary
 from analysis.typed.part import typed_part

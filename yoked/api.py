@@ -9,9 +9,10 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from analysis import pipeline, sources
-from analysis.importers.columns import Options
-from analysis.request import Request, results_folder
+from analysis import pipeline
+from analysis.load import sources
+from analysis.load.importers.columns import Options
+from analysis.load.request import Request, results_folder
 from stimuli.answers.scoring import score
 from stimuli.study import Study
 from stimuli.support.errors import UserError, note

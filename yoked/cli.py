@@ -3,7 +3,7 @@
 import click
 
 from analysis.compare import compare
-from analysis.importers.commands import import_
+from analysis.load.importers.commands import import_
 from analysis.power.commands import power
 from experiment.commands import backup, check, export, forget, restore, serve, simulate, status
 from experiment.prolific.commands import prolific

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis import sources
-from analysis.importers.responses import read_responses
+from analysis.load import sources
+from analysis.load.importers.responses import read_responses
 from analysis.mixed.crossed import Grouping
 from analysis.mixed.laplace import fit_crossed
 from analysis.people import prepare

@@ -1,6 +1,6 @@
 import pytest
 
-from analysis.importers.responses import read_responses
+from analysis.load.importers.responses import read_responses
 from stimuli.study import Study
 from stimuli.support.tables import read_table
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.importers.columns import Options
-from analysis.importers.exports import read_exports
-from analysis.importers.responses import best_fitting, read_responses
+from analysis.load.importers.columns import Options
+from analysis.load.importers.exports import read_exports
+from analysis.load.importers.responses import best_fitting, read_responses
 from analysis.people import prepare
 from analysis.settings import AnalysisSettings
 from stimuli.study import Study

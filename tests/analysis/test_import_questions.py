@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.importers.questions import Catalogue, plain_text
+from analysis.load.importers.questions import Catalogue, plain_text
 from stimuli.study import Study
 from stimuli.tasks import TASKS
 

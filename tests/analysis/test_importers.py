@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from analysis.importers.responses import read_responses
+from analysis.load.importers.responses import read_responses
 from stimuli.study import Study
 
 HEADER = "participant,a,a_star,b,response"

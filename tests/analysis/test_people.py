@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from analysis.importers.responses import read_responses
+from analysis.load.importers.responses import read_responses
 from analysis.people import prepare
 from analysis.settings import AnalysisSettings
 from stimuli.study import Study

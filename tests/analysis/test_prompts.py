@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from analysis.findings import find
-from analysis.importers.responses import read_responses
 from analysis.items import analysed_items
+from analysis.load.importers.responses import read_responses
 from analysis.machines import ModelRun
 from analysis.people import nobody, prepare
 from analysis.prompts import prompts_part

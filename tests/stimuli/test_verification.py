@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.importers.responses import read_responses
+from analysis.load.importers.responses import read_responses
 from stimuli.answers.scoring import score
 from stimuli.items import complete_item
 from stimuli.lists.files import make_lists, read_lists, write_lists

@@ -43,7 +43,7 @@ def with_planted_networks(patch):
         size = {"size": 3, "last": 201, "items": items}
         return [planted_run("paper", rise=0, **size), planted_run(slope=3, **size)], {}
 
-    patch.setattr("analysis.sources.model_runs", runs)
+    patch.setattr("analysis.load.sources.model_runs", runs)
 
 
 @pytest.fixture(scope="module")
@@ -121,7 +121,7 @@ def test_simulated_people_mark_only_what_is_made_from_them(results):
 
 def test_the_networks_are_reported_before_anybody_answers(yoked, study, tmp_path, monkeypatch):
     monkeypatch.setattr(
-        "analysis.sources.model_runs",
+        "analysis.load.sources.model_runs",
         lambda study, items, *_: ([planted_run(size=3, last=101, items=items)], {}),
     )
     results = Results(tmp_path, yoked("compare", study.folder, "--out", tmp_path).stdout)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from analysis.importers.formats import read_export
+from analysis.load.importers.formats import read_export
 
 
 def answers(imported):

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.importers.formats import members, read_export
+from analysis.load.importers.formats import members, read_export
 from stimuli.support.errors import UserError
 from stimuli.support.tables import table_text
 

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from analysis.importers.formats import read_export
+from analysis.load.importers.formats import read_export
 from stimuli.support.errors import UserError
 
 

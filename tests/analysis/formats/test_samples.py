@@ -2,7 +2,7 @@
 
 import pytest
 
-from analysis.importers.formats import read_export
+from analysis.load.importers.formats import read_export
 
 JATOS = ["4 participants", "96 trials (24, 24, 24, 24)"]
 SAMPLES = {

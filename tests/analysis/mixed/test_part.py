@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 from analysis.findings import find
-from analysis.importers.responses import read_responses
 from analysis.items import analysed_items
+from analysis.load.importers.responses import read_responses
+from analysis.load.sources import stored_responses
 from analysis.mixed.part import mixed_part
 from analysis.mixed.times import trim
 from analysis.people import prepare
 from analysis.settings import AnalysisSettings
-from analysis.sources import stored_responses
 from benchmarks.mixed import planted_trials
 from stimuli.scaffold import new_study
 from stimuli.study import Study

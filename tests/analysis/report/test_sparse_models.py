@@ -25,7 +25,7 @@ def runs(items):
 @pytest.fixture(scope="module")
 def results(compare, rehearsed_study):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("analysis.sources.model_runs", lambda study, items, *_, **__: runs(items))
+        patch.setattr("analysis.load.sources.model_runs", lambda study, items, *_, **__: runs(items))
         return compare(rehearsed_study)
 
 

@@ -20,7 +20,7 @@ CONTEXTS, SIZES = file_stem("contexts"), file_stem("corpus size")
 @pytest.fixture
 def report(yoked, folder, monkeypatch):
     def run(*sweeps):
-        monkeypatch.setattr("analysis.sources.model_runs", lambda *_: (list(sweeps), {}))
+        monkeypatch.setattr("analysis.load.sources.model_runs", lambda *_: (list(sweeps), {}))
         return Results(folder / "results", yoked("compare", folder).stdout)
 
     return run

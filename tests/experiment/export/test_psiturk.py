@@ -4,7 +4,7 @@ import time
 import pytest
 from flask import Flask
 
-from analysis.importers.responses import read_responses
+from analysis.load.importers.responses import read_responses
 from experiment.dashboard.routes import Downloads
 from experiment.messages import Refused
 from experiment.sites import open_site

@@ -1,0 +1,1 @@
+"""Where people's answers and models' predictions come from."""

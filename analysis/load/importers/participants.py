@@ -1,0 +1,198 @@
+"""Who gave each row: within one export, across several, and in Prolific's records."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+
+from analysis.load.importers.base import Imported
+from analysis.load.importers.columns import ALIASES, filled, loosely, named
+from analysis.load.importers.formats import plain
+from stimuli.exclusions import QUESTION_PREFIX
+from stimuli.support.prose import listed, plural
+
+JUST_A_NUMBER = re.compile(r"(?:(?:row|line|record|file|study_result)[ _-]?)?\d{1,4}", re.I)
+WITHIN_FILE = r", (?:line|record|row) \d.*$"
+# A shorter id could equal an age or a rating by chance.
+UNMISTAKABLE_ID = re.compile(r"[a-z0-9]{12,}")
+IN_SEVERAL = "found in more than one file"
+BY_POSITION = ("row", "file")
+
+
+def row_numbers(table: pd.DataFrame) -> pd.Series:
+    return pd.Series(range(1, len(table) + 1), table.index).astype(str)
+
+
+def identify(imported: Imported, chosen: str | None) -> None:
+    """Gives the table its `participant` column, if the format, a usual name or the user's choice tells."""
+    table = imported.table
+    ids = None if chosen is None else _chosen_ids(imported, chosen)
+    if ids is not None:
+        imported.table = table.assign(participant=ids)
+    elif "participant" not in table:
+        if alias := next((name for name in ALIASES["participant"] if name in table), None):
+            imported.table = table.rename(columns={alias: "participant"})
+        elif imported.one_row_a_person:
+            imported.table = table.assign(participant=row_numbers(table))
+    if "participant" in imported.table:
+        imported.table["participant"] = imported.table["participant"].str.strip()
+        _keep_files_apart(imported, ids is not None)
+
+
+def _chosen_ids(imported: Imported, chosen: str) -> pd.Series | None:
+    table = imported.table
+    if column := named(imported, chosen):
+        ids = table[column]
+    elif "response_name" in table and (asked := table["response_name"].map(loosely) == loosely(chosen)).any():
+        ids = table["response"].where(asked, "")
+    elif chosen == "row":
+        return row_numbers(table)
+    elif chosen == "file":
+        return _files(imported)
+    else:
+        return None
+    if "participant" not in table:
+        return ids
+    # An id that was asked for on one screen holds for the whole session.
+    given = filled(ids).groupby(table["participant"])
+    sessions = given.first()[given.nunique() == 1].drop("", errors="ignore")
+    return ids.where(ids.str.strip() != "", table["participant"].map(sessions).astype(str).fillna(""))
+
+
+def _keep_files_apart(imported: Imported, ids_are_real: bool) -> None:
+    """The tables in a folder may each number their people from 1."""
+    files = _files(imported)
+    if imported.format != plain.FORMAT or files.nunique() < 2:
+        return
+    people = imported.table["participant"]
+    counted = set() if ids_are_real else set(filter(JUST_A_NUMBER.fullmatch, people.unique()))
+    spread = files[people != ""].groupby(people).nunique()
+    shared = spread.index[spread > 1].tolist()
+    imported.remarks = [remark for remark in imported.remarks if IN_SEVERAL not in remark]
+    imported.remarks += _collisions(shared, counted)
+    if not counted.isdisjoint(shared):
+        imported.table["participant"] = people.where(~people.isin(counted), files + ":" + people)
+
+
+def keep_apart(imports: Sequence[Imported], ids_are_real: bool) -> list[str]:
+    """Reports ids that are in several exports. Those that only count rows or files get their file's name."""
+    ids = [set(imported.table["participant"].unique()) - {""} for imported in imports]
+    files = Counter(person for each in ids for person in each)
+    shared = sorted(person for person, count in files.items() if count > 1)
+    if not shared:
+        return []
+    made_up = [set() if ids_are_real else _made_up(*pair) for pair in zip(imports, ids, strict=True)]
+    counted = set().union(*made_up).intersection(shared)
+    notes = _collisions(shared, counted) + (_copies(imports) if counted else [])
+    names = Counter(imported.path.name for imported in imports)
+    for imported, own in zip(imports, made_up, strict=True):
+        if not own.isdisjoint(counted):
+            name = imported.path.name if names[imported.path.name] == 1 else imported.path.as_posix()
+            people = imported.table["participant"]
+            imported.table["participant"] = people.where(~people.isin(own), f"{name}:" + people)
+    return notes
+
+
+def _collisions(shared: list[str], counted: set[str]) -> list[str]:
+    notes = []
+    if same := [person for person in shared if person not in counted]:
+        notes.append(
+            f"{plural(len(same), 'participant id')} {IN_SEVERAL}, and taken to be the same person in each: "
+            f"{listed(same)}."
+        )
+    if apart := [person for person in shared if person in counted]:
+        notes.append(
+            f"{plural(len(apart), 'participant id')} {IN_SEVERAL}, but only a number or a file's name, so "
+            f"taken to be a different person in each: {listed(apart)}. If they are the same people, name "
+            "their column with --column participant=COLUMN."
+        )
+    return notes
+
+
+def _made_up(imported: Imported, ids: set[str]) -> set[str]:
+    """The ids that are a small number, or a file's name with or without a row's number."""
+    files = {name for file in _files(imported).unique() for name in (file, file.rpartition(".")[0])}
+    return {
+        person
+        for person in ids
+        if JUST_A_NUMBER.fullmatch(person) or not files.isdisjoint((person, re.sub(r"-\d+$", "", person)))
+    }
+
+
+def _files(imported: Imported) -> pd.Series:
+    """For each row that was read, its file's name within the folder."""
+    files = imported.places.str.replace(WITHIN_FILE, "", regex=True)
+    inside = files.str.removeprefix(str(imported.path)).str.replace("\\", "/").str.lstrip("/")
+    return inside.where(inside != "", imported.path.name)
+
+
+def _copies(imports: Sequence[Imported]) -> list[str]:
+    """Two downloads of one survey would count its people twice."""
+    rows = pd.concat(
+        pd.util.hash_pandas_object(imported.table.drop(columns="_row", errors="ignore"), index=False)
+        .groupby(imported.table["participant"].to_numpy())
+        .sum()
+        for imported in imports
+    )
+    if not (twice := rows.index[rows.duplicated()].unique().tolist()):
+        return []
+    return [
+        f"{plural(len(twice), 'participant has', 'participants have')} exactly the same rows in two files, "
+        f"and would count twice: {listed(twice)}. If one file is an earlier download, leave it out."
+    ]
+
+
+def prolific_ids(imported: Imported, known: set[str]) -> dict[str, str]:
+    """Each participant's Prolific id, wherever in their rows the study recorded it."""
+    table = imported.table
+    found: dict[str, str] = {}
+    if "participant" not in table:
+        return {}
+    for column in sorted(table.columns, key=lambda name: (name != "participant", "prolific" not in name)):
+        holds_ids = column == "participant" or "prolific" in column
+        matches = {}
+        for text in table[column].unique():
+            folded = text.strip().casefold()
+            candidates = [*([folded] if holds_ids else []), *UNMISTAKABLE_ID.findall(folded)]
+            if match := next((each for each in candidates if each in known), None):
+                matches[text] = match
+        rows = table[table[column].isin(matches)]
+        for person, text in zip(rows["participant"], rows[column], strict=True):
+            found.setdefault(person, matches[text])
+    return found
+
+
+def prolific_records(exports: Sequence[Imported]) -> pd.DataFrame:
+    """A row for each Prolific id, with `participant_*` columns."""
+    seen: set[str] = set()
+    tables = []
+    for export in exports:
+        ids = export.table["participant"].str.casefold()
+        again = (ids.duplicated() | ids.isin(seen)) & ids.ne("")
+        export.skip("no participant", *ids.index[ids == ""])
+        export.skip("a second record of one person", *ids.index[again])
+        seen.update(ids)
+        table = export.table.drop(columns=["participant", "participant_id"], errors="ignore").set_axis(ids)
+        tables.append(table[(~again & ids.ne("")).to_numpy()])
+    records = pd.concat(tables).fillna("")
+    return records.assign(prolific_id=records.index).add_prefix(QUESTION_PREFIX)
+
+
+def with_prolific(table: pd.DataFrame, records: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """Joins on `_prolific`, and says who was left over on either side."""
+    ids = table["_prolific"]
+    matched = table["participant"][ids != ""].unique()
+    unmatched = table["participant"][~table["participant"].isin(matched)].unique()
+    unused = records.index.difference(ids)
+    note = f"Prolific's records were joined on for {plural(len(matched), 'participant')}."
+    if len(unmatched):
+        note += (
+            f" {plural(len(unmatched), 'participant has', 'participants have')} none: {listed(unmatched)}."
+        )
+    if len(unused):
+        note += f" {plural(len(unused), 'record matches', 'records match')} nobody: {listed(unused)}."
+    joined = records.reindex(ids).set_axis(table.index).fillna("")
+    # The study's own question of the same name keeps its column.
+    joined.columns = [f"{name}_prolific" if name in table else name for name in joined.columns]
+    return pd.concat([table.drop(columns="_prolific"), joined], axis=1), note

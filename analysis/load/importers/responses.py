@@ -1,0 +1,170 @@
+"""From the files given to --responses to one responses table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analysis.load.importers.answers import find_answers
+from analysis.load.importers.base import Imported
+from analysis.load.importers.columns import Options
+from analysis.load.importers.exports import PROLIFIC, Exports, Source, read_exports
+from analysis.load.importers.questions import Catalogue
+from stimuli.items import complete_item, item_columns
+from stimuli.study import Study
+from stimuli.support.cells import numbers, truths
+from stimuli.support.errors import UserError
+from stimuli.support.prose import listed, plural
+from stimuli.support.tables import read_table
+
+NUMBERS = ("rt_ms", "assigned", "keystrokes")
+TRUTHS = ("simulated", "pasted", "left_tab", "automated")
+ROWS_TO_TELL_THE_TASK = 2000
+NO_OPTIONS = Options()
+
+
+def read_responses(
+    paths: Sequence[Path], study: Study, own_items: bool, options: Options = NO_OPTIONS
+) -> tuple[pd.DataFrame, list[str]]:
+    """The answers, and notes on what was not used. With `own_items`, the study's items describe them."""
+    return to_responses(read_exports(paths, options), study, own_items, options)
+
+
+def to_responses(
+    read: Sequence[Imported], study: Study, own_items: bool, options: Options
+) -> tuple[pd.DataFrame, list[str]]:
+    if all(export.format == PROLIFIC for export in read):
+        raise UserError(
+            f"{read[0].path}: a Prolific export says who took part, and holds no answers. Give the file "
+            "of answers too, with another --responses."
+        )
+    exports, catalogue = Exports(read, study, options), Catalogue(study, own_items, options.items)
+    for source in exports.sources:
+        keep_answers(source, catalogue)
+    table, notes = joined_answers(exports, catalogue)
+    imports = [*(source.imported for source in exports.sources), *exports.prolific]
+    return table, [*(note for imported in imports for note in imported.notes()), *notes]
+
+
+def keep_answers(source: Source, catalogue: Catalogue) -> None:
+    """Leaves only answers in the source's table, each with its item cleaned and given an id."""
+    imported, study = source.imported, catalogue.study
+    table = imported.table
+    if not table.empty:
+        table = find_answers(imported, catalogue, source.chosen)
+        nobody = table["participant"] == ""
+        imported.skip("no participant", *table["_row"][nobody].unique())
+        table = _with_items(table[~nobody].reset_index(drop=True), imported, study)
+    if table.empty:
+        needed = ", ".join((*study.task.required, "response"))
+        raise UserError(
+            " ".join([f"{imported.path}: no answers found. An answer needs {needed}.", *imported.notes()])
+        )
+    imported.table = table
+    if study.task.choices:
+        imported.remarks += _doubtful_choices(table, study)
+
+
+def _doubtful_choices(table: pd.DataFrame, study: Study) -> list[str]:
+    """Tools store a key's letter or a button's number, whose meaning only the researcher knows."""
+    task, responses = study.task, table["response"].str.strip()
+    read_as = {text: task.normalise(text, study.lexicon) for text in responses.unique() if text}
+    remarks = []
+    if strange := [text for text, choice in read_as.items() if choice not in task.choices]:
+        remarks.append(
+            f"{plural(int(responses.isin(strange).sum()), 'answer')} neither {' nor '.join(task.choices)}, "
+            f"and so scored as wrong: {listed(strange)}. If these are codes, replace them."
+        )
+    if codes := [f"{text} as {read_as[text]}" for text in ("0", "1") if read_as.get(text) in task.choices]:
+        remarks.append(f"Answers were read with {listed(codes)}. If they number buttons, replace them.")
+    return remarks
+
+
+def joined_answers(exports: Exports, catalogue: Catalogue) -> tuple[pd.DataFrame, list[str]]:
+    study = catalogue.study
+    table, notes = exports.joined()
+    for items in catalogue.tables:
+        known = items.set_index("item").drop(columns=list(study.task.required))
+        for column in known.columns:
+            ours = table["item"].map(known[column]).astype(str).fillna("")
+            table[column] = ours.where(ours != "", table.get(column, ""))
+    if catalogue.path is not None:
+        notes += _unmatched_items(table, catalogue.tables, catalogue.path)
+    table = _one_key_each(table, study, exports.place).drop(columns=["_row", "_source"])
+    for column in table.columns.intersection(NUMBERS):
+        table[column] = numbers(table[column])
+    for column in table.columns.intersection(TRUTHS):
+        table[column] = truths(table[column])
+    first = ["participant", *item_columns(study.task), "response"]
+    return table[[*first, *table.columns.drop(first)]], notes
+
+
+def best_fitting(exports: Sequence[Imported], studies: Sequence[Study], options: Options) -> Study:
+    """The study whose task the answers are to. The first, if nothing tells them apart."""
+    first = next((export for export in exports if export.format != PROLIFIC), exports[0])
+    start = replace(first, table=first.table.head(ROWS_TO_TELL_THE_TASK), skipped={})
+    columns = {*first.table.columns, *options.columns}
+    if options.items is not None:
+        columns.update(read_table(options.items).columns)
+
+    def fit(study: Study) -> float:
+        try:
+            [source] = Exports([start], study, options).sources
+            keep_answers(source, Catalogue(study, False, options.items))
+        except UserError:
+            renamed = study.task.rename(columns)
+            required = set(study.task.required)
+            return len(required & {renamed.get(name, name) for name in columns}) / len(required)
+        return 2
+
+    return max(studies, key=fit)
+
+
+def _with_items(table: pd.DataFrame, imported: Imported, study: Study) -> pd.DataFrame:
+    described = list(table.columns.intersection(item_columns(study.task)[1:]))
+    variants = table.groupby(described, sort=False).ngroup()
+    items, faults = {}, {}
+    for variant, row in enumerate(table[described].drop_duplicates().to_dict("records")):
+        try:
+            items[variant] = complete_item(row, study.task, study)
+        except ValueError as error:
+            faults[variant] = str(error)
+    for fault, rows in table["_row"].groupby(variants.map(faults), sort=False):
+        imported.skip(str(fault), *rows)
+    table, variants = table[variants.isin(items)], variants[variants.isin(items)]
+    cleaned = pd.DataFrame(list(items.values()), list(items), dtype=str).fillna("")
+    cleaned = cleaned.loc[variants].set_axis(table.index)
+    derived = cleaned.columns.difference(item_columns(study.task))
+    cleaned = cleaned.drop(columns=derived.intersection(table.columns))
+    return table.assign(**{column: cleaned[column] for column in cleaned})
+
+
+def _unmatched_items(table: pd.DataFrame, described: list[pd.DataFrame], path: Path) -> list[str]:
+    """A misspelt term would otherwise lose its key, or its standing as a catch trial, in silence."""
+    answered = pd.Index(table["item"].unique())
+    notes = []
+    if len(unknown := answered.difference(pd.concat(items["item"] for items in described))):
+        notes.append(f"{path.name} lacks {plural(len(unknown), 'answered item')}: {listed(unknown, 3)}.")
+    if len(unused := pd.Index(described[-1]["item"]).difference(answered)):
+        notes.append(f"{path.name}: nobody answered {plural(len(unused), 'item')}: {listed(unused, 3)}.")
+    return notes
+
+
+def _one_key_each(table: pd.DataFrame, study: Study, place: Callable[[Any], str]) -> pd.DataFrame:
+    """A key or factor given on any row of an item holds for all of its rows."""
+    task = study.task
+    firsts: dict[str, Any] = {}
+    keyed = table[table[task.key] != ""].drop_duplicates(["item", task.key])
+    for row in keyed.to_dict("records"):
+        first = firsts.setdefault(row["item"], row)
+        if task.accepted(first[task.key], study.lexicon) != task.accepted(row[task.key], study.lexicon):
+            raise UserError(
+                f"{place(row)}: {task.label(row)} has {task.key} '{row[task.key]}', but '{first[task.key]}' "
+                f"in {place(first)}. Give it one key; several right answers go in one cell, as x|y."
+            )
+    for column in (task.key, *task.factors):
+        given = table[table[column] != ""].drop_duplicates("item").set_index("item")[column]
+        table[column] = table["item"].map(given).astype(str).fillna("")
+    return table

@@ -1,0 +1,62 @@
+"""Analysing what `yoked export --format psychds` wrote, so that it gives the study's own numbers."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.load.request import Request
+from stimuli.items import item_columns
+from stimuli.study import Study
+from stimuli.support.cells import numbers, truths
+from stimuli.support.errors import UserError
+from stimuli.support.tables import read_table, require_columns
+
+RESPONSES = "data/description-responses_data.csv"
+NUMBERS = ("list", "position", "rt_ms", "assigned", "keystrokes")
+TRUTHS = ("simulated", "automated", "pasted", "left_tab")
+
+
+@dataclass(frozen=True)
+class DataSet:
+    folder: Path
+
+    @property
+    def materials(self) -> Path:
+        return self.folder / "materials"
+
+    def responses(self, study: Study) -> pd.DataFrame:
+        """As the store gives them, with the study's current keys."""
+        path, columns = self.folder / RESPONSES, ("participant", *item_columns(study.task), "response")
+        table = read_table(path, columns).rename(columns={"item_row_id": "row_id"})
+        require_columns(table, columns, path)
+        for name in table.columns.intersection(NUMBERS):
+            values = numbers(table[name])
+            table[name] = values.astype(int) if values.mod(1).eq(0).all() else values
+        for name in table.columns.intersection(TRUTHS):
+            table[name] = truths(table[name])
+        return study.with_current_keys(table.reset_index(drop=True))
+
+
+def opened(request: Request) -> tuple[Request, DataSet | None]:
+    """If a data set stands for the study or for the answers, the request for its study, and the data set."""
+    folder, files = request.folder, request.responses
+    if len(files) == 1 and _is_data_set(files[0]):
+        shared = DataSet(files[0])
+        own = folder is not None and not _is_data_set(folder)
+        return replace(
+            request, folder=folder if own else shared.materials, responses=(), published=not own
+        ), shared
+    files = [path / RESPONSES if _is_data_set(path) else path for path in files]
+    if not _is_data_set(folder or Path()) or (files and folder is None):
+        return replace(request, responses=files), None
+    shared = DataSet(folder or Path())
+    if request.out.resolve().is_relative_to((shared.folder / "data").resolve()):
+        raise UserError(f"--out {request.out}: Psych-DS keeps data/ for data files. Name another folder.")
+    return replace(
+        request, folder=shared.materials, responses=files, published=True
+    ), None if files else shared
+
+
+def _is_data_set(path: Path) -> bool:
+    return (path / "dataset_description.json").is_file() and (path / "materials" / "study.toml").is_file()
