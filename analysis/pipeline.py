@@ -8,24 +8,23 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.findings import Findings, find
-from analysis.items import analysed_items
-from analysis.likeness.part import likeness_part
+from analysis.chapters.likeness.chapter import likeness_part
+from analysis.chapters.mixed.chapter import mixed_part
+from analysis.chapters.overview import summary
+from analysis.chapters.prompts import prompts_part
+from analysis.chapters.typed.chapter import typed_part
+from analysis.chapters.typed.sheet import update_sheet
+from analysis.dataset import Dataset, analysed_items, find
 from analysis.load import psychds, sources
 from analysis.load.importers.columns import Options
 from analysis.load.importers.exports import read_exports
 from analysis.load.importers.responses import best_fitting, to_responses
 from analysis.load.request import Request
-from analysis.machines import ModelRun
-from analysis.mixed.part import mixed_part
 from analysis.parts import Part
 from analysis.people import People, nobody, prepare
-from analysis.prompts import prompts_part
+from analysis.predictors import ModelRun
 from analysis.report.output import write_results
 from analysis.settings import AnalysisSettings
-from analysis.summary import summary
-from analysis.typed.part import typed_part
-from analysis.typed.sheet import update_sheet
 from analysis.views import VIEWS
 from analysis.views.base import TaskPart
 from stimuli.study import Study
@@ -37,14 +36,14 @@ LIBRARIES = ("yoked", "numpy", "pandas", "scipy", "statsmodels", "pingouin", "wo
 
 @dataclass(frozen=True)
 class Outcome:
-    findings: Findings
+    dataset: Dataset
     part: TaskPart
     others: list[Part]
     tables: dict[str, pd.DataFrame]
 
     @property
     def summary(self) -> dict[str, Any]:
-        return summary(self.findings, [part.summary for part in (self.part, *self.others)])
+        return summary(self.dataset, [part.summary for part in (self.part, *self.others)])
 
 
 def run(request: Request) -> Outcome:
@@ -92,14 +91,14 @@ def run(request: Request) -> Outcome:
             f"`yoked new DIR --template {view.template}`, and name it before --responses."
         )
     title = study.title if has_folder else ", ".join(path.name for path in files)
-    findings = find(
+    dataset = find(
         study, settings, title, people, items, runs, missing, notes, _provenance(request, study, runs)
     )
     if not shared:  # A published data set stays as it is.
-        update_sheet(findings)
-    part = view.part(findings)
-    others = [branch(findings) for branch in (likeness_part, mixed_part, prompts_part, typed_part)]
-    return Outcome(findings, part, others, write_results(findings, part, others, out))
+        update_sheet(dataset)
+    part = view.part(dataset)
+    others = [branch(dataset) for branch in (likeness_part, mixed_part, prompts_part, typed_part)]
+    return Outcome(dataset, part, others, write_results(dataset, part, others, out))
 
 
 def _provenance(request: Request, study: Study, runs: list[ModelRun]) -> dict[str, Any]:

@@ -18,9 +18,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from analysis.mixed.design import build_design
-from analysis.mixed.model import MixedFit, fit_mixed
-from analysis.mixed.terms import Specification
+from analysis.stats.mixed.design import Specification, build_design
+from analysis.stats.mixed.model import MixedFit, fit_mixed
 
 LISTS, ITEMS, DOMAINS = 5, 180, np.array(list("abcdef"))
 DOMAIN_MODEL = Specification([("source",), ("target",)])

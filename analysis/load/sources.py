@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.load.request import Request
-from analysis.machines import ModelRun
+from analysis.predictors import ModelRun
 from stimuli.study import Study
 
 

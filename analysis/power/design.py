@@ -18,7 +18,7 @@ MAX_LIST_LENGTH, MAX_ITEMS = 500, 5000
 
 
 @dataclass(frozen=True)
-class Design:
+class PowerDesign:
     factor: str
     levels: tuple[str, str]
     item_levels: np.ndarray
@@ -37,15 +37,15 @@ class Design:
     def within(self) -> bool:
         return any({1, -1} <= set(self.sides[items]) for items in self.lists)
 
-    def contrasted(self) -> "Design":
+    def contrasted(self) -> "PowerDesign":
         """Without the items at other levels, or the lists that have nothing else."""
         kept = self.sides != 0
         places = np.cumsum(kept) - 1
         lists = [places[items[kept[items]]] for items in self.lists if kept[items].any()]
-        return Design(self.factor, self.levels, self.item_levels[kept], lists, self.where)
+        return PowerDesign(self.factor, self.levels, self.item_levels[kept], lists, self.where)
 
 
-def study_design(study: Study, contrast: Sequence[str] | None, where: Sequence[str] | None) -> Design:
+def study_design(study: Study, contrast: Sequence[str] | None, where: Sequence[str] | None) -> PowerDesign:
     tables = [table.assign(list=number) for number, table in read_lists(study).items()]
     trials = pd.concat(tables, ignore_index=True).fillna("")
     trials = trials[trials["kind"] == "test"]
@@ -85,7 +85,7 @@ def study_design(study: Study, contrast: Sequence[str] | None, where: Sequence[s
             f"{study.folder / 'lists'}: more than the limit of {MAX_LIST_LENGTH} test items on a list, or "
             f"{MAX_ITEMS:,} in all. Choose some of them with --where."
         )
-    return Design(factor, (first, second), levels.to_numpy(str), lists, limit)
+    return PowerDesign(factor, (first, second), levels.to_numpy(str), lists, limit)
 
 
 def _levels(cells: pd.Series) -> list[str]:

@@ -1,5 +1,6 @@
-"""The table and the plot."""
+"""The power analysis in words, as a table and as a plot."""
 
+import textwrap
 import warnings
 from pathlib import Path
 from typing import Any
@@ -9,18 +10,101 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from analysis.power.curves import Curve, Curves, curve_table
-from analysis.power.plan import Plan
-from analysis.power.sentences import power_text
+from analysis.power.curves import Curve, Curves, curve_table, to_recruit
+from analysis.power.plan import PowerPlan
+from analysis.power.simulation import ALPHA, STUDIES
 from analysis.report.figures import BLUE, GREY, ORANGE, STYLE, panels
 from stimuli.support.files import atomic_folder, write_text
+from stimuli.support.prose import plural
 from stimuli.support.tables import write_table
+
+WIDTH = 100
+
+
+def power_text(plan: PowerPlan, found: Curves) -> str:
+    design, values = plan.design, plan.values
+    first, second = ((design.sides == side).sum() for side in (1, -1))
+    where = f" where {design.where[0]} is {design.where[1]}" if design.where else ""
+    scope = [f"{plural(len(design.sides), 'test item')} on {plural(len(design.lists), 'list')}{where}."]
+    if design.where:
+        scope.append("Participants on any other lists come on top. Choose other items with --where.")
+    compared = f"{'Within' if design.within else 'Between'} participants, on {first} and {second} items."
+    chosen = {
+        found.contrast.enough,
+        found.correlation.enough,
+        min(found.ceiling.points),
+        max(found.ceiling.points),
+    }
+    paragraphs = {
+        "PowerDesign": scope,
+        "Assumed": _assumptions(plan),
+        f"Contrast in {design.factor}: {' against '.join(design.levels)}": [
+            compared,
+            _verdict(found.contrast, plan),
+        ],
+        f"A model that correlates {values['correlation']:g} with the true item accuracies": [
+            _verdict(found.correlation, plan)
+        ],
+        "Expected noise ceiling": [
+            "; ".join(
+                f"{one.value:.2f} with {n} people" for n, one in found.ceiling.points.items() if n in chosen
+            )
+            + "."
+        ],
+    }
+    lines = ["SIMULATED pilot: these numbers say nothing about real people.", ""] if plan.simulated else []
+    for heading, sentences in paragraphs.items():
+        lines.append(heading)
+        lines += [
+            textwrap.fill(one, WIDTH, initial_indent="  ", subsequent_indent="    ") for one in sentences
+        ]
+        lines.append("")
+    lines.append(
+        f"Two-sided tests at {ALPHA}; 95% Monte-Carlo intervals from {STUDIES:,} simulated studies a point."
+    )
+    return "\n".join([*lines, *(f"Note: {note}" for note in (plan.pilot.notes if plan.pilot else ()))])
+
+
+def _assumptions(plan: PowerPlan) -> list[str]:
+    lines = []
+    for name, value in plan.values.items():
+        if name != "slope_sd" or plan.design.within:
+            numbers = " ".join(f"{number:.3g}" for number in (value if isinstance(value, tuple) else [value]))
+            lines.append(f"--{name.replace('_', '-')} {numbers} ({plan.sources[name]})")
+    if plan.sources["accuracies"] == "pilot":
+        lines.append(
+            "A pilot's effect is a noisy guide. Better, state the smallest that matters with --accuracies."
+        )
+    return lines
+
+
+def _verdict(curve: Curve, plan: PowerPlan) -> str:
+    most = max(curve.points)
+    if curve.enough:
+        fewest = ", the fewest tried," if curve.enough == min(curve.points) else ""
+        return (
+            f"{curve.enough} usable participants ({curve.enough // len(plan.design.lists)} a list){fewest} "
+            f"give power {curve.points[curve.enough]}. Recruit about "
+            f"{to_recruit(curve.enough, plan.values['excluded'])} to allow for exclusions. "
+            f"Unlimited participants would give {curve.limit}."
+        )
+    tried = f"{most} usable participants give power {curve.points[most]}, and unlimited ones {curve.limit}."
+    if curve.limit.value < plan.target:
+        return (
+            f"Items, not people, limit power: no number of participants reaches {plan.target:g}. {tried} "
+            "It takes more items, or a larger effect."
+        )
+    return (
+        f"Power {plan.target:g} needs more than {most} participants. {tried} "
+        "Add items, or raise --max-participants."
+    )
+
 
 # Without dates, the same results give the same bytes.
 FORMATS: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 
-def write_power(plan: Plan, found: Curves, out: Path) -> None:
+def write_power(plan: PowerPlan, found: Curves, out: Path) -> None:
     table = curve_table(found, len(plan.design.lists), plan.values["excluded"])
     with atomic_folder(out) as scratch, matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -31,7 +115,7 @@ def write_power(plan: Plan, found: Curves, out: Path) -> None:
             figure.savefig(scratch / f"power.{suffix}", metadata=metadata, dpi=200)
 
 
-def power_figure(plan: Plan, found: Curves) -> Figure:
+def power_figure(plan: PowerPlan, found: Curves) -> Figure:
     figure, (left, middle, right) = panels(1, 3, height=3.4)
     design, assumed = plan.design, plan.assumed
     levels = " against ".join(f"{level} ({assumed.accuracies[level]:.2f})" for level in design.levels)

@@ -10,11 +10,11 @@ import pandas as pd
 
 from analysis.load import sources
 from analysis.load.importers.responses import read_responses
-from analysis.mixed.crossed import Grouping
-from analysis.mixed.laplace import fit_crossed
 from analysis.people import prepare
-from analysis.power.design import Design
+from analysis.power.design import PowerDesign
 from analysis.settings import AnalysisSettings
+from analysis.stats.mixed.crossed import Grouping
+from analysis.stats.mixed.laplace import fit_crossed
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.prose import listed, plural
@@ -33,7 +33,7 @@ class Pilot:
     notes: list[str]
 
 
-def read_pilot(study: Study, design: Design, files: Sequence[Path], waves: Sequence[str]) -> Pilot:
+def read_pilot(study: Study, design: PowerDesign, files: Sequence[Path], waves: Sequence[str]) -> Pilot:
     study.settle_decisions()
     settings = study.section("analysis", AnalysisSettings).model_copy(
         update={"include_surplus": True} | ({"waves": list(waves)} if waves else {})
@@ -77,7 +77,7 @@ def _column(trials: pd.DataFrame, name: str, study: Study) -> pd.Series:
     return trials["item"].map(current.astype(str)).fillna(trials.get(name, "")).fillna("")
 
 
-def _deviations(trials: pd.DataFrame, design: Design) -> dict[str, float]:
+def _deviations(trials: pd.DataFrame, design: PowerDesign) -> dict[str, float]:
     """From correct ~ level + (1 + contrast || participant) + (1 | item)."""
     # A level that is all right or all wrong has no finite log-odds, and says nothing about spread.
     trials = trials[trials.groupby("level")["correct"].transform("nunique") > 1]

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from analysis.power.defaults import DEFAULTS
-from analysis.power.design import Design
+from analysis.power.design import PowerDesign
 from analysis.power.pilot import Pilot
 from analysis.power.population import Assumptions
 
 
 @dataclass(frozen=True)
-class Plan:
-    design: Design
+class PowerPlan:
+    design: PowerDesign
     values: dict[str, Any]
     """By the names in DEFAULTS."""
     sources: dict[str, str]
@@ -34,7 +34,9 @@ class Plan:
         )
 
 
-def make_plan(design: Design, stated: Mapping[str, Any], target: float, pilot: Pilot | None) -> Plan:
+def make_plan(
+    design: PowerDesign, stated: Mapping[str, Any], target: float, pilot: Pilot | None
+) -> PowerPlan:
     """What is stated outranks the pilot, and the pilot the defaults."""
     layers = {"default": DEFAULTS, "pilot": pilot.estimates if pilot else {}, "stated": stated}
     values, sources = {}, {}
@@ -42,4 +44,4 @@ def make_plan(design: Design, stated: Mapping[str, Any], target: float, pilot: P
         for name, value in layer.items():
             if value is not None:
                 values[name], sources[name] = value, source
-    return Plan(design, values, sources, target, pilot)
+    return PowerPlan(design, values, sources, target, pilot)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from analysis.power.design import Design
+from analysis.power.design import PowerDesign
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(61)
 WIDEST_LOGIT = 40
@@ -24,12 +24,12 @@ class Assumptions:
 
 
 def mean_accuracy(logit: np.ndarray | float, sd: float) -> np.ndarray:
-    """Averaged over a normal spread of log-odds, which pulls it towards one half."""
+    """Averaged over a normal spread of log-odds, which influence it towards one half."""
     return expit(np.add.outer(logit, sd * NODES)) @ WEIGHTS / WEIGHTS.sum()
 
 
 class Population:
-    def __init__(self, design: Design, assumed: Assumptions) -> None:
+    def __init__(self, design: PowerDesign, assumed: Assumptions) -> None:
         self.design, self.assumed = design, assumed
         midway = float(np.mean([assumed.accuracies[level] for level in design.levels]))
         self._logits = np.empty(len(design.item_levels))

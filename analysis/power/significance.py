@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import stdtr
 
-from analysis.power.design import Design
+from analysis.power.design import PowerDesign
 
 TINY = 1e-30
 
 
-def item_means(design: Design, answers: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def item_means(design: PowerDesign, answers: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Studies by items, and how many people answered each. `answers` has an array for each list."""
     right = np.zeros((len(answers[0]), len(design.sides)))
     asked = np.zeros(len(design.sides))
@@ -20,7 +20,7 @@ def item_means(design: Design, answers: Sequence[np.ndarray]) -> tuple[np.ndarra
     return right / asked, asked
 
 
-def contrast_p(design: Design, answers: Sequence[np.ndarray]) -> np.ndarray:
+def contrast_p(design: PowerDesign, answers: Sequence[np.ndarray]) -> np.ndarray:
     """A t test of the difference in mean item accuracy, clustered by both items and people.
 
     The variance is that by items plus that by people, less the trial noise that both hold (Cameron, Gelbach
@@ -33,13 +33,13 @@ def contrast_p(design: Design, answers: Sequence[np.ndarray]) -> np.ndarray:
     level_means = np.where(first, *(means[:, side].mean(axis=1, keepdims=True) for side in (first, ~first)))
     weights = design.sides / (np.where(first, first.sum(), (~first).sum()) * asked)
 
-    pulls = [
+    influence = [
         given @ weights[items].astype(np.float32) - (level_means[:, items] @ weights[items])[:, None]
         for items, given in zip(design.lists, answers, strict=True)
     ]
-    people = sum(pull.shape[1] for pull in pulls)
+    people = sum(pull.shape[1] for pull in influence)
     people_df = people - (1 if design.within else 2)
-    by_people = sum((pull**2).sum(axis=1) for pull in pulls) * people / people_df
+    by_people = sum((pull**2).sum(axis=1) for pull in influence) * people / people_df
     by_trials = (means * (1 - 2 * level_means) + level_means**2) @ (asked * weights**2)
 
     # What people add to the variance by items cannot be negative, and neither can what items add to theirs.
@@ -47,7 +47,7 @@ def contrast_p(design: Design, answers: Sequence[np.ndarray]) -> np.ndarray:
     return _two_sided(gap, variance, items_share + by_people**2 / people_df)
 
 
-def contrast_p_without_noise(design: Design, true_means: np.ndarray) -> np.ndarray:
+def contrast_p_without_noise(design: PowerDesign, true_means: np.ndarray) -> np.ndarray:
     """What `contrast_p` becomes with unlimited people: Welch's test over items."""
     return _two_sided(*_welch(design.sides, true_means))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import binomtest
 
-from analysis.power.design import Design
+from analysis.power.design import PowerDesign
 from analysis.power.population import Assumptions, Population
 from analysis.power.significance import (
     contrast_p,
@@ -38,7 +38,7 @@ class Estimate:
 class Simulation:
     """A `per_list` of None stands for unlimited people, so that only the items are a sample."""
 
-    def __init__(self, design: Design, assumed: Assumptions, seed: int, studies: int = STUDIES) -> None:
+    def __init__(self, design: PowerDesign, assumed: Assumptions, seed: int, studies: int = STUDIES) -> None:
         self.whole, self.contrasted = Population(design, assumed), Population(design.contrasted(), assumed)
         self.seed, self.studies = seed, studies
 

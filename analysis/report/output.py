@@ -9,28 +9,24 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from analysis.findings import Findings
+from analysis.chapters.overview import methods_paragraph, report_chapters, summary
+from analysis.dataset import Dataset
 from analysis.parts import Part
 from analysis.report.blocks import Block, Picture, Points, Table
 from analysis.report.cells import grid_of
 from analysis.report.images import save_figure
 from analysis.report.latex import latex_table
-from analysis.report.methods import methods_paragraph
-from analysis.report.sections import report_chapters
-from analysis.summary import summary
 from analysis.views.base import TaskPart
 from stimuli.support.files import atomic_folder, write_json, write_text
 from stimuli.support.tables import write_table
 
 
-def write_results(
-    findings: Findings, part: TaskPart, others: list[Part], out: Path
-) -> dict[str, pd.DataFrame]:
+def write_results(dataset: Dataset, part: TaskPart, others: list[Part], out: Path) -> dict[str, pd.DataFrame]:
     """Returns the tables by name. The first of `others` holds the main finding, and leads the report."""
-    simulated = findings.people.simulated
+    simulated = dataset.people.simulated
     earlier = _files_of_last_run(out)
-    methods = methods_paragraph(findings, [part, *others])
-    content = report_chapters(findings, part, others, methods)
+    methods = methods_paragraph(dataset, [part, *others])
+    content = report_chapters(dataset, part, others, methods)
     with atomic_folder(out) as scratch:
         chapters = {
             name: [
@@ -50,11 +46,11 @@ def write_results(
         files = sorted(_files_in(scratch))
         environment = jinja2.Environment(loader=jinja2.PackageLoader("analysis.report", "."), autoescape=True)
         page = environment.get_template("report.html").render(
-            title=findings.title, simulated=simulated, chapters=chapters
+            title=dataset.title, simulated=simulated, chapters=chapters
         )
         write_text(scratch / "report.html", page)
         further = [one.summary for one in (part, *others)]
-        write_json(scratch / "summary.json", {**summary(findings, further), "files": files})
+        write_json(scratch / "summary.json", {**summary(dataset, further), "files": files})
     # A file left from an earlier run, perhaps of simulated people, would pass for one of this run's.
     for name in earlier.difference(files).intersection(_files_in(out)):
         (out / name).unlink()

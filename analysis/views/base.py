@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from analysis.findings import Findings
+from analysis.dataset import Dataset
 from analysis.parts import Part
 
 
@@ -21,7 +21,7 @@ class TaskPart(Part):
 
 @dataclass(frozen=True)
 class View:
-    part: Callable[[Findings], TaskPart]
+    part: Callable[[Dataset], TaskPart]
     template: str
     """The study that describes answers which come without a folder."""
     models_stand_alone: bool = False

@@ -4,19 +4,19 @@ import pytest
 from scipy import stats
 from statsmodels.stats.power import NormalIndPower
 
-from analysis.likeness.ceiling import noise_ceiling
 from analysis.power.curves import curves, to_recruit
-from analysis.power.design import Design
+from analysis.power.design import PowerDesign
 from analysis.power.population import Assumptions, Population
 from analysis.power.significance import contrast_p_without_noise, correlation_p
 from analysis.power.simulation import Simulation
+from analysis.stats.ceiling import noise_ceiling
 
 
 def design(kind, items=24):
     """Two lists, and `items` at each of two levels."""
     every = np.arange(2 * items)
     lists = {"crossed": [every, every], "nested": [every[::2], every[1::2]], "between": np.split(every, 2)}
-    return Design("factor", ("a", "b"), np.repeat(["a", "b"], items), lists[kind])
+    return PowerDesign("factor", ("a", "b"), np.repeat(["a", "b"], items), lists[kind])
 
 
 def assumed(first, second, participant_sd=0.8, item_sd=0.6, slope_sd=0.5):

@@ -1,0 +1,1 @@
+"""How human the models are: correlations, the noise ceiling and shared errors."""

@@ -1,0 +1,98 @@
+"""What the measures of likeness add to the results."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from analysis.chapters.likeness import sentences
+from analysis.chapters.likeness.results import Likeness, likeness, with_everyone
+from analysis.chapters.likeness.sections import TITLE, likeness_sections, titled
+from analysis.chapters.likeness.sentences import changes
+from analysis.dataset import Dataset
+from analysis.parts import Part
+from stimuli.support.files import digest
+
+
+def likeness_part(dataset: Dataset) -> Part:
+    if dataset.people.tests.empty:
+        return Part()
+    dataset = in_content_order(dataset)
+    forms = {form: likeness(stratum) for form, stratum in dataset.strata.items()}
+    everyone = {
+        form: likeness(with_everyone(found.dataset))
+        for form, found in forms.items()
+        if _has_excluded(found.dataset)
+    }
+    headlines = []
+    for form, found in forms.items():
+        own = sentences.headlines(found, everyone.get(form), brief=len(forms) > 1)
+        headlines += [titled(form, " ".join(own))] if form else own
+    if not dataset.machines:
+        headlines.insert(0, "No model was run, so there is none to compare with people.")
+    summary = [
+        {"form": form or None, **_summary(found), "no_exclusions": _again(found, everyone.get(form))}
+        for form, found in forms.items()
+    ]
+    return Part(
+        sections=likeness_sections(forms, everyone),
+        summary={"likeness": summary},
+        headlines={TITLE: headlines},
+        methods=sentences.methods(list(forms.values()), repeated=bool(everyone)),
+    )
+
+
+def _has_excluded(dataset: Dataset) -> bool:
+    trials = dataset.people.trials
+    return bool((~trials["included"] & trials["kind"].eq("test")).any())
+
+
+def _summary(found: Likeness) -> dict[str, Any]:
+    models = found.models
+    return {
+        "participants": found.participants,
+        "items": found.items,
+        "reliability": found.split_half.reliability,
+        **found.ceiling.columns("ceiling"),
+        "undefined": found.split_half.undefined,
+        **found.human_kappa.columns("kappa_people"),
+        "models": _records(models.ranked.merge(models.mistakes)) if models else [],
+        "differences": _records(models.pairs) if models else [],
+        "controls": models.controls.names if models else [],
+        "predictors": _records(models.predictors) if models else [],
+    }
+
+
+def _again(found: Likeness, everyone: Likeness | None) -> dict[str, Any] | None:
+    if everyone is None:
+        return None
+    changed = changes(found.models, everyone.models) if found.models and everyone.models else []
+    return {**_summary(everyone), "changes": changed}
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return list(table.astype(object).where(table.notna(), None).to_dict("records"))
+
+
+def in_content_order(dataset: Dataset) -> Dataset:
+    """People renamed and ordered by their answers, so that seeded resampling ignores what they are called."""
+    people = dataset.people
+    content = people.trials.filter(["item", "list", "included", "correct", "rt_ms"])
+    content = content.astype({"rt_ms": float} if "rt_ms" in content else {}).astype(str).fillna("")
+    # The text only breaks ties, since an export takes ids out of it.
+    rows = zip(content.to_numpy().tolist(), people.trials["response"].fillna("").tolist(), strict=True)
+    trials_of: dict[str, list[tuple[list[str], str]]] = {}
+    for person, row in zip(people.trials["participant"].tolist(), rows, strict=True):
+        trials_of.setdefault(person, []).append(row)
+    hashes = {
+        person: (digest(sorted(scored for scored, _ in own)), digest(sorted(own)))
+        for person, own in trials_of.items()
+    }
+    labels = {person: f"{at:09d}" for at, person in enumerate(sorted(hashes, key=hashes.__getitem__))}
+
+    def relabelled(table: pd.DataFrame) -> pd.DataFrame:
+        table = table.assign(participant=table["participant"].map(labels).astype(str))
+        return table.sort_values("participant", kind="stable", ignore_index=True)
+
+    trials, participants = relabelled(people.trials), relabelled(people.participants)
+    return replace(dataset, people=replace(people, trials=trials, participants=participants))

@@ -1,0 +1,278 @@
+"""The report's section on likeness. Each table holds all of a task's forms, under a heading each."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import pandas as pd
+
+from analysis.chapters.likeness import sentences
+from analysis.chapters.likeness.errors import PAGE_NAMES, PEOPLE, error_rates, kept_features
+from analysis.chapters.likeness.figure import MAX_ROWS, likeness_figure
+from analysis.chapters.likeness.results import Comparison, Likeness
+from analysis.forms import form_title
+from analysis.report.blocks import Block, Picture, Section, Table, Text
+from analysis.stats.likeness import labels, wins
+from stimuli.support.prose import plural
+
+TITLE = "How human are the models?"
+MAX_ROWS_SHOWN = 300
+FORM = "form"
+T = TypeVar("T")
+Forms = dict[str, Likeness]
+
+
+def titled(form: str, text: str) -> str:
+    return f"{form_title(form)}: {text}" if form else text
+
+
+def likeness_sections(forms: Forms, everyone: Forms) -> list[Section]:
+    compared = {form: found.models for form, found in forms.items() if found.models}
+    ranked = {form: models for form, models in compared.items() if models.ranked["r"].notna().any()}
+    parts = {
+        "Which model is closest?": _differences(ranked),
+        "Graded predictors and controls": _predictors(compared),
+        "The same mistakes?" if compared else "People's errors": [
+            *_mistakes(forms, compared),
+            *_errors(forms),
+        ],
+        "With no exclusions": _exclusions(forms, everyone),
+    }
+    return [
+        Section(TITLE, _overview(forms, compared, ranked)),
+        *(Section(title, blocks, level=3) for title, blocks in parts.items() if blocks),
+    ]
+
+
+def _stacked(by_form: dict[str, T], table: Callable[[T], pd.DataFrame]) -> pd.DataFrame:
+    tables = {form: made for form, one in by_form.items() if not (made := table(one)).empty}
+    if not tables or "" in tables:
+        return tables.get("", pd.DataFrame())
+    return pd.concat(tables, names=[FORM]).reset_index(FORM).reset_index(drop=True)
+
+
+def _table(
+    name: str, caption: str, data: pd.DataFrame, shown: dict[str, pd.Series], folded: bool = True
+) -> Table:
+    """Columns with nothing in them stay off the page."""
+    page = pd.DataFrame(
+        {
+            title: column
+            for title, column in shown.items()
+            if not (column.isna() | column.isin(["–", ""])).all()
+        }
+    )
+    if FORM in data:
+        page.insert(0, FORM, data[FORM].map(form_title))
+    return Table(f"likeness_{name}", caption, data, page[:MAX_ROWS_SHOWN], folded, grouped=FORM in data)
+
+
+def _intervals(data: pd.DataFrame, name: str) -> pd.Series:
+    if name not in data:
+        return pd.Series("", data.index)
+    return pd.Series([str(sentences.estimate(row, name)) for row in data.to_dict("records")], data.index)
+
+
+def _overview(forms: Forms, compared: dict[str, Comparison], ranked: dict[str, Comparison]) -> list[Block]:
+    dataset = next(iter(forms.values())).dataset
+    blocks: list[Block] = [
+        Text(titled(form, sentences.ceiling_sentence(found))) for form, found in forms.items()
+    ]
+    if once := sum(found.answered_once for found in forms.values() if not found.split_half.undefined):
+        blocks.append(
+            Text(
+                f"{plural(once, 'item')} with one answer cannot be split, and so cannot count towards the "
+                "ceiling. The true ceiling is lower than this estimate.",
+                "note",
+            )
+        )
+    if dataset.measure == "agreement":
+        note = (
+            "Without a key, an error is an answer other than the commonest, and the ceiling is approximate."
+        )
+        blocks.append(Text(note, "note"))
+    if not compared:
+        return [*blocks, Text("No model was run, so there is none to hold against the ceiling.")]
+    if not ranked:
+        return blocks + [
+            Text(titled(form, sentences.fit_sentence(models))) for form, models in compared.items()
+        ]
+    data = _stacked(compared, lambda models: models.ranked)
+    shown = {
+        "rank": data["rank"],
+        "model": labels(data),
+        "items": data["items"],
+        "r": _intervals(data, "r"),
+        "p": data["p_holm"],
+        "noise ceiling": _intervals(data, "ceiling"),
+        "r / ceiling": _intervals(data, "share"),
+    }
+    caption = (
+        f"Each model's correlation with people's {dataset.measure} by item, and the noise "
+        "ceiling on the same "
+        "items, with 95% bootstrap intervals over participants and items. p is Holm-corrected; the intervals "
+        "are not. r / ceiling estimates the correlation with noiseless people, and is left out where the "
+        "ceiling might be zero."
+    )
+    blocks += [_table("ranking", caption, data, shown, folded=False), *_reasons(data)]
+    tables = {
+        titled(form, "").rstrip(": "): models.ranked.merge(models.mistakes).dropna(subset="r")
+        for form, models in ranked.items()
+    }
+    caption = (
+        "Left: each model's correlation with people, and the noise ceiling on its items. Right: "
+        "how far beyond "
+        "chance it errs on the same trials as a person, and the same between two people. Lines and bands are "
+        "95% intervals."
+    )
+    if any(len(table) > MAX_ROWS for table in tables.values()):
+        caption += f" The first {MAX_ROWS} are shown."
+    return [*blocks, Picture("likeness", caption, lambda: likeness_figure(tables, dataset.measure))]
+
+
+def _reasons(data: pd.DataFrame) -> list[Block]:
+    lacking = data[data["undefined"] != ""]
+    names = labels(lacking) + (" (" + lacking[FORM] + " form)" if FORM in lacking else "")
+    return [
+        Text(f"No r for {'; '.join(who)}: {why}.", "note") for why, who in names.groupby(lacking["undefined"])
+    ]
+
+
+def _differences(ranked: dict[str, Comparison]) -> list[Block]:
+    data = _stacked(ranked, lambda models: models.pairs)
+    if data.empty:
+        return []
+    blocks: list[Block] = []
+    for form, models in ranked.items():
+        if len(models.pairs):
+            tested, reliable = int(models.pairs["p"].count()), len(wins(models.pairs))
+            text = f"Reliable differences between models: {reliable} of the {tested} that could be tested."
+            if tested > reliable:
+                text += " Where a difference is not reliable, the order in the ranking may be chance."
+            blocks.append(Text(titled(form, text)))
+    shown = {
+        "first": data["first"],
+        "second": data["second"],
+        "shared items": data["shared_items"],
+        "difference in r": _intervals(data, "difference"),
+        "p": data["p_holm"],
+        "why undefined": data["undefined"],
+    }
+    caption = "Each difference, on the items that both cover, with a 95% interval and a Holm-corrected p."
+    return [*blocks, _table("differences", caption, data, shown)]
+
+
+def _predictors(compared: dict[str, Comparison]) -> list[Block]:
+    data = _stacked(compared, lambda models: models.predictors)
+    if data.empty or data["r"].isna().all():
+        return []
+    blocks: list[Block] = []
+    for form, models in compared.items():
+        if text := sentences.predictors_text(models):
+            blocks.append(Text(titled(form, text)))
+    notes = dict.fromkeys(note for models in compared.values() for note in models.controls.notes)
+    shown = {
+        "model": labels(data),
+        "predictor": data["predictor"],
+        "items": data["items"],
+        "r": _intervals(data, "r"),
+        "partial r": _intervals(data, "partial_r"),
+        "R² added": data["r2_added"],
+        "p": data["partial_p_holm"],
+        "why undefined": data["undefined"],
+    }
+    caption = (
+        "Each predictor's correlation with people, and what is left beyond the controls (p is "
+        "Holm-corrected)."
+    )
+    if data["predictor"].eq("rank").any():
+        caption += " Rank enters as minus its logarithm, so a positive r is human-like for all predictors."
+    return [*blocks, *(Text(note, "note") for note in notes), _table("predictors", caption, data, shown)]
+
+
+def _mistakes(forms: Forms, compared: dict[str, Comparison]) -> list[Block]:
+    blocks: list[Block] = [
+        Text(titled(form, text))
+        for form, found in forms.items()
+        if (text := sentences.consistency_text(found))
+    ]
+    data = _stacked(compared, lambda models: models.mistakes)
+    if data.empty:
+        return blocks
+    if data["kappa"].notna().any():
+        shown = {
+            "model": labels(data),
+            "κ with a person": _intervals(data, "kappa"),
+            "κ between two people": _intervals(data, "kappa_people"),
+        }
+        caption = (
+            "Error consistency: agreement on which trials are right and wrong, beyond what the two "
+            "accuracies "
+            "give by chance. It is undefined where scores do not vary or items are too few."
+        )
+        blocks.append(_table("consistency", caption, data.filter(regex="^(form|model|method|kappa)"), shown))
+    if data["same_answer"].notna().any():
+        shown = {"model": labels(data)}
+        caption = "Overlap with people's answers: how often a person gave the model's very answer"
+        for name, title in (("same_answer", "same answer"), ("same_error", "same error")):
+            if name in data:
+                shown[title] = _intervals(data, name)
+                shown[f"{title}: two people"] = data[f"{name}_people"]
+                shown[f"{title}: chance"] = data[f"{name}_chance"]
+        caption += ", and the same when both were wrong." if "same_error" in data else "."
+        caption += " Chance is the model's answers dealt to the items at random."
+        blocks.append(_table("overlap", caption, data.drop(columns=list(data.filter(like="kappa"))), shown))
+    return blocks
+
+
+def _errors(forms: Forms) -> list[Block]:
+    blocks: list[Block] = []
+    dataset = next(iter(forms.values())).dataset
+    if not (kept := _stacked(forms, lambda found: kept_features(found.dataset))).empty:
+        caption = (
+            "What answers keep of the right one. Of those that are in words.csv, domain, polarity and force "
+            "are the shares that match the right answer's."
+        )
+        shown = kept.drop(columns=FORM, errors="ignore").rename(columns=PAGE_NAMES)
+        blocks.append(_table("error_features", caption, kept, dict(shown.items())))
+    if not (rates := _stacked(forms, lambda found: error_rates(found.dataset))).empty:
+        main = [machine.label for machine in dataset.main_machines]
+        shown = dict(rates[["factor", "level", "items", PEOPLE, *main]].items())
+        caption = "Error rates by kind of item" + (
+            ", for a model over those that it covers." if main else "."
+        )
+        blocks.append(_table("error_rates", caption, rates, shown))
+    return blocks
+
+
+def _exclusions(forms: Forms, everyone: Forms) -> list[Block]:
+    if not everyone:
+        return [Text("Nobody with a test answer was excluded, so these results are everybody's.")]
+    blocks: list[Block] = [
+        Text(titled(form, sentences.exclusions_sentence(forms[form], found)))
+        for form, found in everyone.items()
+    ]
+    both = {
+        form: (before, found.models)
+        for form, found in everyone.items()
+        if (before := forms[form].models) and found.models and found.models.ranked["r"].notna().any()
+    }
+    if not (data := _stacked(both, _side_by_side)).empty:
+        shown = {"model": labels(data)}
+        for name in ("r", "kappa"):
+            title = name.replace("kappa", "κ")
+            shown[f"{title}, included"] = _intervals(data, name)
+            shown[f"{title}, everyone"] = _intervals(data, f"everyone_{name}")
+        shown["rank, everyone"] = data["everyone_rank"]
+        caption = "The models beside the included people, and beside everyone."
+        blocks.append(_table("no_exclusions", caption, data, shown))
+    return blocks
+
+
+def _side_by_side(both: tuple[Comparison, Comparison]) -> pd.DataFrame:
+    before, after = (
+        one.ranked.merge(one.mistakes)
+        .set_index(["model", "method"])
+        .filter(regex="^(rank|r$|r_|p_|ceiling|kappa)")
+        for one in both
+    )
+    return before.join(after.add_prefix("everyone_")).reset_index()

@@ -1,0 +1,197 @@
+"""How far each language model's results depend on the prompt."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from analysis.dataset import Dataset, levels_of, majority_baseline
+from analysis.parts import Part
+from analysis.predictors import ModelRun, ScoredPredictions
+from analysis.report.blocks import Block, Points, Section, Table, Text
+from analysis.stats.correlation import correlate
+from stimuli.answers.scoring import normalised, score
+from stimuli.support.files import file_stem
+from stimuli.support.prose import plural
+
+Row = dict[str, Any]
+INTRODUCTION = (
+    "Accuracy is that of the model's free answer, scored as people's are. Probability is the mean chance "
+    "that the model writes an accepted answer and ends it there. A conclusion that holds under only one "
+    "prompt is about that prompt."
+)
+FORCED = " Forced accuracy takes the likelier of the possible answers, whatever the model wrote."
+
+
+def prompts_part(dataset: Dataset) -> Part:
+    # Predictions that a researcher brings along may be a language model's too, but have no prompts.
+    runs = [run for run in dataset.runs if run.kind == "language-model" and _prompts(run)]
+    if not runs:
+        return Part()
+    rows, spreads, sentences = [], [], []
+    for run in runs:
+        machines = [machine for machine in dataset.machines if machine.run is run]
+        for form, items in _forms(dataset):
+            place = {"model": run.name, **form}
+            rows += [place | _by_prompt(machine, items, dataset) for machine in machines]
+            spread = _spread(machines, items, dataset)
+            spreads.append(place | spread)
+            sentences.append(f"{', '.join(place.values())}: {_sentence(spread)}")
+    table = pd.DataFrame(rows).dropna(axis="columns", how="all")
+    blocks: list[Block] = [
+        Text(INTRODUCTION + (FORCED if dataset.study.task.choices else "")),
+        Points("The spread over prompts", sentences),
+        Table(
+            "language_models",
+            "Each prompt's results on the items it covers"
+            + (", and their correlation with people's item scores (95% interval)." if "r" in table else "."),
+            table,
+            _shown(table),
+            grouped=True,
+            of_people=dataset.answered,
+        ),
+        *(Text(f"{run.name}: {caveat}", "note") for run in runs for caveat in run.provenance["caveats"]),
+        Table(
+            "language_model_prompts",
+            "The prompts, line by line. The folder prompts/ has examples as each model got them.",
+            _lines(runs),
+            folded=True,
+            grouped=True,
+            of_people=False,
+        ),
+    ]
+    return Part(
+        [Section("Language models", blocks)],
+        {"language_models": {"prompts": rows, "spread": spreads}},
+        {"Language models": sentences},
+        [_methods(run) for run in runs],
+        {f"prompts/{file_stem(run.name)}.txt": _examples(run) for run in runs},
+    )
+
+
+def _prompts(run: ModelRun) -> dict[str, str]:
+    return {
+        prompt["name"]: prompt["text"] for prompt in run.provenance.get("settings", {}).get("prompts", [])
+    }
+
+
+def _forms(dataset: Dataset) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
+    """The items of each of the task's forms that must not be pooled."""
+    column, items = dataset.study.task.stratify_by, dataset.items
+    levels = levels_of(items, column, dataset.study) if column else []
+    if len(levels) < 2:
+        yield {}, items
+    else:
+        yield from (({column: level}, items[items[column] == level]) for level in levels)
+
+
+def _answers(machine: ScoredPredictions, items: pd.DataFrame) -> pd.DataFrame:
+    return machine.answers[machine.answers["item"].isin(items["item"])].set_index("item", drop=False)
+
+
+def _majority(items: pd.DataFrame, covered: pd.Index, dataset: Dataset) -> float:
+    """A model meets each item once, however many people did."""
+    return majority_baseline(items[items["item"].isin(covered)].assign(people=1), dataset.study)
+
+
+def _by_prompt(machine: ScoredPredictions, items: pd.DataFrame, dataset: Dataset) -> Row:
+    study, answers = dataset.study, _answers(machine, items)
+    row: Row = {"prompt": machine.method, "items": len(items), "covered": len(answers)}
+    if answers.empty:
+        return row
+    row |= {"accuracy": answers["correct"].mean(), "probability": answers["probability"].mean()}
+    if study.task.choices:
+        forced = answers.assign(response=answers["forced_choice"])
+        row["forced_accuracy"] = score(forced, study.task, study.lexicon).mean()
+    row["majority_baseline"] = _majority(items, answers.index, dataset)
+    if dataset.answered:
+        for name, values in (("r", answers["correct"]), ("probability_r", answers["probability"])):
+            found = correlate(dataset.human_by_item, values)
+            row |= {name: found.r, f"{name}_low": found.low, f"{name}_high": found.high, f"{name}_n": found.n}
+    return row
+
+
+def _spread(machines: Sequence[ScoredPredictions], items: pd.DataFrame, dataset: Dataset) -> Row:
+    """Over the items that all prompts cover, so that a longer prompt's gaps do not pass for its effect."""
+    study = dataset.study
+    answers = {machine.method: own for machine in machines if len(own := _answers(machine, items))}
+    scores = pd.DataFrame({prompt: own["correct"] for prompt, own in answers.items()}).dropna()
+    if scores.empty:
+        return {"prompts": len(answers), "items": 0}
+    given = pd.DataFrame(
+        {prompt: normalised(own["response"], study.task, study.lexicon) for prompt, own in answers.items()}
+    ).loc[scores.index]
+    accuracy = scores.mean()
+    return {
+        "prompts": len(answers),
+        "items": len(scores),
+        "mean": accuracy.mean(),
+        "lowest": accuracy.min(),
+        "highest": accuracy.max(),
+        "sd": accuracy.std(),
+        "same_answer": given.nunique(axis=1).eq(1).mean(),
+        "majority_baseline": _majority(items, scores.index, dataset),
+    }
+
+
+def _sentence(spread: Row) -> str:
+    if not spread["items"]:
+        return "no item has an answer that can be scored under every prompt."
+    basis = f"on {plural(spread['items'], 'item')} (majority baseline {spread['majority_baseline']:.2f})"
+    if spread["prompts"] == 1:
+        return f"accuracy {spread['mean']:.2f} {basis}, under one prompt, so the spread is unknown."
+    return (
+        f"accuracy {spread['lowest']:.2f} to {spread['highest']:.2f} over {spread['prompts']} prompts "
+        f"{basis}. All prompts gave the same answer to {spread['same_answer']:.0%} of them."
+    )
+
+
+def _shown(table: pd.DataFrame) -> pd.DataFrame:
+    """Each correlation in one cell, with its interval and n."""
+    shown = table.drop(columns=table.filter(regex=r"^(probability_)?r(_|$)").columns)
+    for name, heading in (("r", "r of accuracy"), ("probability_r", "r of probability")):
+        if f"{name}_n" in table:
+            cells = table.reindex(columns=[name, f"{name}_low", f"{name}_high", f"{name}_n"]).to_numpy(float)
+            shown[heading] = [
+                "undefined" if pd.isna(r) else f"{r:z.2f} [{low:z.2f}, {high:z.2f}], n = {n:.0f}"
+                for r, low, high, n in cells
+            ]
+    return shown
+
+
+def _lines(runs: Sequence[ModelRun]) -> pd.DataFrame:
+    rows = [
+        (f"{run.name}, {name}", number, line)
+        for run in runs
+        for name, text in _prompts(run).items()
+        for number, line in enumerate(text.split("\n"), 1)
+        if line.strip()
+    ]
+    return pd.DataFrame(rows, columns=["prompt", "line", "text"])
+
+
+def _examples(run: ModelRun) -> str:
+    parts = [f"===== Prompt {name} =====\n{text}\n" for name, text in _prompts(run).items()]
+    parts += [
+        f"===== Prompt {example['prompt']}, item {example['item']} =====\n{example['text']}\n"
+        for example in run.provenance["examples"]
+    ]
+    return "\n".join(parts)
+
+
+def _methods(run: ModelRun) -> str:
+    facts, prompts = run.provenance, _prompts(run).values()
+    revision = facts["settings"].get("revision")
+    given = [
+        words
+        for mark, words in (("{instructions}", "instructions"), ("{practice}", "practice items"))
+        if all(mark in prompt for prompt in prompts)
+    ]
+    return (
+        f"The language model {run.name} ({facts['parameters']:,} parameters"
+        + (f", revision {revision[:7]}" if revision else "")
+        + f") answered each item by greedy decoding under {plural(len(prompts), 'prompt')}"
+        + (f", with the participants' {' and '.join(given)}" if given else "")
+        + (", in its chat template" if facts["chat_template"] else "")
+        + (", on a GPU." if facts["gpu"] else ".")
+    )

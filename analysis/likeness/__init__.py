@@ -1,1 +1,0 @@
-"""How human each model is."""

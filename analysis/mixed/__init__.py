@@ -1,1 +1,0 @@
-"""Mixed models with crossed random effects."""

@@ -1,0 +1,1 @@
+"""The paper's sweeps over skip-gram settings."""

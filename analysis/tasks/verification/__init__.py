@@ -1,0 +1,1 @@
+"""What quantifier verification adds to the report, after Mhasawade et al. (2018)."""

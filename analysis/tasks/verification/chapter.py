@@ -1,0 +1,142 @@
+"""The results on quantifier verification: the networks of each design, and people beside them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from analysis.dataset import Dataset
+from analysis.forms import FORMS
+from analysis.report.blocks import Section, Table
+from analysis.tasks.verification import people
+from analysis.tasks.verification.gaps import families
+from analysis.tasks.verification.mhasawade import beside_the_paper
+from analysis.tasks.verification.networks import TrainingDesign, analyse_designs
+from analysis.tasks.verification.sections import network_sections, people_sections
+from analysis.tasks.verification.sentences import design_sentences, design_size, design_title, form_sentences
+from analysis.views.base import TaskPart
+from stimuli.tasks.verification.quantifiers import Quantifier, read_quantifiers
+from stimuli.tasks.verification.scenes import ZONES
+
+POOLING = "This pools two different tasks, English quantifiers and a made-up word."
+SCENES = "A scene has a letter for each thing: A (only in set A), B (only in B), X (both) or O (neither)."
+
+
+def verification_part(dataset: Dataset) -> TaskPart:
+    settings, items, tests = dataset.settings, dataset.items, dataset.people.tests
+    designs = analyse_designs(dataset.runs, settings)
+    contrasts = people.contrasts(items, [design.pair for design in designs])
+    gaps = people.people_gaps(tests, items, contrasts)
+    beside = people.network_gaps_on_items(designs, dataset.machines, items, contrasts)
+    correlations = people.correlations(dataset.main_machines, items)
+    forms = people.accuracy_by_form(tests, items)
+    logits = people.logits(tests, items)
+    used = {*items["quantifier"], *(name for design in designs for name in design.networks["quantifier"])}
+    kinds = properties(read_quantifiers(dataset.study), used - {""})
+
+    headlines = {
+        f"{design_title(design)} ({design_size(design)})": design_sentences(design, settings)
+        for design in designs
+    }
+    who = "SIMULATED people" if dataset.people.simulated else "People"
+    for row in forms.itertuples():
+        headlines[f"{who}: {FORMS[row.form]}"] = form_sentences(row, gaps)
+    summary = {
+        "criterion": settings.criterion,
+        "equivalence_margin": settings.equivalence_margin,
+        "quantifiers": _records(kinds),
+        "designs": [_design_summary(design) for design in designs],
+        "forms": _records(forms),
+        "people_gaps": _records(gaps),
+        "network_gaps": _records(beside),
+        "correlations": _records(correlations),
+        "regressions": [
+            {"form": form, "logit": fit.summary, "notes": fit.notes} for form, fit in logits.items()
+        ],
+    }
+    sections = [
+        *people_sections(dataset, designs, gaps, beside, correlations, logits),
+        *network_sections(designs, settings),
+        beside_the_paper(designs),
+        _quantifiers(kinds),
+    ]
+    reported = (*dataset.study.task.columns, *ZONES)
+    pooling = POOLING if len(logits) > 1 else ""
+    return TaskPart(
+        sections,
+        {"conservativity": summary},
+        headlines,
+        _methods(dataset, designs, not gaps.empty),
+        pooling=pooling,
+        factors=reported,
+        item_note=SCENES,
+        reports_models=True,
+    )
+
+
+def _methods(dataset: Dataset, designs: Sequence[TrainingDesign], has_gaps: bool) -> list[str]:
+    settings, sentences = dataset.settings, []
+    if designs:
+        sizes = "; ".join(f"{design.run.name}: {design_size(design)}" for design in designs)
+        sentences += [
+            "Following Mhasawade et al. (2018), LSTMs learned training quantifiers from many examples and "
+            f"two testing quantifiers from few ({sizes}).",
+            "With networks as the units, we tested the gap in accuracy between the testing quantifiers in "
+            "each condition by paired t-tests with Bonferroni's correction, and its equivalence to zero by "
+            f"two one-sided tests against ±{settings.equivalence_margin:g} points.",
+        ]
+    if has_gaps:
+        sentences.append(
+            "People's gap between conservative and non-conservative quantifiers had a 95% t interval over "
+            "people: paired where at least half of them met both kinds, and Welch's otherwise."
+        )
+    return sentences
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return list(table.to_dict("records"))
+
+
+def _design_summary(design: TrainingDesign) -> dict[str, Any]:
+    return {
+        "design": design.run.provenance["design"],
+        "model": design.run.name,
+        "networks": design.size,
+        "steps": design.last_step,
+        "testing": list(design.pair),
+        "quantifiers": _records(design.by_quantifier),
+        "t_tests": _records(families(design.tests)),
+        "gaps": _records(design.gaps),
+        "slopes": _records(design.slopes),
+    }
+
+
+def _quantifiers(kinds: pd.DataFrame) -> Section:
+    if kinds.empty:
+        return Section("")
+    caption = (
+        "Each quantifier Q(A)(B), from the sizes of the four zones. It is conservative if the things that "
+        "are B but not A never matter, and increasing (decreasing) in a set if a true sentence stays true "
+        "when that set grows (shrinks)."
+    )
+    shown = kinds.rename(columns={"monotone_in_a": "monotone in A", "monotone_in_b": "monotone in B"})
+    return Section("Quantifiers", [Table("quantifiers", caption, kinds, shown, of_people=False)])
+
+
+def properties(defined: Mapping[str, Quantifier], used: Collection[str]) -> pd.DataFrame:
+    """A row for each quantifier in use, which may be the mirror image of one that the study defines."""
+    known = dict(defined)
+    if not set(used) <= set(known):
+        mirrors = [quantifier.mirror(defined) for quantifier in defined.values()]
+        known |= {mirror.name: mirror for mirror in mirrors}
+    return pd.DataFrame(
+        {
+            "quantifier": name,
+            "true_when": quantifier.expression + (", with A and B exchanged" if quantifier.mirrored else ""),
+            "conservative": quantifier.conservative,
+            "monotone_in_a": quantifier.monotone("A"),
+            "monotone_in_b": quantifier.monotone("B"),
+        }
+        for name, quantifier in known.items()
+        if name in used
+    )

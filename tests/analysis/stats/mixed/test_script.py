@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from analysis.chapters.mixed.script import refit_files
+from analysis.stats.mixed.design import Specification, build_design
+from analysis.stats.mixed.model import fit_mixed
+from benchmarks.mixed import planted_trials
+from stimuli.support.files import write_text
+
+REFIT = """
+invisible(capture.output(source("model.R")))
+cat(format(c(logLik(model), nobs(model), coef(summary(model))[, 1:2]), digits = 12))
+"""
+COLUMN = 'kind`"\nfile.create("ran") #'
+LEVELS = ["-ing", "NA", 'a"); file.create("ran"); c("', "größe\\ 😀", "two\r\nlines", " 007"]
+
+
+@pytest.mark.parametrize(("outcome", "binary"), [("correct", True), ("log_rt", False)])
+def test_r_refits_the_same_model_whatever_the_names(rscript, tmp_path, outcome, binary):
+    trials = planted_trials(15)
+    trials[COLUMN] = trials["source"].map(dict(zip("abcdef", LEVELS, strict=True)))
+    trials = trials.assign(**{"if": trials["age"] / 10, "participant": "=" + trials["participant"]})
+    terms = [(COLUMN,), ("condition",), ("if",), ("condition", "if")]
+    design = build_design(trials, outcome, Specification(terms, {"participant": [("condition",)]}))
+    for name, text in refit_files(design, binary, "model", simulated=True).items():
+        assert "SIMULATED" in text
+        write_text(tmp_path / name, text)
+    (tmp_path / "refit.R").write_text(REFIT)
+
+    log_likelihood, count, *numbers = map(float, rscript(tmp_path, "refit.R").split())
+    estimates, errors = np.reshape(numbers, (2, -1))
+    fit = fit_mixed(design, binary, tests=False)
+    assert not (tmp_path / "ran").exists()
+    assert (count, log_likelihood) == (len(trials), pytest.approx(fit.log_likelihood, abs=0.01))
+    assert list(fit.terms["estimate"]) == pytest.approx(estimates, abs=0.002)
+    assert list(fit.terms["se"]) == pytest.approx(errors, rel=0.01)
