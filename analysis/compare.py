@@ -45,15 +45,14 @@ def compare(
     waves: tuple[str, ...],
 ) -> None:
     """Compare people with models, and write a report."""
-    from analysis.chapters.overview import terminal_summary
     from analysis.load.importers.columns import Options
     from analysis.load.request import Request, results_folder
     from analysis.pipeline import run
 
     out = results_folder(folder, out)
     importing = Options.parse(columns, items)
-    outcome = run(Request(folder, out, responses, vectors, waves, predictions, importing=importing))
-    click.echo(terminal_summary(outcome.dataset, outcome.part, outcome.others))
+    report = run(Request(folder, out, responses, vectors, waves, predictions, importing=importing))
+    click.echo(report.terminal)
     click.echo(f"\nReport: {out / 'report.html'}")
 
 

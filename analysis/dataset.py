@@ -1,7 +1,7 @@
-"""Everything that an analysis finds, as tables. The report and the summary only present it."""
+"""What every chapter starts from: the items, and people's observations beside the models' predictors."""
 
+import math
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,14 +9,21 @@ from typing import Any
 import pandas as pd
 
 from analysis.people import People
-from analysis.predictors import ModelRun, ScoredPredictions, cell_means, compare_with_people
+from analysis.predictors import ScoredPredictions, group_means, scored_predictions
 from analysis.settings import AnalysisSettings
-from analysis.stats.logit import LogitFit, fit_logit
+from analysis.stats.design_matrix import levels_in
+from models.base import Predictions
 from stimuli.answers.scoring import commonest_answers, normalised
-from stimuli.exclusions import QUESTION_PREFIX
-from stimuli.items import RESERVED, item_columns
+from stimuli.items import item_columns, reserved_columns
+from stimuli.measures import Measure
+from stimuli.responses import QUESTION_PREFIX
 from stimuli.study import Study
 from stimuli.support.prose import plural
+
+MAX_FACTOR_LEVELS = 12
+# More levels are allowed where they are large, as the 14 sections of Google's analogies are.
+MAX_LARGE_LEVELS, LARGE_LEVEL = 50, 20
+ADDED = ("included", "label", "people", "human", "answers", "expected")
 
 
 @dataclass(frozen=True)
@@ -26,10 +33,12 @@ class Dataset:
     title: str
     people: People
     items: pd.DataFrame
-    runs: list[ModelRun]
-    machines: list[ScoredPredictions]
+    """The test items, with how many `people` answered, their mean (`human`), their commonest `answers`,
+    what was `expected`, and a `label`."""
+    runs: list[Predictions]
+    scored: list[ScoredPredictions]
     missing: dict[str, str]
-    logit: LogitFit
+    """Why each model that could not run is missing."""
     notes: list[str]
     provenance: dict[str, Any]
 
@@ -37,17 +46,55 @@ class Dataset:
     def answered(self) -> bool:
         return not self.people.trials.empty
 
-    @property
-    def measure(self) -> str:
-        return "agreement" if self.answered and self.items[self.study.task.key].eq("").any() else "accuracy"
+    @cached_property
+    def measure(self) -> Measure:
+        """The task's, which is agreement where people's answers stand in for a key."""
+        measure = self.study.task.measure
+        keyless = measure.binary and self.answered and self.items[self.study.task.key].eq("").any()
+        return replace(measure, name="agreement") if keyless else measure
 
     @property
-    def human_accuracy(self) -> float:
-        return float(self.people.tests["correct"].mean())
+    def observations(self) -> pd.DataFrame:
+        """`participant, item, unit, value`, of the included people on test items."""
+        return self.people.observed
+
+    @cached_property
+    def human(self) -> pd.Series:
+        """People's mean on each unit."""
+        return self.observations.groupby("unit")["value"].mean()
+
+    @property
+    def predictors(self) -> pd.DataFrame:
+        """`model, method, unit, predictor, value`, on the units that people were observed on."""
+        tables = {
+            (one.run.name, one.method): one.predictors.reindex(self.human.index)
+            .rename_axis(columns="predictor")
+            .unstack()
+            for one in self.scored
+        }
+        return pd.concat(tables, names=["model", "method"]).reset_index(name="value")
+
+    @property
+    def models(self) -> list[ScoredPredictions]:
+        """Those that respond as people do, and so are scored on their measure."""
+        return [one for one in self.scored if one.responds]
+
+    @property
+    def main_models(self) -> list[ScoredPredictions]:
+        """One method for each: the task's main one if it has that, and otherwise its first."""
+        main: dict[str, ScoredPredictions] = {}
+        for model in self.models:
+            if model.run.name not in main or model.method == self.study.task.main_method:
+                main[model.run.name] = model
+        return list(main.values())
+
+    @property
+    def human_mean(self) -> float:
+        return float(self.observations["value"].mean())
 
     @cached_property
     def majority(self) -> float:
-        return majority_baseline(self.items, self.study)
+        return majority_baseline(self.items, self.study) if self.measure.binary else math.nan
 
     @property
     def counts(self) -> dict[str, int]:
@@ -58,18 +105,26 @@ class Dataset:
             "items": self.people.trials["item"].nunique(),
         }
 
-    @property
-    def human_by_item(self) -> pd.Series:
-        return self.items.set_index("item")["human"]
-
     @cached_property
     def strata(self) -> dict[str, "Dataset"]:
-        """The dataset for each of the task's forms that must not be pooled, or these alone under ""."""
+        """One for each of the task's forms that must not be pooled, or this alone under ""."""
         column, trials = self.study.task.stratify_by, self.people.trials
         levels = levels_of(self.items[self.items["people"] > 0], column, self.study) if column else []
         if len(levels) < 2:
             return {"": self}
         return {level: self._within(self.items[self.items[column] == level], trials) for level in levels}
+
+    def stratum_title(self, level: str) -> str:
+        return self.study.task.stratum_titles.get(level, level.capitalize())
+
+    @property
+    def pooling_warning(self) -> str:
+        return "" if "" in self.strata else self.study.task.pooling_warning
+
+    @property
+    def left_to_the_task(self) -> bool:
+        """Whether the task's own chapter says all that there is to say."""
+        return self.study.task.models_stand_alone and not self.answered
 
     def _within(self, items: pd.DataFrame, trials: pd.DataFrame) -> "Dataset":
         asked = trials["item"].isin(items["item"])
@@ -85,31 +140,20 @@ class Dataset:
 
     def recompute(self, people: People, items: pd.DataFrame) -> "Dataset":
         """The same models beside other people, or on fewer items."""
-        return find(
+        return build_dataset(
             self.study, self.settings, self.title, people, items, self.runs, self.missing, [], self.provenance
         )
 
-    def main_method(self, run: ModelRun) -> str:
-        """The method that stands for a model where there is room for one: the paper's, if it has that."""
-        methods = [machine.method for machine in self.machines if machine.run is run]
-        return "offset" if "offset" in methods else methods[0]
+    def group_means(self, values: pd.Series) -> pd.Series:
+        return group_means(values, self.items, self.study.task.groups)
 
-    @property
-    def main_machines(self) -> list[ScoredPredictions]:
-        """One for each model."""
-        return [machine for machine in self.machines if machine.method == self.main_method(machine.run)]
-
-    def cell_means(self, values: pd.Series) -> pd.Series:
-        return cell_means(values, self.items, self.study)
-
-    def accuracy_by(self, *factors: str) -> pd.DataFrame:
+    def means_by(self, *factors: str) -> pd.DataFrame:
         """People's and each model's mean item score in each group of items, indexed by the factors."""
-        scores = {"people": self.human_by_item} | {machine.label: machine.scores for machine in self.machines}
         items = self.items.set_index("item")
+        scores = {"people": items["human"]} | {model.label: model.item_scores for model in self.models}
         items = items[items[list(factors)].ne("").all(axis=1)]
         covers = {
-            f"{machine.run.name}: covered": items.index.isin(machine.scores.index)
-            for machine in self.machines
+            f"{model.run.name}: covered": items.index.isin(model.item_scores.index) for model in self.models
         }
         groups = (
             pd.DataFrame(scores)
@@ -123,58 +167,43 @@ class Dataset:
         table.insert(0, "items", groups.size())
         return table
 
-    def accuracy_by_factor(self, without: Collection[str] = ()) -> pd.DataFrame:
-        tables = [
-            self.accuracy_by(factor)
-            .reindex(pd.Index(levels_of(self.items, factor, self.study), name="level"))
-            .reset_index()
-            .assign(factor=factor)
-            for factor in item_factors(self.items, self.study)
-            if factor not in without
-        ]
-        return pd.concat(tables).set_index(["factor", "level"]).reset_index() if tables else pd.DataFrame()
 
-
-def find(
+def build_dataset(
     study: Study,
     settings: AnalysisSettings,
     title: str,
     people: People,
     items: pd.DataFrame,
-    runs: list[ModelRun],
+    runs: list[Predictions],
     missing: dict[str, str],
     notes: list[str],
     provenance: dict[str, Any],
 ) -> Dataset:
-    items = with_human_results(items, people, study)
-    machines = [machine for run in runs for machine in compare_with_people(run, items, people, study)]
-    predictors = list(study.task.predictors)
-    trials = people.tests[["item", "correct"]].merge(items[["item", *predictors]])
-    logit = fit_logit(trials, {factor: levels_of(items, factor, study) for factor in predictors})
+    items, measure = _with_human_results(items, people, study), study.task.measure
+    scored = [one for run in runs for one in scored_predictions(run, items, people, study)]
     notes = [*notes, *people.notes]
-    if people.trials.empty and (keyless := int(items[study.task.key].eq("").sum())):
+    if not measure.binary:
+        notes += [
+            f"Not used: {plural(lost, 'response')} of {one.label}, for not being {measure.valid}. Numbers on "
+            "another scale go in a column of another name."
+            for one in scored
+            if one.responds and (lost := int(one.answers[measure.column].isna().sum()))
+        ]
+    elif people.trials.empty and (keyless := int(items[study.task.key].eq("").sum())):
         notes.append(f"With no key and nobody's answer, {plural(keyless, 'test item')} cannot be scored.")
-    return Dataset(study, settings, title, people, items, runs, machines, missing, logit, notes, provenance)
+    return Dataset(study, settings, title, people, items, runs, scored, missing, notes, provenance)
 
 
 def levels_of(items: pd.DataFrame, factor: str, study: Study) -> list[str]:
-    """In the order of words.csv, and alphabetical beyond that, so that row order never matters."""
-    present = set(items[factor]) - {""}
-    ordered = [word.domain for word in study.lexicon.words if word.domain in present]
-    return list(dict.fromkeys([*ordered, *sorted(present)]))
-
-
-MAX_FACTOR_LEVELS = 12
-# More levels are allowed where they are large, as the 14 sections of Google's analogies are.
-MAX_LARGE_LEVELS, LARGE_LEVEL = 50, 20
-ADDED = ("included", "label", "people", "human", "answers", "expected")
+    """In the order of words.csv, and alphabetical beyond that."""
+    return levels_in(items[factor], [word.domain for word in study.lexicon.words])
 
 
 def analysed_items(people: People, study: Study, planned: pd.DataFrame | None) -> pd.DataFrame:
     """A row for each test item that was planned or answered, with every column that describes the item."""
     answered = people.trials[people.trials["kind"] == "test"]
     standard = list(item_columns(study.task))
-    further = answered.columns.difference([*standard, *RESERVED, *ADDED], sort=False)
+    further = answered.columns.difference([*standard, *reserved_columns(study.task), *ADDED], sort=False)
     further = further[~further.str.startswith(QUESTION_PREFIX)]  # These describe the person.
     constant = answered.groupby("item")[list(further)].nunique().le(1).all()
     items = answered.drop_duplicates("item")[[*standard, *constant.index[constant]]]
@@ -194,21 +223,18 @@ def item_factors(items: pd.DataFrame, study: Study) -> list[str]:
     ]
 
 
-def with_human_results(items: pd.DataFrame, people: People, study: Study) -> pd.DataFrame:
-    """Adds how many `people` answered, their accuracy (`human`), their `answers`, and what was `expected`."""
-    task, tests = study.task, people.tests
-    included = people.trials[people.trials["included"]]
-    commonest = commonest_answers(included[included[task.key] == ""], task, study.lexicon)
+def _with_human_results(items: pd.DataFrame, people: People, study: Study) -> pd.DataFrame:
+    task, tests, trials = study.task, people.tests, people.trials
+    keyless = trials[trials["included"] & trials[task.key].eq("") & task.measure.binary]
+    commonest = commonest_answers(keyless, task, study.lexicon)
     given = normalised(tests["response"], task, study.lexicon).replace("", "(blank)")
-    answers = given.groupby(tests["item"]).agg(_top_three)
-    by_item = tests.groupby("item")["correct"]
     rows = items.to_dict("records")
     return items.assign(
         label=[task.label(row) for row in rows],
         expected=[row[task.key] or "|".join(commonest.get(row["item"], [])) for row in rows],
-        people=items["item"].map(by_item.count()).fillna(0).astype(int),
-        human=items["item"].map(by_item.mean()).astype(float),
-        answers=items["item"].map(answers).astype(str).fillna(""),
+        people=items["item"].map(tests["item"].value_counts()).fillna(0).astype(int),
+        human=items["item"].map(people.observed.groupby("item")["value"].mean()).astype(float),
+        answers=items["item"].map(given.groupby(tests["item"]).agg(_top_three)).astype(str).fillna(""),
     )
 
 

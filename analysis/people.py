@@ -1,4 +1,4 @@
-"""From a responses table to the people who count, with their answers scored."""
+"""From a responses table to the people who count, and their observations."""
 
 import hashlib
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from functools import cached_property
 import pandas as pd
 
 from analysis.settings import AnalysisSettings
-from stimuli.answers.scoring import score
-from stimuli.exclusions import exclusion_reasons
+from stimuli.exclusions import Reason, exclusion_reasons, worded
 from stimuli.items import item_columns
+from stimuli.responses import DETAIL
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.prose import listed, plural
@@ -21,21 +21,38 @@ class People:
     responses: int
     """How many rows there were, repeats included."""
     trials: pd.DataFrame
-    """Everybody's first answer to each item, with `correct` and `included`."""
+    """Everybody's first answer to each item, with `included` and, in the measure's column, its value."""
+    observations: pd.DataFrame
+    """`unit` and `value` of what could be observed, indexed as `trials` is."""
     participants: pd.DataFrame
-    """A row a person: `included`, the `reason` if not, and their accuracy."""
+    """A row a person: `included`, the `reason` if not, and their mean."""
+    reasons: dict[str, list[Reason]]
     notes: list[str]
+    further: tuple[str, ...] = ()
+    """Columns beside `response` that hold the answer."""
 
-    @property
+    @cached_property
     def tests(self) -> pd.DataFrame:
         """The included people's test trials that could be scored."""
         trials = self.trials
-        return trials[trials["included"] & trials["kind"].eq("test") & trials["correct"].notna()]
+        return trials[
+            trials["included"] & trials["kind"].eq("test") & trials.index.isin(self.observations.index)
+        ]
+
+    @cached_property
+    def observed(self) -> pd.DataFrame:
+        """The observations of `tests`: `participant, item, unit, value`, and `list` if there are lists."""
+        return self.tests.filter(["participant", "list", "item"]).join(self.observations)
+
+    @property
+    def means(self) -> pd.Series:
+        """Each included participant's, over test trials."""
+        return self.observed.groupby("participant")["value"].mean()
 
     @cached_property
     def sha256(self) -> str:
         """Of who gave which answer and how fast, whatever the order of the rows or the file they came in."""
-        rows = self.trials.filter(["participant", "item", "response", "rt_ms"])
+        rows = self.trials.filter(["participant", "item", "response", "rt_ms", *self.further])
         rows = rows.astype({"rt_ms": float} if "rt_ms" in rows else {}).sort_values(["participant", "item"])
         return hashlib.sha256(rows.to_csv(index=False, lineterminator="\n").encode()).hexdigest()
 
@@ -48,36 +65,44 @@ def prepare(responses: pd.DataFrame, study: Study, settings: AnalysisSettings) -
             f"{plural(int(repeated.sum()), 'answer')} repeated an item that the same person had answered. "
             "The first answer counts."
         )
-    trials = responses[~repeated].reset_index(drop=True)
-    reasons = exclusion_reasons(trials, study.rules, study.task, study.lexicon)
+    task, trials = study.task, responses[~repeated].reset_index(drop=True)
+    reasons = exclusion_reasons(trials, study.rules, task, study.lexicon)
     if "status" in trials and not settings.include_surplus:
-        surplus = reasons.index.isin(trials["participant"][trials["status"] == "surplus"]) & reasons.eq("")
-        reasons[surplus] = "surplus: finished after the list was full"
-    trials["included"] = trials["participant"].map(reasons).eq("")
-    trials["correct"] = score(trials, study.task, study.lexicon, trials[trials["included"]])
-
-    unscored = trials["included"] & trials["kind"].eq("test") & trials["correct"].isna()
-    if unscored.any():
-        notes.append(
-            f"{plural(int(unscored.sum()), 'answer')} could not be scored: the item has no key, and no other "
-            "included person answered it."
-        )
-    if not trials["kind"].eq("catch").any():
-        notes.append("No item is marked as a catch trial, so nobody could be excluded for catch errors.")
-    if (
-        trials["kind"].eq("catch").any()
-        and trials.loc[trials["kind"] == "catch", study.task.key].eq("").any()
+        for person in trials["participant"][trials["status"] == "surplus"].unique():
+            reasons[person] = reasons[person] or [Reason("surplus")]
+    trials["included"] = trials["participant"].isin([person for person, why in reasons.items() if not why])
+    trials, observations = observe(trials, study)
+    if unscored := int(
+        (trials["included"] & trials["kind"].eq("test") & trials[task.measure.column].isna()).sum()
     ):
+        why = (
+            "the item has no key, and no other included person answered it"
+            if task.measure.binary
+            else f"the response is not {task.measure.valid}"
+        )
+        notes.append(f"{plural(unscored, 'answer')} could not be scored: {why}.")
+    if (keys := trials[task.key][trials["kind"] == "catch"]).empty:
+        notes.append("No item is marked as a catch trial, so nobody could be excluded for catch errors.")
+    elif keys.eq("").any():
         notes.append("Some catch trials have no key, and count towards nobody's exclusion.")
-    return People(simulated, len(responses), trials, _by_person(trials, reasons), notes)
+    participants = _by_person(trials, observations, reasons, study)
+    further = (DETAIL,) if task.detail else ()
+    return People(simulated, len(responses), trials, observations, participants, reasons, notes, further)
+
+
+def observe(trials: pd.DataFrame, study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`People.trials` and `People.observations`. Whoever is `included` stands in for a missing key."""
+    observed = study.task.observe(trials, study.lexicon, trials[trials["included"]])
+    observations = observed[["unit", "value"]].dropna()
+    values = observations["value"].groupby(level=0).mean()
+    return trials.assign(**{study.task.measure.column: values.reindex(trials.index)}), observations
 
 
 def nobody(study: Study) -> People:
     """For a study whose models are worth reporting before anyone has answered."""
-    trials = pd.DataFrame(columns=["participant", *item_columns(study.task), "response"], dtype=str)
-    trials = trials.assign(included=pd.Series(dtype=bool), correct=pd.Series(dtype=float))
-    reasons = pd.Series(index=pd.Index([], str, name="participant"), dtype=str)
-    return People(False, 0, trials, _by_person(trials, reasons), [])
+    columns = ["participant", *item_columns(study.task), "response", DETAIL]
+    trials, observations = observe(pd.DataFrame(columns=columns, dtype=str).assign(included=False), study)
+    return People(False, 0, trials, observations, _by_person(trials, observations, {}, study), {}, [])
 
 
 def _one_population(
@@ -114,14 +139,20 @@ def _one_population(
     return responses, simulated, notes
 
 
-def _by_person(trials: pd.DataFrame, reasons: pd.Series) -> pd.DataFrame:
-    tests, catch = (
-        trials[trials["kind"] == kind].groupby("participant")["correct"] for kind in ("test", "catch")
-    )
-    table = pd.DataFrame({"included": reasons.eq(""), "reason": reasons})
+def _by_person(
+    trials: pd.DataFrame, observations: pd.DataFrame, reasons: dict[str, list[Reason]], study: Study
+) -> pd.DataFrame:
+    measure = study.task.measure
+    tests, catch = (trials[trials["kind"] == kind] for kind in ("test", "catch"))
+    said = pd.Series(map(worded, reasons.values()), pd.Index(reasons, str, name="participant"), str)
+    table = pd.DataFrame({"included": said.eq(""), "reason": said})
     if "list" in trials:
         table.insert(0, "list", trials.groupby("participant")["list"].first())
-    table["test_trials"] = tests.count().reindex(table.index, fill_value=0)
-    table["accuracy"] = tests.mean()
-    table["catch_errors"] = (catch.count() - catch.sum()).astype("Int64")
+    table["test_trials"] = (
+        tests.groupby("participant")[measure.column].count().reindex(table.index, fill_value=0)
+    )
+    means = tests[["participant"]].join(observations).groupby("participant")["value"].mean()
+    table["accuracy" if measure.binary else f"mean_{measure.column}"] = means
+    errors = study.task.passes(catch, study.lexicon).eq(0)
+    table["catch_errors"] = errors.groupby(catch["participant"]).sum().astype("Int64")
     return table.reset_index()

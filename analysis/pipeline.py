@@ -1,52 +1,63 @@
-"""The main job from end to end: load, predict, analyse, write."""
+"""The main job from end to end: load, observe, write the chapters, and save them."""
 
 import platform
-from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from analysis.chapters.likeness.chapter import likeness_part
-from analysis.chapters.mixed.chapter import mixed_part
-from analysis.chapters.overview import summary
-from analysis.chapters.prompts import prompts_part
-from analysis.chapters.typed.chapter import typed_part
+from analysis.chapters.details import data_chapter, provenance_chapter
+from analysis.chapters.likeness.chapter import likeness_chapter
+from analysis.chapters.mixed.chapter import mixed_chapter
+from analysis.chapters.overview import assemble
+from analysis.chapters.people import people_chapter
+from analysis.chapters.prompts import prompts_chapter
+from analysis.chapters.regression import regression_chapter
+from analysis.chapters.scores import scores_chapter
+from analysis.chapters.typed.chapter import typed_chapter
 from analysis.chapters.typed.sheet import update_sheet
-from analysis.dataset import Dataset, analysed_items, find
+from analysis.dataset import Dataset, analysed_items, build_dataset
 from analysis.load import psychds, sources
 from analysis.load.importers.columns import Options
 from analysis.load.importers.exports import read_exports
 from analysis.load.importers.responses import best_fitting, to_responses
 from analysis.load.request import Request
-from analysis.parts import Part
 from analysis.people import People, nobody, prepare
-from analysis.predictors import ModelRun
+from analysis.report.blocks import Report
 from analysis.report.output import write_results
 from analysis.settings import AnalysisSettings
-from analysis.views import VIEWS
-from analysis.views.base import TaskPart
+from analysis.tasks import task_chapter
+from models.base import Predictions
 from stimuli.study import Study
 from stimuli.support.errors import NobodyYet, UserError
 from stimuli.support.files import file_digest
+from stimuli.templates import TEMPLATES
 
 LIBRARIES = ("yoked", "numpy", "pandas", "scipy", "statsmodels", "pingouin", "wordfreq")
 
 
-@dataclass(frozen=True)
-class Outcome:
-    dataset: Dataset
-    part: TaskPart
-    others: list[Part]
-    tables: dict[str, pd.DataFrame]
+CHAPTERS = (
+    likeness_chapter,
+    people_chapter,
+    scores_chapter,
+    task_chapter,
+    regression_chapter,
+    mixed_chapter,
+    prompts_chapter,
+    typed_chapter,
+    data_chapter,
+    provenance_chapter,
+)
+"""In the order of the report."""
 
-    @property
-    def summary(self) -> dict[str, Any]:
-        return summary(self.dataset, [part.summary for part in (self.part, *self.others)])
+
+def run(request: Request) -> Report:
+    dataset = load(request)
+    report = assemble(dataset, [chapter(dataset) for chapter in CHAPTERS])
+    write_results(report, request.out)
+    return report
 
 
-def run(request: Request) -> Outcome:
+def load(request: Request) -> Dataset:
     request, shared = psychds.opened(request)
     folder, files, out, has_folder = request.folder, request.responses, request.out, request.has_folder
     if out.is_file():
@@ -57,10 +68,10 @@ def run(request: Request) -> Outcome:
     if has_folder:
         study = Study(folder or Path())
     else:
-        templates = [Study.template(view.template) for view in VIEWS.values()]
+        templates = [Study.template(name) for name in TEMPLATES]
         study = best_fitting(exports, templates, request.importing)
     study.settle_decisions(None if has_folder else out)
-    view = VIEWS[study.task.name]
+    stand_alone = study.task.models_stand_alone
     settings = study.section("analysis", AnalysisSettings)
     if request.waves:
         settings = settings.model_copy(update={"waves": list(request.waves)})
@@ -77,31 +88,29 @@ def run(request: Request) -> Outcome:
         raise UserError("None of the answers is to a test item. Check the kind column.")
 
     cache = (out if files else study.folder) / "predictions"
-    named_only = not has_folder and (request.names_models or view.models_stand_alone)
+    named_only = not has_folder and (request.names_models or stand_alone)
     runs, missing = sources.model_runs(study, items, request, cache, named_only)
-    if people.trials.empty and not runs and not view.models_stand_alone:
+    if people.trials.empty and not runs and not stand_alone:
         raise UserError(
             f"{study.folder}: nobody has taken this study yet, and it has no model to report on. Collect "
             "answers with `yoked serve`, rehearse with `yoked simulate`, or name a model with --vectors."
             + "".join(f"\nMissing model {name}: {reason}" for name, reason in missing.items())
         )
-    if view.models_stand_alone and not has_folder:
+    if stand_alone and not has_folder:
         notes.append(
             "No networks are trained without a study folder. Make one with "
-            f"`yoked new DIR --template {view.template}`, and name it before --responses."
+            f"`yoked new DIR --template {study.folder.name}`, and name it before --responses."
         )
     title = study.title if has_folder else ", ".join(path.name for path in files)
-    dataset = find(
+    dataset = build_dataset(
         study, settings, title, people, items, runs, missing, notes, _provenance(request, study, runs)
     )
     if not shared:  # A published data set stays as it is.
         update_sheet(dataset)
-    part = view.part(dataset)
-    others = [branch(dataset) for branch in (likeness_part, mixed_part, prompts_part, typed_part)]
-    return Outcome(dataset, part, others, write_results(dataset, part, others, out))
+    return dataset
 
 
-def _provenance(request: Request, study: Study, runs: list[ModelRun]) -> dict[str, Any]:
+def _provenance(request: Request, study: Study, runs: list[Predictions]) -> dict[str, Any]:
     inputs = [
         *(
             file

@@ -1,78 +1,120 @@
-"""Scoring each model's predictions, and setting them beside people's results."""
+"""Each model's predictions as observations and predictors, beside people's means."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from analysis.people import People
-from analysis.stats.correlation import Correlation, correlate
-from stimuli.answers.scoring import score
+from analysis.stats.correlation import correlate
+from analysis.stats.estimate import Estimate
+from models.base import Predictions
+from stimuli.measures import Measure, unit_ids
 from stimuli.study import Study
 
-
-@dataclass(frozen=True)
-class ModelRun:
-    name: str
-    kind: str
-    predictions: pd.DataFrame
-    provenance: dict[str, Any]
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    """What else the model recorded, such as its learning curves."""
-
-    @property
-    def is_skipgram_sweep(self) -> bool:
-        return self.kind == "vectors" and "sweep" in self.provenance
+OF_THE_RIGHT_ANSWER = ("rank", "similarity", "probability")
+UNRANKED = 101
 
 
 @dataclass(frozen=True)
 class ScoredPredictions:
-    """One model answering by one method."""
+    """One model answering by one method or, if it gives no response, one of its columns of numbers."""
 
-    run: ModelRun
+    run: Predictions
     method: str
+    responds: bool
     answers: pd.DataFrame
-    """Its predictions on the items it covers, with `correct`. An ensemble has a row for each member."""
-    scores: pd.Series
-    """For each covered item, the mean of `correct`."""
-    human_accuracy: float
-    """People's mean item score on the items that this covers, for a like-for-like comparison."""
-    by_item: Correlation
-    by_cell: Correlation
+    """The rows that it covers, with their value in the measure's column. An ensemble has a row a member."""
+    predictors: pd.DataFrame
+    """By unit, with an ensemble averaged. The first column is its score."""
+    item_scores: pd.Series
+    human_mean: float
+    """On the units that it covers, for a like-for-like comparison."""
+    by_unit: Estimate
+    by_group: Estimate
+    """Its score's correlation with people's."""
+
+    @property
+    def scores(self) -> pd.Series:
+        return self.predictors.iloc[:, 0]
 
     @property
     def label(self) -> str:
         return f"{self.run.name}, {self.method}"
 
 
-def chance_text(provenance: dict[str, Any]) -> str:
-    chance = provenance.get("chance")
+def score_name(measure: Measure) -> str:
+    """The predictor that is a model's own response, observed as people's are."""
+    return "right or wrong" if measure.binary else "response"
+
+
+def chance_text(chance: float | None) -> str:
     return f"1/{round(1 / chance):,}" if chance else "unknown"
 
 
-def cell_means(values: pd.Series, items: pd.DataFrame, study: Study) -> pd.Series:
-    """The mean of item `values` in each of the task's cells."""
-    factors = list(study.task.cells)
-    table = items.set_index("item")[factors].assign(value=values).dropna()
-    return table[table[factors].ne("").all(axis=1)].groupby(factors, sort=False)["value"].mean()
+def group_means(values: pd.Series, items: pd.DataFrame, groups: Sequence[str]) -> pd.Series:
+    """The mean of item `values` in each combination of the `groups`."""
+    if not groups:
+        return pd.Series(dtype=float)
+    named = items.set_index("item")[list(groups)]
+    values = values.reindex(named.index)[named.ne("").all(axis=1)].dropna()
+    return values.groupby([named[name].loc[values.index] for name in groups], sort=False).mean()
 
 
-def compare_with_people(
-    run: ModelRun, items: pd.DataFrame, people: People, study: Study
-) -> list[ScoredPredictions]:
-    task = study.task
-    crowd = people.trials[people.trials["included"]]
-    scored = run.predictions[run.predictions["covered"]].merge(items[["item", task.key]])
-    scored["correct"] = score(scored, task, study.lexicon, crowd)
-    human = items.set_index("item")["human"]
-    machines = []
-    for method in run.predictions["method"].unique():
-        answers = scored[scored["method"] == method]
-        scores = answers.groupby("item", sort=False)["correct"].mean()
-        both = pd.DataFrame({"human": human, "model": scores}).dropna()
-        by_cell = correlate(*(cell_means(both[side], items, study) for side in both))
-        by_item = correlate(human, scores)
-        machines.append(
-            ScoredPredictions(run, method, answers, scores, both["human"].mean(), by_item, by_cell)
+def scored_predictions(
+    run: Predictions, items: pd.DataFrame, people: People, study: Study
+) -> Iterator[ScoredPredictions]:
+    task, crowd = study.task, people.trials[people.trials["included"]]
+    covered = run.table[run.table["covered"]].merge(items[["item", task.key]])
+    covered[task.measure.column] = task.observe(covered, study.lexicon, crowd)["value"]
+    human = people.observed.groupby("unit")["value"].mean()
+    for method in (methods := run.table["method"].unique()):
+        answers = covered[covered["method"] == method]
+        units = unit_ids(answers, task.unit)
+        predictors = _predictors(answers, run, study).groupby(units, sort=False).mean()
+        responds = method not in run.provenance.get("values_only", ())
+        # Each column of a model that gives nothing else is a method of its own.
+        parts = (
+            {method: predictors}
+            if responds
+            else {
+                f"{method}: {name}" if len(methods) > 1 else name: predictors[[name]]
+                for name in predictors.columns[1:]
+            }
         )
-    return machines
+        for name, own in parts.items():
+            # A model that cannot be scored for want of a key has still answered.
+            own = own if task.measure.binary and responds else own.dropna(how="all")
+            scores, item_of = own.iloc[:, 0], answers["item"].groupby(units).first()
+            both = pd.DataFrame({"human": human, "model": scores}).dropna()
+            by_item = both.groupby(item_of).mean()
+            by_group = correlate(*(group_means(by_item[side], items, task.groups) for side in both))
+            yield ScoredPredictions(
+                run,
+                name,
+                responds,
+                answers,
+                own,
+                scores.groupby(item_of, sort=False).mean(),
+                both["human"].mean(),
+                correlate(human, scores),
+                by_group,
+            )
+
+
+def _predictors(answers: pd.DataFrame, run: Predictions, study: Study) -> pd.DataFrame:
+    """Each answer's score, and then each column of numbers that has any.
+
+    On a binary measure, rank, similarity and probability are the right answer's, so an item without a key
+    has none. Rank becomes minus its logarithm, so that more is better for all three.
+    """
+    measure, keyed = study.task.measure, answers[study.task.key] != ""
+    columns = {score_name(measure): answers[measure.column]}
+    known = [name for name in OF_THE_RIGHT_ANSWER if name in answers and measure.binary]
+    for name in dict.fromkeys([*known, *run.predictor_columns]):
+        values = answers[name].astype(float).where(keyed | (name not in known))
+        if values.notna().any():
+            ranked = name == "rank" and measure.binary
+            columns[name] = -np.log(values.fillna(UNRANKED).where(keyed)) if ranked else values
+    return pd.DataFrame(columns)

@@ -19,7 +19,7 @@ import pandas as pd
 from scipy.special import expit
 
 from analysis.stats.mixed.design import Specification, build_design
-from analysis.stats.mixed.model import MixedFit, fit_mixed
+from analysis.stats.mixed.model import LOGISTIC, MixedFit, fit_mixed
 
 LISTS, ITEMS, DOMAINS = 5, 180, np.array(list("abcdef"))
 DOMAIN_MODEL = Specification([("source",), ("target",)])
@@ -66,7 +66,7 @@ def planted_trials(participants: int, seed: int = 1) -> pd.DataFrame:
 def time_yoked(trials: pd.DataFrame) -> tuple[float, MixedFit]:
     start = time.process_time()
     design = build_design(trials, "correct", DOMAIN_MODEL)
-    fit = fit_mixed(design, binary=True, tests=False)
+    fit = fit_mixed(design, LOGISTIC, tests=False)
     return time.process_time() - start, fit
 
 

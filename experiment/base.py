@@ -21,7 +21,7 @@ class Roster:
     """A row a person, previews aside, with nothing that identifies them.
 
     `participant` is a label. `wave` and `simulated` say whose places they compete for, and `list` which
-    cell they are in (missing if none). `status` is a `schema.Status` or "dropped", and `reason` says why
+    cell they are in (missing if none). `status` is a `schema.Status` or "dropped", and `reasons` lists why
     they are excluded. `answered` counts their stored trials, `minutes` is how long a finisher took, and
     `flags` names their quality flags, separated by spaces.
     """

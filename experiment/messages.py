@@ -1,12 +1,14 @@
 """What a browser may send, the limits on it, and the refusal of anything else."""
 
+import json
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, StringConstraints, field_validator
 
 MAX_BODY_BYTES = 256 * 2**10
 MAX_RESPONSE_CHARACTERS = 200
 MAX_ANSWER_CHARACTERS = 5000
+MAX_DETAIL_CHARACTERS = 20_000  # The page sends ten trials at a time, which must fit in a body.
 MAX_TRIALS_PER_REQUEST = 100
 
 # PostgreSQL cannot store a NUL, and no keyboard types one.
@@ -47,6 +49,15 @@ class Trial(Message):
     keystrokes: Count | None = None
     pasted: bool = False
     left_tab: bool = False
+    detail: JsonValue = None
+
+    @field_validator("detail")
+    @classmethod
+    def _can_be_stored(cls, detail: JsonValue) -> JsonValue:
+        """PostgreSQL refuses NaN, which would fail everybody's saves in the same transaction."""
+        if len(json.dumps(detail, allow_nan=False)) > MAX_DETAIL_CHARACTERS:
+            raise ValueError(f"it is over {MAX_DETAIL_CHARACTERS:,} characters as JSON")
+        return detail
 
 
 class Save(Message):

@@ -13,11 +13,11 @@ from experiment.recruiters import Outcome, Recruit, Recruiter
 from experiment.settings import read_settings
 from experiment.store import people, schema
 from experiment.store.database import Database
-from experiment.store.records import list_items, mark_answered, responses_table
+from experiment.store.records import broken_rules, list_items, mark_answered, responses_table
 from experiment.store.saving import UNKNOWN_TOKEN, Saver
 from experiment.store.schema import FINISHED, Kind, Status
 from experiment.wording import page_names
-from stimuli.exclusions import QUESTION_PREFIX, exclusion_reasons
+from stimuli.exclusions import worded
 from stimuli.lists.files import read_lists
 from stimuli.lists.order import Orderer
 from stimuli.study import Study
@@ -101,6 +101,8 @@ class Sessions:
             return self._session_state(connection, person)
 
     def save(self, token: str, save: Save) -> Reply:
+        if not self.study.task.detail and any(trial.detail is not None for trial in save.trials):
+            raise Refused(400, "This task records no detail.")  # Nor does its ethics pack list any.
         person = self._saver.save(token, save)
         if person.status == Status.WITHDRAWN:
             return {"state": "withdrawn"}
@@ -117,11 +119,7 @@ class Sessions:
             trials = responses_table(connection, self.study.task, person.id)
             if person.status != Status.ACTIVE or len(trials) < person.trial_count:
                 return self._session_state(connection, person)
-        unasked = {QUESTION_PREFIX + name: "" for name in self.study.rules.require}
-        trials = self.study.with_current_keys(
-            trials.assign(**{name: trials.get(name, "") for name in unasked})
-        )
-        reason = exclusion_reasons(trials, self.study.rules, self.study.task, self.study.lexicon).iloc[0]
+        reason = worded(broken_rules(trials, self.study)[people.label(person.id)])
         with self.database.exclusive() as connection:
             person = self._known(connection, token, lock=True)
             if person.status == Status.ACTIVE:

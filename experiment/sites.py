@@ -10,8 +10,10 @@ from experiment.psiturk.config import CONFIG_FILE
 from experiment.settings import read_settings
 from experiment.store import people
 from experiment.store.database import Database, database_url
-from experiment.store.records import mark_if_answered, snapshot
+from experiment.store.records import broken_rules, mark_if_answered, snapshot
+from experiment.store.schema import Status
 from experiment.web.app import create_app
+from stimuli.exclusions import worded
 from stimuli.lists.files import STALE, list_numbers, lists_are_stale
 from stimuli.study import Study
 from stimuli.support.errors import UserError
@@ -64,7 +66,16 @@ class StudySite(Site):
 
     def roster(self, database: Database) -> Roster:
         experiment = self.settings.experiment
-        table = snapshot(database, self.study).participants
+        stored = snapshot(database, self.study)
+        table = stored.participants
+        broken = broken_rules(stored.responses[stored.responses["status"] == Status.EXCLUDED], self.study)
+        # Where rules or keys have changed since, the verdict stays in the words that it was given in.
+        table["reasons"] = [
+            [reason.heading for reason in broken[person]]
+            if worded(broken.get(person, [])) == said != ""
+            else [said]
+            for person, said in zip(table["participant"], table["reason"], strict=True)
+        ]
         return Roster(table, [*list_numbers(self.study)], experiment.per_list, experiment.wave)
 
     def open_and_export(self, format: str, recruiter_ids: bool) -> Export:

@@ -7,23 +7,46 @@ from typing import Any
 
 import pandas as pd
 
+from stimuli.measures import WORD_POSITION
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.files import file_stem
+from stimuli.tasks import Task
 
 
 class ModelUnavailable(UserError):
     """The model could not be fetched or cannot take these items. The run names it and goes on."""
 
 
-@dataclass
-class Answers:
+@dataclass(frozen=True)
+class Predictions:
+    """All that one model gave, as it goes from the model through the cache to the report."""
+
+    name: str
+    kind: str
     table: pd.DataFrame
-    """`method, item, response, covered`, and what else the model knows. An ensemble has a row a member."""
-    facts: dict[str, Any] = field(default_factory=dict)
-    """For the provenance and the report. `chance` is the accuracy of guessing; `caveats` are sentences."""
+    """`method, item, response, covered`, and what else the model knows. An ensemble has a row a `member`.
+
+    Every further column of floats is a predictor.
+    """
+    provenance: dict[str, Any] = field(default_factory=dict)
+    """What made them. `chance` is the accuracy of guessing, `caveats` are sentences for the report, and
+    `values_only` names the methods that give predictors but no response."""
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     """What a sweep measured beside the answers, such as learning curves."""
+
+    @property
+    def predictor_columns(self) -> list[str]:
+        return [name for name in self.table.select_dtypes(float) if name not in ("member", WORD_POSITION)]
+
+    @property
+    def responds(self) -> pd.Series:
+        """For each row, whether its method gives responses."""
+        return ~self.table["method"].isin(self.provenance.get("values_only", ()))
+
+    @property
+    def is_skipgram_sweep(self) -> bool:
+        return self.kind == "vectors" and "sweep" in self.provenance
 
 
 class Model(ABC):
@@ -31,6 +54,8 @@ class Model(ABC):
     kind: str
     """vectors, lstm or language-model; or own, for a researcher's."""
     cached = True
+    scope = ""
+    """Which tasks it supports, in words, to tell the researcher of another."""
 
     def __init__(self, study: Study) -> None:
         self.study = study
@@ -40,8 +65,11 @@ class Model(ABC):
         return self.study.folder / "sweeps" / file_stem(self.name)
 
     @abstractmethod
+    def supports(self, task: Task) -> bool: ...
+
+    @abstractmethod
     def fingerprint(self) -> dict[str, Any]:
         """All that decides the answers, apart from the items and words.csv. Must be quick and offline."""
 
     @abstractmethod
-    def answer(self, items: pd.DataFrame) -> Answers: ...
+    def answer(self, items: pd.DataFrame) -> Predictions: ...

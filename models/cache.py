@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -10,25 +10,17 @@ from typing import Any
 import click
 import pandas as pd
 
-from models.base import Model, ModelUnavailable
+from models.base import Model, ModelUnavailable, Predictions
+from stimuli.measures import WORD_POSITION
 from stimuli.support.cells import numbers, truths
 from stimuli.support.files import digest, file_digest, file_stem, write_json
 from stimuli.support.tables import read_table, unescape_formula, write_table
 
 COLUMNS = ("model", "method", "item", "response")
-NUMERIC = ("member", "rank", "similarity", "probability", "forced_probability")
+NUMERIC = ("member", WORD_POSITION, "rank", "similarity", "probability", "forced_probability")
 FLAGS = ("covered", "trivial")
 
 Manifest = dict[str, dict[str, Any]]
-
-
-@dataclass(frozen=True)
-class Predictions:
-    model: str
-    kind: str
-    table: pd.DataFrame
-    provenance: dict[str, Any]
-    tables: dict[str, pd.DataFrame]
 
 
 def run_models(
@@ -52,14 +44,19 @@ def run_models(
 
 
 def predictions_of(model: Model, items: pd.DataFrame, folder: Path) -> Predictions:
+    if not model.supports(model.study.task):
+        raise ModelUnavailable(model.scope)
     inputs = {**_cache_key(model, items), "yoked": version("yoked"), "settings": model.fingerprint()}
     provenance = _cached_provenance(model, folder, inputs) if model.cached else None
     if provenance is None:
         click.echo(f"Running {model.name} ...", err=True)
         answers, path = model.answer(items), _table_path(model, folder)
         table = answers.table.assign(model=model.name)
-        write_table(table[[*COLUMNS, *table.columns.difference(COLUMNS, sort=False)]], path)
-        provenance = {**inputs, **answers.facts, "predictions_sha256": file_digest(path)}
+        first = [name for name in COLUMNS if name in table]
+        write_table(table[[*first, *table.columns.drop(first)]], path)
+        provenance = {**inputs, **answers.provenance, "predictions_sha256": file_digest(path)}
+        if further := [name for name in answers.predictor_columns if name not in NUMERIC]:
+            provenance["predictors"] = further
         provenance["tables"] = write_scores(answers.tables, model.sweep_folder)
         write_json(path.with_suffix(".json"), provenance)
     # Always from the files, so that a first run and a cached one cannot differ.
@@ -94,16 +91,14 @@ def _cached_provenance(model: Model, folder: Path, inputs: dict[str, Any]) -> di
 
 
 def _stored(model: Model, folder: Path, provenance: dict[str, Any]) -> Predictions:
-    table, tables = (
-        read_predictions(_table_path(model, folder)),
-        read_scores(provenance["tables"], model.sweep_folder),
-    )
+    table = read_predictions(_table_path(model, folder), provenance.get("predictors", ()))
+    tables = read_scores(provenance["tables"], model.sweep_folder)
     return Predictions(model.name, model.kind, table, provenance, tables)
 
 
-def read_predictions(path: Path) -> pd.DataFrame:
+def read_predictions(path: Path, predictors: Sequence[str] = ()) -> pd.DataFrame:
     table = read_table(path, COLUMNS).reset_index(drop=True)
-    for column in table.columns.intersection(NUMERIC):
+    for column in table.columns.intersection([*NUMERIC, *predictors]):
         table[column] = numbers(table[column])
     for column in table.columns.intersection(FLAGS):
         table[column] = truths(table[column])

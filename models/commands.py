@@ -16,7 +16,6 @@ def predict(folder: Path) -> None:
     from models.cache import run_models
     from models.registry import study_models
     from models.vectors.sections import section_report
-    from stimuli.answers.scoring import score
     from stimuli.study import Study
 
     study = Study(folder)
@@ -26,13 +25,16 @@ def predict(folder: Path) -> None:
     items = study.items[study.items["kind"] == "test"]
     found, missing = run_models(models, items, folder / "predictions")
     for predictions in found:
-        table = predictions.table.merge(items[["item", study.task.key]])
+        table = predictions.table.join(items.set_index("item")[study.task.key], on="item")
         table = table[table["covered"]]
-        scores = score(table, study.task, study.lexicon).groupby([table["method"], table["item"]], sort=False)
+        observed = study.task.observe(table[predictions.responds.loc[table.index]], study.lexicon).join(
+            table["method"]
+        )
+        scores = observed.groupby(["method", "unit"], sort=False)["value"]
         by_method = scores.mean().dropna().groupby("method", sort=False)
         correct = by_method.sum()
-        click.echo(f"{predictions.model}: covers {table['item'].nunique()} of {len(items)} test items")
-        if not correct.empty:
+        click.echo(f"{predictions.name}: covers {table['item'].nunique()} of {len(items)} test items")
+        if study.task.measure.binary and not correct.empty:
             click.echo(
                 "  correct: " + ", ".join(f"{method} {round(n, 1):g}" for method, n in correct.items())
             )

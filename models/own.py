@@ -1,101 +1,159 @@
 """A researcher's own model: a table of its predictions, or one function."""
 
+import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from models.base import Answers, Model
+from models.base import Model, Predictions
 from models.progress import progress_bar
-from stimuli.items import complete_item, item_columns
+from stimuli.items import complete_item, item_columns, reserved_columns
+from stimuli.measures import WORD_POSITION
 from stimuli.study import Study
 from stimuli.support.cells import numbers, truths
-from stimuli.support.errors import UserError
+from stimuli.support.errors import UserError, notes_withheld
 from stimuli.support.files import file_digest
 from stimuli.support.prose import listed, nearest, plural
 from stimuli.support.tables import read_table, require_columns
 from stimuli.support.toml import Section
+from stimuli.tasks import Task
 
 DEFAULT_METHOD = "answer"
-RANGES = {"probability": (0, 1), "rank": (1, float("inf")), "similarity": (-float("inf"), float("inf"))}
+RANGES = {"probability": (0, 1), "rank": (1, math.inf), "similarity": (-math.inf, math.inf)}
 COLUMNS = ("response", "method", "member", "covered", *RANGES)
 
+# R and pandas save row numbers under no name.
+UNNAMED = re.compile(r"(column|unnamed:)_\d+")
 Function = Callable[[dict[str, str]], Any]
 KEYS = ("response", *RANGES)
 
 
-def own_answers(given: pd.DataFrame, items: pd.DataFrame, study: Study) -> Answers:
-    """`given` is text with `item`, `response` and any of COLUMNS, indexed by each row's place in words."""
-    table = given[["item", *given.columns.intersection(COLUMNS)]].copy()
-    methods = table["method"].str.strip() if "method" in table else pd.Series("", table.index)
-    table["method"] = methods.replace("", DEFAULT_METHOD)
-    table["covered"] = (
-        truths(table["covered"]) if "covered" in table else table["response"].str.strip().ne("")
-    )
-    for column in table.columns.intersection(list(RANGES)):
-        values = numbers(table[column])
-        absent = table[column].str.strip().str.casefold().isin(("", "na", "nan"))
-        if not (valid := absent | values.between(*RANGES[column])).all():
-            at = valid.argmin()
-            limits = {"probability": " from 0 to 1", "rank": " of 1 or more"}.get(column, "")
-            raise UserError(
-                f"{table.index[at]}: {column} is '{table[column].iloc[at]}', not a number{limits}."
-            )
-        table[column] = values
-    if "member" in table:
-        table["member"] = pd.factorize(table["member"])[0] + 1
-    table = table.drop_duplicates()
-    if (repeated := table.duplicated(list(table.columns.intersection(["item", "method", "member"])))).any():
-        raise UserError(
-            f"{table.index[repeated.argmax()]}: a second, different prediction for this item. Keep one, "
-            "or tell them apart with a method or member column."
-        )
-    known = table["item"].isin(items["item"])
-    caveats = []
-    if strange := table["item"][~known].unique().tolist():
-        caveats.append(
-            f"Its predictions for {plural(len(strange), 'item')} outside this analysis's test items are not "
-            f"used: {listed(strange, 3)}."
-        )
-    asked = pd.MultiIndex.from_product([table["method"].unique(), items["item"]], names=["method", "item"])
-    table = asked.to_frame(index=False).merge(table[known], how="left")
-    table["covered"] = table["covered"].eq(True)
-    return Answers(table, {"chance": study.task.chance or None, "caveats": caveats})
-
-
-class FunctionModel(Model):
+class OwnModel(Model):
     kind = "own"
-    cached = False  # Nothing tells when a function, or what it calls, has changed.
+    cached = False  # Nothing tells when a function has changed, and a table is as quick to read again.
+
+    def predictions(self, given: pd.DataFrame, items: pd.DataFrame) -> Predictions:
+        """`given` is text with `item` and a model's columns, indexed by each row's place in words."""
+        task = self.study.task
+        units = ["item", WORD_POSITION] if task.unit == "word" else ["item"]
+        table = given.filter([*units, *given.columns.intersection(COLUMNS)])
+        table = table.assign(**{name: table.get(name, "") for name in ("response", "method")})
+        table["method"] = table["method"].str.strip().replace("", DEFAULT_METHOD)
+        for column in table.columns.intersection(list(RANGES)):
+            table[column] = _within(table[column], *RANGES[column])
+        if task.unit == "word":
+            table[WORD_POSITION] = _within(table[WORD_POSITION].replace("", "none"), 1, math.inf)
+        further, caveats = _further_predictors(given, items, task)
+        table = table.assign(**further)
+        if "response" not in given and not (further or table.columns.isin(RANGES).any()):
+            raise UserError(
+                f"{given.index[0]}: no column named response, and none of numbers to use as a predictor. "
+                f"The columns are: {listed(given.columns, 20)}. {' '.join(caveats)}".strip()
+            )
+        responds = table["response"].str.strip().ne("")
+        valued = table[table.columns.intersection([*RANGES, *further])].notna().any(axis=1)
+        silent = table["method"].isin(set(table["method"][valued]) - set(table["method"][responds]))
+        table["covered"] = truths(table["covered"]) if "covered" in table else responds | (silent & valued)
+        values_only = table["method"][silent].unique().tolist()
+        if "member" in table:
+            table["member"] = pd.factorize(table["member"])[0] + 1
+        table = table.drop_duplicates()
+        if (
+            repeated := table.duplicated(list(table.columns.intersection([*units, "method", "member"])))
+        ).any():
+            raise UserError(
+                f"{table.index[repeated.argmax()]}: a second, different prediction for this {task.unit}. "
+                "Keep one, or tell them apart with a method or member column."
+            )
+        known = table["item"].isin(items["item"])
+        if strange := table["item"][~known].unique().tolist():
+            caveats.append(
+                f"Its predictions for {plural(len(strange), 'item')} outside this analysis's test items are "
+                f"not used: {listed(strange, 3)}."
+            )
+        facts: dict[str, Any] = {"chance": task.chance or None, "caveats": caveats}
+        facts |= {"values_only": values_only} if values_only else {}
+        asked = pd.MultiIndex.from_product(
+            [table["method"].unique(), items["item"]], names=["method", "item"]
+        )
+        table = asked.to_frame(index=False).merge(table[known], how="left")
+        return Predictions(self.name, self.kind, table.assign(covered=table["covered"].eq(True)), facts)
+
+
+def _absent(cells: pd.Series) -> pd.Series:
+    return cells.str.strip().str.casefold().isin(("", "na", "nan"))
+
+
+def _within(cells: pd.Series, low: float, high: float) -> pd.Series:
+    values = numbers(cells)
+    if not (valid := _absent(cells) | values.between(low, high)).all():
+        at = valid.argmin()
+        limits = f" from {low} to {high}" if high < math.inf else f" of {low} or more" * (low > -math.inf)
+        raise UserError(f"{cells.index[at]}: {cells.name} is '{cells.iloc[at]}', not a number{limits}.")
+    return values
+
+
+def _further_predictors(
+    given: pd.DataFrame, items: pd.DataFrame, task: Task
+) -> tuple[dict[str, pd.Series], list[str]]:
+    """The columns of numbers that are not the item's own, and a caveat for any that holds text too."""
+    found, caveats = {}, []
+    ours = [*COLUMNS, "model", *item_columns(task), *reserved_columns(task)]
+    for name in given.columns.difference(ours, sort=False):
+        with notes_withheld():  # Most such columns are text, and none the worse for it.
+            values = numbers(given[name])
+            own = numbers(given["item"].map(items.set_index("item")[name])) if name in items else None
+        repeats_the_item = own is not None and np.allclose(values[own.notna()], own.dropna())
+        if values.isna().all() or repeats_the_item or UNNAMED.fullmatch(name):
+            continue
+        if len(text := given[name][values.isna() & ~_absent(given[name])]):
+            caveats.append(
+                f"Its column {name} is not a predictor, since '{text.iloc[0][:30]}' is not a number."
+            )
+        else:
+            found[name] = numbers(given[name])
+    return found, caveats
+
+
+class FunctionModel(OwnModel):
+    scope = "a function gives one value for an item. Give a value for each word in a table."
 
     def __init__(self, study: Study, name: str, function: Function) -> None:
         super().__init__(study)
         self.name, self.function = name, function
 
+    def supports(self, task: Task) -> bool:
+        return task.unit == "item"
+
     def fingerprint(self) -> dict[str, Any]:
         return {"function": getattr(self.function, "__qualname__", type(self.function).__name__)}
 
-    def answer(self, items: pd.DataFrame) -> Answers:
+    def answer(self, items: pd.DataFrame) -> Predictions:
         rows = {}
         with progress_bar(self.name, len(items), " items") as bar:
             for item in items.to_dict("records"):
                 place = f"The model '{self.name}', on {item['item']}"
                 rows[place] = {"item": item["item"], **_cells(self.function(dict(item)), place)}
                 bar.update()
-        return own_answers(
-            pd.DataFrame(list(rows.values()), list(rows), dtype=str).fillna(""), items, self.study
-        )
+        return self.predictions(pd.DataFrame(list(rows.values()), list(rows), dtype=str).fillna(""), items)
 
 
 def _cells(answer: Any, place: str) -> dict[str, str]:
     cells = {"response": None, **answer} if isinstance(answer, Mapping) else {"response": answer}
     for key, value in cells.items():
-        if key not in KEYS:
-            raise UserError(f"{place}: unknown key '{key}'. Did you mean '{nearest(str(key), KEYS)}'?")
         if not pd.api.types.is_scalar(value):
             raise UserError(f"{place}: {key} must be one value, not a {type(value).__name__}.")
-    return {key: "" if pd.isna(value) else str(value) for key, value in cells.items()}
+        if key not in KEYS and (key in COLUMNS or not (pd.isna(value) or pd.api.types.is_number(value))):
+            raise UserError(
+                f"{place}: unknown key '{key}'. Did you mean '{nearest(str(key), KEYS)}'? A further "
+                "predictor must be a number."
+            )
+    return {str(key): "" if pd.isna(value) else str(value) for key, value in cells.items()}
 
 
 class TableSettings(Section):
@@ -110,9 +168,8 @@ class TableSettings(Section):
         if table.empty:
             raise UserError(f"{path}: it holds no predictions.")
         spelled_out = set(task.required) <= set(table.columns)
-        require_columns(
-            table, ("response", *(task.required if spelled_out or "item" not in table else ())), path
-        )
+        needed = [*(task.required if spelled_out or "item" not in table else ())]
+        require_columns(table, needed + [WORD_POSITION] * (task.unit == "word"), path)
         table.index = [f"{path}, line {line}" for line in table.index]
         table["item"] = _ids(table, study) if spelled_out else table["item"].str.strip()
         names = table["model"].str.strip() if "model" in table else pd.Series("", table.index)
@@ -133,15 +190,16 @@ def _ids(table: pd.DataFrame, study: Study) -> list[str]:
     return ids
 
 
-class TableModel(Model):
-    kind = "own"
-
+class TableModel(OwnModel):
     def __init__(self, study: Study, name: str, rows: pd.DataFrame, path: Path) -> None:
         super().__init__(study)
         self.name, self.rows, self.path = name, rows, path
 
+    def supports(self, task: Task) -> bool:
+        return True
+
     def fingerprint(self) -> dict[str, Any]:
         return {"file": self.path.name, "sha256": file_digest(self.path)}
 
-    def answer(self, items: pd.DataFrame) -> Answers:
-        return own_answers(self.rows, items, self.study)
+    def answer(self, items: pd.DataFrame) -> Predictions:
+        return self.predictions(self.rows, items)

@@ -1,12 +1,14 @@
 """Who is usable. The server asks this of each completion, and the analysis of everybody."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Literal, get_args
 
 import pandas as pd
 from pydantic import Field
 
 from stimuli.answers.lexicon import Lexicon
-from stimuli.answers.scoring import score
+from stimuli.responses import QUESTION_PREFIX
 from stimuli.support.prose import plural
 from stimuli.support.text import fold_answer
 from stimuli.support.toml import Section
@@ -15,8 +17,6 @@ from stimuli.tasks import Task
 Flag = Literal["pasted", "no_keystrokes", "left_tab", "too_fast", "automated"]
 FLAGS: tuple[Flag, ...] = get_args(Flag)
 EVIDENCE = ("keystrokes", "pasted", "left_tab", "automated")
-
-QUESTION_PREFIX = "participant_"
 
 
 def quality_flags(trials: pd.DataFrame, min_median_rt_ms: float) -> pd.DataFrame:
@@ -41,23 +41,61 @@ class Rules(Section):
     """For a question put to participants, the answers that keep them in."""
 
 
-def exclusion_reasons(trials: pd.DataFrame, rules: Rules, task: Task, lexicon: Lexicon) -> pd.Series:
-    """Why each participant in a responses table is excluded, or "" if they are usable.
+@dataclass(frozen=True)
+class Reason:
+    """A rule that one participant broke."""
+
+    rule: Literal["catch", "unanswered", "unfinished", "flag", "question", "surplus"]
+    count: int = 0
+    """Their catch errors or unanswered questions."""
+    limit: int = 0
+    name: str = ""
+    """Of the flag or the question."""
+    allowed: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        unanswered = f"left {plural(self.count, 'question')} unanswered"
+        return {
+            "catch": f"{plural(self.count, 'catch error')} (limit {self.limit})",
+            "unanswered": unanswered,
+            "unfinished": f"did not finish: {unanswered}",
+        }.get(self.rule, self.heading)
+
+    @property
+    def heading(self) -> str:
+        """Without the person's own count, so that all who broke the rule can be counted under it."""
+        over = f"more than {plural(self.limit, 'question')} unanswered"
+        return {
+            "catch": f"more than {plural(self.limit, 'catch error')}",
+            "unanswered": over if self.limit else "left a question unanswered",
+            "unfinished": "did not finish",
+            "flag": f"flagged {self.name}",
+            "question": f"{self.name} is not {' or '.join(self.allowed)}",
+            "surplus": "surplus: finished after the list was full",
+        }[self.rule]
+
+
+def worded(reasons: Iterable[Reason]) -> str:
+    return "; ".join(map(str, reasons))
+
+
+def exclusion_reasons(
+    trials: pd.DataFrame, rules: Rules, task: Task, lexicon: Lexicon
+) -> dict[str, list[Reason]]:
+    """The rules that each participant in a responses table broke. Whoever broke none is usable.
 
     Where the table says how many trials beyond practice each was `assigned`, those that they never
     reached count as unanswered.
     """
     people = trials.drop_duplicates("participant").set_index("participant")
-    found: dict[str, list[str]] = {person: [] for person in people.index}
+    found: dict[str, list[Reason]] = {person: [] for person in people.index}
     asked = trials[trials["kind"] != "practice"]
-
-    if rules.max_catch_errors >= 0:
+    if (limit := rules.max_catch_errors) >= 0:
         catch = asked[asked["kind"] == "catch"]
-        errors = catch["participant"][score(catch, task, lexicon).eq(0)].value_counts()
-        for person, count in errors[errors > rules.max_catch_errors].items():
-            found[person].append(f"{plural(count, 'catch error')} (limit {rules.max_catch_errors})")
-
-    if rules.max_unanswered >= 0:
+        errors = catch["participant"][task.passes(catch, lexicon).eq(0)].value_counts()
+        for person, count in errors[errors > limit].items():
+            found[person].append(Reason("catch", count, limit))
+    if (limit := rules.max_unanswered) >= 0:
         reached = asked["participant"].value_counts().to_dict()
         blanks = (
             asked["participant"][asked["response"].fillna("").str.strip().eq("")].value_counts().to_dict()
@@ -65,21 +103,16 @@ def exclusion_reasons(trials: pd.DataFrame, rules: Rules, task: Task, lexicon: L
         assigned = people["assigned"].dropna().to_dict() if "assigned" in people else {}
         for person, reasons in found.items():
             unreached = max(int(assigned.get(person, 0)) - reached.get(person, 0), 0)
-            if (count := blanks.get(person, 0) + unreached) > rules.max_unanswered:
-                reasons.append(
-                    f"{'did not finish: ' if unreached else ''}left {plural(count, 'question')} unanswered"
-                )
-
+            if (count := blanks.get(person, 0) + unreached) > limit:
+                reasons.append(Reason("unfinished" if unreached else "unanswered", count, limit))
     if rules.flags:
         raised = quality_flags(trials, rules.min_median_rt_ms)
         for flag in rules.flags:
             for person in raised.index[raised[flag]]:
-                found[person].append(f"flagged {flag}")
-
+                found[person].append(Reason("flag", name=flag))
     for question, answers in rules.require.items():
         allowed = {fold_answer(answer) for answer in answers}
         for person, answer in people.get(QUESTION_PREFIX + question, {}).items():
             if fold_answer(answer if isinstance(answer, str) else "") not in allowed:
-                found[person].append(f"{question} is not {' or '.join(answers)}")
-
-    return pd.Series(["; ".join(reasons) for reasons in found.values()], people.index, str, "reason")
+                found[person].append(Reason("question", name=question, allowed=tuple(answers)))
+    return found

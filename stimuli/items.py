@@ -6,6 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from stimuli.folder import StudyFolder
+from stimuli.measures import WORD_POSITION
+from stimuli.responses import COLUMNS, DETAIL
 from stimuli.support.errors import UserError
 from stimuli.support.files import is_workbook, read_text
 from stimuli.support.prose import listed
@@ -15,15 +17,17 @@ from stimuli.tasks import Item, Task
 
 KINDS = ("practice", "test", "catch", "filler")
 DESIGN = ("item_set", "condition")
-# Lists and responses add these, so an item's own column of the same name would be overwritten.
-RESERVED = (
-    *("participant", "list", "position", "response", "rt_ms", "simulated", "correct", "wave", "status"),
-    *("assigned", "keystrokes", "pasted", "left_tab", "automated"),
-)
 
 
 def item_columns(task: Task) -> tuple[str, ...]:
-    return ("item", "kind", *task.columns)
+    named = (*task.columns, *task.required, task.key, *task.factors, *task.groups, *task.predictors)
+    return tuple(dict.fromkeys(filter(None, ("item", "kind", *named, task.stratify_by))))
+
+
+def reserved_columns(task: Task) -> list[str]:
+    """Lists and responses add these, so an item's own column of the same name would be overwritten."""
+    own = [DETAIL] * bool(task.detail) + [WORD_POSITION] * (task.unit == "word")
+    return [*COLUMNS, task.measure.column, *own]
 
 
 def complete_item(row: Item, task: Task, study: StudyFolder) -> dict[str, str]:
@@ -31,12 +35,13 @@ def complete_item(row: Item, task: Task, study: StudyFolder) -> dict[str, str]:
     kind = fold(row.get("kind", "")) or "test"
     if kind not in KINDS:
         raise ValueError(f"kind is '{kind}', but must be {', '.join(KINDS[:-1])} or {KINDS[-1]}")
-    return {
+    item = {
         **{name: cell.strip() for name, cell in row.items()},
         **task.complete(row, study),
         **{name: fold(row[name]) for name in DESIGN if row.get("item_set", "").strip() and name in row},
         "kind": kind,
     }
+    return item | {name: "" for name in item_columns(task) if name not in item}
 
 
 def placed_rows(path: Path, task: Task) -> list[tuple[str, dict[str, str]]]:
@@ -48,7 +53,7 @@ def placed_rows(path: Path, task: Task) -> list[tuple[str, dict[str, str]]]:
             raise UserError(f"{path}: the columns {old} and {new} mean the same. Keep one of them.")
     table = table.rename(columns=renamed)
     require_columns(table, task.required_in_items(table.columns), path)
-    if taken := [column for column in RESERVED if column in table]:
+    if taken := [column for column in reserved_columns(task) if column in table]:
         raise UserError(f"{path}: yoked uses the column name {listed(taken)} itself. Rename that column.")
     return [(f"{path}, line {line}", row) for line, row in table.to_dict("index").items()]
 

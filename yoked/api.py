@@ -13,7 +13,6 @@ from analysis import pipeline
 from analysis.load import sources
 from analysis.load.importers.columns import Options
 from analysis.load.request import Request, results_folder
-from stimuli.answers.scoring import score
 from stimuli.study import Study
 from stimuli.support.errors import UserError, note
 from stimuli.support.tables import write_table
@@ -52,9 +51,10 @@ def predict(folder: Place = ".", *, models: Mapping[str, OwnModel] | None = None
         note(f"Missing model {name}: {reason}")
     if not runs:
         raise UserError(f"{study.settings_path}: no model could be run.")
-    table = pd.concat([run.predictions for run in runs], ignore_index=True)
+    table = pd.concat([run.table for run in runs], ignore_index=True)
     keyed = table.assign(**{study.task.key: table["item"].map(tests.set_index("item")[study.task.key])})
-    return table.assign(correct=score(keyed, study.task, study.lexicon).where(table["covered"]))
+    responded = keyed[keyed["covered"] & pd.concat([run.responds for run in runs], ignore_index=True)]
+    return table.assign(**{study.task.measure.column: study.task.observe(responded, study.lexicon)["value"]})
 
 
 def compare(
@@ -90,8 +90,8 @@ def compare(
             functions=models or {},
             importing=Options(columns or {}, described),
         )
-        outcome = pipeline.run(request)
-    return Results(outcome.summary, outcome.tables, request.out / "report.html")
+        report = pipeline.run(request)
+    return Results(report.summary, report.tables, request.out / "report.html")
 
 
 def _several(value: Any) -> list[Any]:

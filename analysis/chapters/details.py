@@ -1,4 +1,4 @@
-"""The tables at the end of the report: each item, participant and answer."""
+"""The end of the report: each item, participant and answer, and what produced it all."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -8,43 +8,61 @@ import pandas as pd
 
 from analysis.dataset import Dataset
 from analysis.predictors import ScoredPredictions
-from analysis.report.blocks import Block, Scored, Section, Table
+from analysis.report.blocks import Block, Chapter, Scored, Section, Table
 from analysis.report.cells import MAX_ROWS, clipped
 
 SAMPLE_ROWS = 100
 MAX_ANSWER_CHARACTERS = 60
 
 
-def items_section(dataset: Dataset, note: str) -> Section:
+def data_chapter(dataset: Dataset) -> Chapter:
+    return Chapter([] if dataset.left_to_the_task else [_items(dataset), _data(dataset)], appendix=True)
+
+
+def _items(dataset: Dataset) -> Section:
+    binary, main = dataset.measure.binary, [model.label for model in dataset.main_models]
     items = dataset.items.set_index("item")
     shown = items[["label", "expected"]].rename(columns={"label": "item"})[:MAX_ROWS]
+    shown = shown if binary else shown.drop(columns="expected")
     if dataset.answered:
         shown["n"] = items["people"]
-        shown[f"people's {dataset.measure}"] = items["human"]
+        shown[f"people's {dataset.measure.name}"] = items["human"]
         shown["people's answers"] = items["answers"].map(
             lambda text: clipped(text, 2 * MAX_ANSWER_CHARACTERS)
         )
-    for machine in dataset.machines:
-        guesses = _commonest_responses(machine.answers)
+    for model in dataset.scored:
+        if not (binary and model.responds):
+            items[f"{model.label}: score"] = shown[model.label] = model.item_scores
+            continue
+        guesses = _commonest_responses(model.answers)
         items = items.assign(
-            **{f"{machine.label}: answer": guesses, f"{machine.label}: score": machine.scores}
+            **{f"{model.label}: answer": guesses, f"{model.label}: score": model.item_scores}
         )
-        if machine.method == dataset.main_method(machine.run):
-            shown[machine.label] = _scored(machine, guesses, shown.index)
+        if model.label in main:
+            shown[model.label] = _scored(model, guesses, shown.index)
     caption = "Each test item"
     caption += ", with people's commonest answers and how many gave each." if dataset.answered else "."
-    if dataset.machines:
+    if binary and dataset.models:
         caption += " A model's answer is marked ✓ if it scores and ✗ if not; a dash means that it had none."
-    if any(machine.scores.between(0, 1, "neither").any() for machine in dataset.main_machines):
+    if binary and any(model.item_scores.between(0, 1, "neither").any() for model in dataset.main_models):
         caption += " An ensemble has its commonest answer, and the share of its members that score."
     return Section(
-        "Items", [Table("items", f"{caption} {note}".strip(), items.reset_index(), shown, sortable=True)]
+        "Items",
+        [
+            Table(
+                "items",
+                f"{caption} {dataset.study.task.label_note}".strip(),
+                items.reset_index(),
+                shown,
+                sortable=True,
+            )
+        ],
     )
 
 
-def _scored(machine: ScoredPredictions, guesses: pd.Series, items: pd.Index) -> list[Scored | str | None]:
+def _scored(model: ScoredPredictions, guesses: pd.Series, items: pd.Index) -> list[Scored | str | None]:
     cells: list[Scored | str | None] = []
-    for guess, score in zip(guesses.reindex(items), machine.scores.reindex(items), strict=True):
+    for guess, score in zip(guesses.reindex(items), model.item_scores.reindex(items), strict=True):
         text = None if pd.isna(guess) else clipped(guess, MAX_ANSWER_CHARACTERS) or "(blank)"
         cells.append(text if text is None or pd.isna(score) else Scored(score, text))
     return cells
@@ -57,23 +75,27 @@ def _commonest_responses(answers: pd.DataFrame) -> pd.Series:
     return ranked.drop_duplicates("item").set_index("item")["response"]
 
 
-def data_section(dataset: Dataset) -> Section:
+def _data(dataset: Dataset) -> Section:
     task, people = dataset.study.task, dataset.people
     blocks: list[Block] = []
-    if not (cells := dataset.accuracy_by(*task.cells).reset_index()).empty:
+    if task.groups and not (cells := dataset.means_by(*task.groups).reset_index()).empty:
         cells = cells if dataset.answered else cells.drop(columns="people")
-        name = f"by_{task.cell_name.replace(' ', '_')}"
-        labels = [machine.label for machine in dataset.main_machines]
-        shown = cells.filter([*task.cells, "items", "people", *labels])
-        caption = f"Mean item {dataset.measure} by {task.cell_name}."
+        name = f"by_{task.group_name.replace(' ', '_')}"
+        labels = [model.label for model in dataset.main_models]
+        shown = cells.filter([*task.groups, "items", "people", *labels])
+        caption = f"Mean item {dataset.measure.name} by {task.group_name}."
         blocks.append(Table(name, caption, cells, shown, folded=True, sortable=True))
     if dataset.answered:
-        first = people.trials[["participant", "item", "kind", "response", "correct"]][:SAMPLE_ROWS]
+        first = people.trials[["participant", "item", "kind", "response", task.measure.column]][:SAMPLE_ROWS]
         everyone = people.participants
         blocks += [
             Table("participants", "Each participant.", everyone, folded=True, sortable=True, latex=False),
             Table("trials", "Each answer, scored.", people.trials, first, folded=True, latex=False),
         ]
+    if dataset.answered and task.unit != "item":
+        observed = dataset.observations
+        caption = f"Each included person's {dataset.measure.name} on each {task.unit} of a test item."
+        blocks.append(Table("observations", caption, observed, observed[:SAMPLE_ROWS], True, latex=False))
     return Section("Data", blocks)
 
 
@@ -81,7 +103,7 @@ def data_section(dataset: Dataset) -> Section:
 NOT_SETTINGS = ("model", "caveats", "sections", "tables")
 
 
-def provenance_section(dataset: Dataset) -> Section:
+def provenance_chapter(dataset: Dataset) -> Chapter:
     provenance = dataset.provenance
     rows = [("Run", "seed", provenance["seed"])]
     rows += [("Versions", name, version) for name, version in provenance["versions"].items()]
@@ -106,7 +128,8 @@ def provenance_section(dataset: Dataset) -> Section:
     caption = "The settings of the analysis and of each model, with any prompts."
     table = pd.DataFrame(settings, columns=["of", "setting", "value"])
     blocks.append(Table("settings", caption, table, folded=True, grouped=True, of_people=False, latex=False))
-    return Section("Provenance", blocks)
+    responses = {"responses_sha256": dataset.people.sha256 if dataset.answered else None}
+    return Chapter([Section("Provenance", blocks)], {"provenance": provenance | responses}, appendix=True)
 
 
 def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -1,6 +1,5 @@
-"""The participant flow: who answered, who was excluded and why, and which trials were analysed."""
+"""Who answered, who was excluded and why, which trials were analysed, and how people did."""
 
-import re
 import textwrap
 from collections import Counter
 from dataclasses import dataclass
@@ -9,8 +8,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from analysis.dataset import Dataset
-from analysis.report.figures import BLUE, GREY
-from stimuli.support.prose import plural
+from analysis.report.blocks import Block, Chapter, Picture, Section, Table, Text
+from analysis.report.figures import BLUE, GREY, people_figure
+from stimuli.support.prose import joined, plural
 
 # In inches.
 LINE, PADDING, GAP, TOP = 0.17, 0.09, 0.14, 0.35
@@ -27,33 +27,132 @@ class Step:
     """Those that leave before the next step, by reason."""
 
 
+def people_chapter(dataset: Dataset) -> Chapter:
+    people, binary = dataset.people.participants, dataset.measure.binary
+    excluded = people.loc[~people["included"], ["participant", "reason"]]
+    summary = {
+        "human": {
+            "measure": dataset.measure.name,
+            "accuracy": dataset.human_mean if binary else None,
+            "mean": None if binary else dataset.human_mean,
+            "majority_baseline": dataset.majority,
+            "by_person": dataset.people.means.agg(["mean", "median", "std", "min", "max"]).to_dict(),
+        },
+        "exclusions": excluded.to_dict("records"),
+    }
+    if not dataset.answered:
+        alone = f"The study had {plural(len(dataset.items), 'test item')}, and no participants."
+        return Chapter(summary=summary, methods={"participants": [alone]})
+    section = Section("People", [*_flow(dataset, excluded), *_spread(dataset)])
+    return Chapter([section], summary, methods={"participants": _methods(dataset)})
+
+
+def _flow(dataset: Dataset, excluded: pd.DataFrame) -> list[Block]:
+    steps = participant_flow(dataset)
+    flow = flow_table(steps)
+    several = any(len(rules) > 1 for rules in dataset.people.reasons.values())
+    blocks: list[Block] = [
+        Picture(
+            "participant_flow",
+            "Participant flow." + (" A person who broke several rules counts under the first." * several),
+            lambda: flow_figure(steps, dataset.people.simulated),
+            description="; ".join(f"{stage}, {unit}: {count:,}" for stage, unit, count in flow.to_numpy()),
+        ),
+        Table("participant_flow", "The participant flow as a table.", flow, folded=True),
+    ]
+    if not excluded.empty:
+        blocks.append(Table("exclusions", "Who was excluded, and why.", excluded, folded=True, latex=False))
+    return blocks
+
+
+def _spread(dataset: Dataset) -> list[Block]:
+    means, measure, unit = dataset.people.means, dataset.measure, dataset.study.task.unit
+    if means.empty:
+        return []
+    deviation = f", SD {means.std():.2f}" if len(means) > 1 else ""
+    text = (
+        f"By included participant, {measure.name} on test trials has mean {means.mean():.2f}, median "
+        f"{means.median():.2f}{deviation} and range {means.min():.2f} to {means.max():.2f}."
+    )
+    if measure.binary:
+        text += f" Always giving the one answer that scores most often would score {dataset.majority:.2f}."
+    both = {"participants": means, f"{unit}s": dataset.human}
+    return [
+        Text(text),
+        Picture(
+            "people",
+            f"People's {measure.name}, by participant and by {unit}.",
+            lambda: people_figure(both, measure.name, measure.limits, dataset.majority),
+        ),
+    ]
+
+
+def _methods(dataset: Dataset) -> list[str]:
+    counts, tests = dataset.counts, dataset.people.tests
+    who = "SIMULATED participant" if dataset.people.simulated else "participant"
+    sentences = [
+        f"In all, {plural(counts['participants'], who)} gave {plural(counts['responses'], 'response')} to "
+        f"{plural(counts['items'], 'item')}."
+    ]
+    if repeats := counts["responses"] - len(dataset.people.trials):
+        sentences.append(
+            f"Only a person's first answer to an item counted, which set aside {plural(repeats, 'repeat')}."
+        )
+    if rules := _rules(dataset):
+        sentences.append(f"Participants were excluded if they {joined(rules, 'or')}.")
+    lost = participant_flow(dataset)[0].lost
+    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in lost.items())
+    excluded = f"We excluded {sum(lost.values()):,} ({reasons})" if lost else "Nobody was excluded"
+    sentences.append(
+        f"{excluded}, leaving {plural(counts['included'], 'participant')} and "
+        f"{plural(len(tests), 'scored trial')} on {plural(tests['item'].nunique(), 'test item')}."
+    )
+    keyless = int(dataset.items[dataset.study.task.key].eq("").sum()) * dataset.measure.binary
+    if dataset.study.task.typed and keyless < len(dataset.items):
+        sentences.append("An answer was right if it matched the key or a listed synonym.")
+    if keyless:
+        sentences.append(
+            f"For the {plural(keyless, 'test item')} without a key, we scored agreement with the included "
+            "participants' commonest answer, judging each person by the others alone and counting all ties."
+        )
+    return sentences
+
+
+def _rules(dataset: Dataset) -> list[str]:
+    """Those that could exclude somebody here."""
+    rules, trials = dataset.study.rules, dataset.people.trials
+    phrases = []
+    if rules.max_catch_errors >= 0 and trials["kind"].eq("catch").any():
+        phrases.append(f"made more than {plural(rules.max_catch_errors, 'error')} on catch trials")
+    if rules.max_unanswered >= 0:
+        limit = f"more than {plural(rules.max_unanswered, 'question')}" if rules.max_unanswered else ""
+        phrases.append(f"left {limit or 'any question'} unanswered")
+    if rules.flags:
+        phrases.append(f"were flagged as {joined(rules.flags, 'or')}")
+    phrases += [
+        f"did not answer {joined(answers, 'or')} to “{question}”"
+        for question, answers in rules.require.items()
+        if answers
+    ]
+    return phrases
+
+
 def participant_flow(dataset: Dataset) -> list[Step]:
     people, trials = dataset.people.participants, dataset.people.trials
     answers = trials[trials["included"]]
     tests = answers["kind"].eq("test")
     unused = {f"{kind} trials": int(count) for kind, count in answers["kind"][~tests].value_counts().items()}
-    if unscored := int(answers["correct"][tests].isna().sum()):
-        unused["no key and nobody to agree with"] = unscored
-    reasons = Counter(_rule(reason, dataset) for reason in people["reason"][~people["included"]])
+    if unscored := int(tests.sum()) - len(dataset.people.tests):
+        measure = dataset.measure
+        unused["no key and nobody to agree with" if measure.binary else f"not {measure.valid}"] = unscored
+    broken = map(dataset.people.reasons.__getitem__, people["participant"][~people["included"]])
+    reasons = Counter(rules[0].heading for rules in broken)  # The first, so that each is counted once.
     return [
         Step("answered", "participant", len(people), dict(reasons.most_common())),
         Step("included", "participant", dataset.counts["included"], {}),
         Step("of included people", "trial", len(answers), unused),
         Step("analysed", "test trial", len(dataset.people.tests), {}),
     ]
-
-
-def _rule(reasons: str, dataset: Dataset) -> str:
-    """The first rule that a person broke, without their own count, so that each is counted once."""
-    first, rules = reasons.split("; ")[0], dataset.study.rules
-    if re.match(r"[\d,]+ catch error", first):
-        return f"more than {plural(rules.max_catch_errors, 'catch error')}"
-    if first.startswith("did not finish"):
-        return "did not finish"
-    if re.match(r"left [\d,]+ question", first):
-        limit = rules.max_unanswered
-        return f"more than {plural(limit, 'question')} unanswered" if limit else "left a question unanswered"
-    return first
 
 
 def flow_table(steps: list[Step]) -> pd.DataFrame:

@@ -6,10 +6,11 @@ from typing import Any
 import pandas as pd
 
 from analysis.dataset import Dataset, levels_of, majority_baseline
-from analysis.parts import Part
-from analysis.predictors import ModelRun, ScoredPredictions
-from analysis.report.blocks import Block, Points, Section, Table, Text
+from analysis.predictors import ScoredPredictions
+from analysis.report.blocks import Block, Chapter, Points, Section, Table, Text
 from analysis.stats.correlation import correlate
+from analysis.stats.estimate import Estimate
+from models.base import Predictions
 from stimuli.answers.scoring import normalised, score
 from stimuli.support.files import file_stem
 from stimuli.support.prose import plural
@@ -23,18 +24,18 @@ INTRODUCTION = (
 FORCED = " Forced accuracy takes the likelier of the possible answers, whatever the model wrote."
 
 
-def prompts_part(dataset: Dataset) -> Part:
+def prompts_chapter(dataset: Dataset) -> Chapter:
     # Predictions that a researcher brings along may be a language model's too, but have no prompts.
     runs = [run for run in dataset.runs if run.kind == "language-model" and _prompts(run)]
     if not runs:
-        return Part()
+        return Chapter()
     rows, spreads, sentences = [], [], []
     for run in runs:
-        machines = [machine for machine in dataset.machines if machine.run is run]
+        models = [model for model in dataset.models if model.run is run]
         for form, items in _forms(dataset):
             place = {"model": run.name, **form}
-            rows += [place | _by_prompt(machine, items, dataset) for machine in machines]
-            spread = _spread(machines, items, dataset)
+            rows += [place | _by_prompt(model, items, dataset) for model in models]
+            spread = _spread(models, items, dataset)
             spreads.append(place | spread)
             sentences.append(f"{', '.join(place.values())}: {_sentence(spread)}")
     table = pd.DataFrame(rows).dropna(axis="columns", how="all")
@@ -60,16 +61,16 @@ def prompts_part(dataset: Dataset) -> Part:
             of_people=False,
         ),
     ]
-    return Part(
+    return Chapter(
         [Section("Language models", blocks)],
         {"language_models": {"prompts": rows, "spread": spreads}},
         {"Language models": sentences},
-        [_methods(run) for run in runs],
+        {"models": [_methods(run) for run in runs]},
         {f"prompts/{file_stem(run.name)}.txt": _examples(run) for run in runs},
     )
 
 
-def _prompts(run: ModelRun) -> dict[str, str]:
+def _prompts(run: Predictions) -> dict[str, str]:
     return {
         prompt["name"]: prompt["text"] for prompt in run.provenance.get("settings", {}).get("prompts", [])
     }
@@ -85,8 +86,8 @@ def _forms(dataset: Dataset) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
         yield from (({column: level}, items[items[column] == level]) for level in levels)
 
 
-def _answers(machine: ScoredPredictions, items: pd.DataFrame) -> pd.DataFrame:
-    return machine.answers[machine.answers["item"].isin(items["item"])].set_index("item", drop=False)
+def _answers(model: ScoredPredictions, items: pd.DataFrame) -> pd.DataFrame:
+    return model.answers[model.answers["item"].isin(items["item"])].set_index("item", drop=False)
 
 
 def _majority(items: pd.DataFrame, covered: pd.Index, dataset: Dataset) -> float:
@@ -94,9 +95,9 @@ def _majority(items: pd.DataFrame, covered: pd.Index, dataset: Dataset) -> float
     return majority_baseline(items[items["item"].isin(covered)].assign(people=1), dataset.study)
 
 
-def _by_prompt(machine: ScoredPredictions, items: pd.DataFrame, dataset: Dataset) -> Row:
-    study, answers = dataset.study, _answers(machine, items)
-    row: Row = {"prompt": machine.method, "items": len(items), "covered": len(answers)}
+def _by_prompt(model: ScoredPredictions, items: pd.DataFrame, dataset: Dataset) -> Row:
+    study, answers = dataset.study, _answers(model, items)
+    row: Row = {"prompt": model.method, "items": len(items), "covered": len(answers)}
     if answers.empty:
         return row
     row |= {"accuracy": answers["correct"].mean(), "probability": answers["probability"].mean()}
@@ -106,15 +107,15 @@ def _by_prompt(machine: ScoredPredictions, items: pd.DataFrame, dataset: Dataset
     row["majority_baseline"] = _majority(items, answers.index, dataset)
     if dataset.answered:
         for name, values in (("r", answers["correct"]), ("probability_r", answers["probability"])):
-            found = correlate(dataset.human_by_item, values)
-            row |= {name: found.r, f"{name}_low": found.low, f"{name}_high": found.high, f"{name}_n": found.n}
+            found = correlate(dataset.human, values)
+            row |= {**found.columns(name), f"{name}_n": found.n}
     return row
 
 
-def _spread(machines: Sequence[ScoredPredictions], items: pd.DataFrame, dataset: Dataset) -> Row:
+def _spread(models: Sequence[ScoredPredictions], items: pd.DataFrame, dataset: Dataset) -> Row:
     """Over the items that all prompts cover, so that a longer prompt's gaps do not pass for its effect."""
     study = dataset.study
-    answers = {machine.method: own for machine in machines if len(own := _answers(machine, items))}
+    answers = {model.method: own for model in models if len(own := _answers(model, items))}
     scores = pd.DataFrame({prompt: own["correct"] for prompt, own in answers.items()}).dropna()
     if scores.empty:
         return {"prompts": len(answers), "items": 0}
@@ -151,15 +152,17 @@ def _shown(table: pd.DataFrame) -> pd.DataFrame:
     shown = table.drop(columns=table.filter(regex=r"^(probability_)?r(_|$)").columns)
     for name, heading in (("r", "r of accuracy"), ("probability_r", "r of probability")):
         if f"{name}_n" in table:
-            cells = table.reindex(columns=[name, f"{name}_low", f"{name}_high", f"{name}_n"]).to_numpy(float)
+            rows = table.reindex(columns=[*Estimate().columns(name), f"{name}_n"]).to_dict("records")
             shown[heading] = [
-                "undefined" if pd.isna(r) else f"{r:z.2f} [{low:z.2f}, {high:z.2f}], n = {n:.0f}"
-                for r, low, high, n in cells
+                "undefined"
+                if pd.isna(row[name])
+                else f"{Estimate.from_columns(row, name)}, n = {row[f'{name}_n']:.0f}"
+                for row in rows
             ]
     return shown
 
 
-def _lines(runs: Sequence[ModelRun]) -> pd.DataFrame:
+def _lines(runs: Sequence[Predictions]) -> pd.DataFrame:
     rows = [
         (f"{run.name}, {name}", number, line)
         for run in runs
@@ -170,7 +173,7 @@ def _lines(runs: Sequence[ModelRun]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["prompt", "line", "text"])
 
 
-def _examples(run: ModelRun) -> str:
+def _examples(run: Predictions) -> str:
     parts = [f"===== Prompt {name} =====\n{text}\n" for name, text in _prompts(run).items()]
     parts += [
         f"===== Prompt {example['prompt']}, item {example['item']} =====\n{example['text']}\n"
@@ -179,7 +182,7 @@ def _examples(run: ModelRun) -> str:
     return "\n".join(parts)
 
 
-def _methods(run: ModelRun) -> str:
+def _methods(run: Predictions) -> str:
     facts, prompts = run.provenance, _prompts(run).values()
     revision = facts["settings"].get("revision")
     given = [

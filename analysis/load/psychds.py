@@ -7,14 +7,12 @@ import pandas as pd
 
 from analysis.load.request import Request
 from stimuli.items import item_columns
+from stimuli.responses import with_types
 from stimuli.study import Study
-from stimuli.support.cells import numbers, truths
 from stimuli.support.errors import UserError
 from stimuli.support.tables import read_table, require_columns
 
 RESPONSES = "data/description-responses_data.csv"
-NUMBERS = ("list", "position", "rt_ms", "assigned", "keystrokes")
-TRUTHS = ("simulated", "automated", "pasted", "left_tab")
 
 
 @dataclass(frozen=True)
@@ -30,12 +28,7 @@ class DataSet:
         path, columns = self.folder / RESPONSES, ("participant", *item_columns(study.task), "response")
         table = read_table(path, columns).rename(columns={"item_row_id": "row_id"})
         require_columns(table, columns, path)
-        for name in table.columns.intersection(NUMBERS):
-            values = numbers(table[name])
-            table[name] = values.astype(int) if values.mod(1).eq(0).all() else values
-        for name in table.columns.intersection(TRUTHS):
-            table[name] = truths(table[name])
-        return study.with_current_keys(table.reset_index(drop=True))
+        return study.with_current_keys(with_types(table).reset_index(drop=True))
 
 
 def opened(request: Request) -> tuple[Request, DataSet | None]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.load.request import Request
-from analysis.predictors import ModelRun
+from models.base import Predictions
 from stimuli.study import Study
 
 
@@ -19,7 +19,7 @@ def stored_responses(study: Study) -> pd.DataFrame:
 
 def model_runs(
     study: Study, items: pd.DataFrame, request: Request, cache: Path, named_only: bool = False
-) -> tuple[list[ModelRun], dict[str, str]]:
+) -> tuple[list[Predictions], dict[str, str]]:
     """Each model's predictions, made now if they are not cached, and why any model is missing.
 
     With `named_only`, the study's own models are left out.
@@ -31,6 +31,4 @@ def model_runs(
     if named_only:
         models = [model for model in models if request.vectors and model.kind == "vectors"]
     models = with_own_models(models, study, request.predictions, request.functions)
-    found, missing = run_models(models, items, cache, request.published)
-    runs = [ModelRun(run.model, run.kind, run.table, run.provenance, run.tables) for run in found]
-    return runs, missing
+    return run_models(models, items, cache, request.published)

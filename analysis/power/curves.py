@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from analysis.power.simulation import Estimate, Simulation
+from analysis.power.simulation import Simulation
+from analysis.stats.estimate import Estimate
 from stimuli.support.errors import UserError
 
 FEWEST_PARTICIPANTS, FEWEST_PER_LIST = 8, 2
@@ -71,6 +72,10 @@ def curve_table(found: Curves, lists: int, excluded: float) -> pd.DataFrame:
     for measure, curve in named.items():
         for n, estimate in curve.points.items():
             sizes = {"participants": n, "per_list": n // lists, "recruit": to_recruit(n, excluded)}
-            rows.append({"measure": measure, **sizes, **asdict(estimate)})
-        rows.append({"measure": measure, "participants": "unlimited", **asdict(curve.limit)})
+            rows.append({"measure": measure, **sizes, **_cells(estimate)})
+        rows.append({"measure": measure, "participants": "unlimited", **_cells(curve.limit)})
     return pd.DataFrame(rows).astype({"per_list": "Int64", "recruit": "Int64"}).round(4)
+
+
+def _cells(estimate: Estimate) -> dict[str, float]:
+    return {"value": estimate.value, "low": estimate.low, "high": estimate.high}

@@ -46,12 +46,19 @@ class PowerDesign:
 
 
 def study_design(study: Study, contrast: Sequence[str] | None, where: Sequence[str] | None) -> PowerDesign:
+    if not study.task.measure.binary:
+        raise UserError(
+            f"{study.settings_path}: `yoked power` plans for answers that are right or wrong, and this task "
+            f"measures {study.task.measure.name}."
+        )
     tables = [table.assign(list=number) for number, table in read_lists(study).items()]
     trials = pd.concat(tables, ignore_index=True).fillna("")
     trials = trials[trials["kind"] == "test"]
     if trials.empty:
         raise UserError(f"{study.folder / 'lists'}: no list has a test item. Run `yoked lists`.")
     columns = trials.columns.drop(["list", "kind"])
+    if not (contrast or study.task.predictors):
+        raise UserError(f"Name the effect to detect with --contrast. The columns are: {listed(columns, 20)}.")
     factor = _named(contrast[0], columns, "--contrast", "column") if contrast else study.task.predictors[-1]
     limit, apart = None, study.task.stratify_by
     if where:

@@ -12,8 +12,9 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from analysis.power.curves import Curve, Curves, curve_table, to_recruit
 from analysis.power.plan import PowerPlan
-from analysis.power.simulation import ALPHA, STUDIES
+from analysis.power.simulation import STUDIES
 from analysis.report.figures import BLUE, GREY, ORANGE, STYLE, panels
+from analysis.stats.estimate import ALPHA
 from stimuli.support.files import atomic_folder, write_text
 from stimuli.support.prose import plural
 from stimuli.support.tables import write_table
@@ -36,7 +37,7 @@ def power_text(plan: PowerPlan, found: Curves) -> str:
         max(found.ceiling.points),
     }
     paragraphs = {
-        "PowerDesign": scope,
+        "Design": scope,
         "Assumed": _assumptions(plan),
         f"Contrast in {design.factor}: {' against '.join(design.levels)}": [
             compared,

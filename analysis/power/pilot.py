@@ -13,6 +13,7 @@ from analysis.load.importers.responses import read_responses
 from analysis.people import prepare
 from analysis.power.design import PowerDesign
 from analysis.settings import AnalysisSettings
+from analysis.stats.design_matrix import DesignMatrix
 from analysis.stats.mixed.crossed import Grouping
 from analysis.stats.mixed.laplace import fit_crossed
 from stimuli.study import Study
@@ -95,7 +96,7 @@ def _deviations(trials: pd.DataFrame, design: PowerDesign) -> dict[str, float]:
         Grouping(pd.factorize(trials["participant"])[0], np.array([ones, contrast] if sloped else [ones])),
         Grouping(pd.factorize(trials["item"])[0], ones[None]),
     ]
-    fixed = pd.get_dummies(trials["level"]).to_numpy(float)
+    fixed = DesignMatrix(trials, [("level",)], {"level": sorted(set(trials["level"]))}).matrix
     fit = fit_crossed(trials["correct"].to_numpy(float), fixed, groupings, binary=True, standard_errors=False)
     if not fit.converged:
         raise UserError(f"The mixed model of the pilot's answers did not converge. {STATE}")

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import stdtr
 
 from analysis.power.design import PowerDesign
+from analysis.stats.estimate import t_p
 
 TINY = 1e-30
 
@@ -63,7 +63,7 @@ def _welch(sides: np.ndarray, means: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 def _two_sided(gap: np.ndarray, variance: np.ndarray, denominator: np.ndarray) -> np.ndarray:
     df = np.maximum(variance**2 / np.maximum(denominator, TINY), 1)
-    return 2 * stdtr(df, -np.abs(gap) / np.sqrt(np.maximum(variance, TINY)))
+    return t_p(gap / np.sqrt(np.maximum(variance, TINY)), df)
 
 
 def standardised(values: np.ndarray) -> np.ndarray:
@@ -71,12 +71,3 @@ def standardised(values: np.ndarray) -> np.ndarray:
     centred = values - values.mean(axis=1, keepdims=True)
     spread = centred.std(axis=1, keepdims=True)
     return centred / np.where(spread > 1e-12, spread, np.inf)
-
-
-def correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return (standardised(first) * standardised(second)).mean(axis=1)
-
-
-def correlation_p(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    r, df = correlations(first, second), first.shape[1] - 2
-    return 2 * stdtr(df, -np.abs(r) * np.sqrt(df / np.maximum(1 - r**2, TINY)))

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import binomtest
@@ -12,27 +11,14 @@ from analysis.power.population import Assumptions, Population
 from analysis.power.significance import (
     contrast_p,
     contrast_p_without_noise,
-    correlation_p,
-    correlations,
     item_means,
     standardised,
 )
+from analysis.stats.correlation import pearson, pearson_p
+from analysis.stats.estimate import ALPHA, Estimate
 
-ALPHA = 0.05
 STUDIES = 2000
 ANSWERS_AT_ONCE = 500_000
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """With its 95% Monte-Carlo interval."""
-
-    value: float
-    low: float
-    high: float
-
-    def __str__(self) -> str:
-        return f"{self.value:.2f} [{self.low:.2f}, {self.high:.2f}]"
 
 
 class Simulation:
@@ -60,9 +46,9 @@ class Simulation:
         if per_list is not None:
             batches = _batches(population, items, per_list, rng)
             seen = np.concatenate([item_means(population.design, answers)[0] for answers in batches])
-        ceilings = correlations(true, seen)
+        ceilings, found = (np.nan_to_num(pearson(side, seen)) for side in (true, model))
         mean, margin = float(ceilings.mean()), 1.96 * float(ceilings.std()) / math.sqrt(self.studies)
-        return _power(correlation_p(model, seen)), Estimate(mean, mean - margin, mean + margin)
+        return _power(pearson_p(found, true.shape[1])), Estimate(mean, mean - margin, mean + margin)
 
 
 def _batches(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -62,3 +63,49 @@ class Section:
     title: str
     blocks: list[Block] = field(default_factory=list)
     level: int = 2
+
+
+Topic = Literal["participants", "models", "analysis"]
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """All that one question of the analysis adds to the results. An empty one adds nothing."""
+
+    sections: list[Section] = field(default_factory=list)
+    summary: dict[str, Any] = field(default_factory=dict)
+    """Keys of summary.json. One that an earlier chapter filled with a table of keys is extended."""
+    headlines: dict[str, list[str]] = field(default_factory=dict)
+    """Sentences under their headings, for the top of the report and the terminal."""
+    methods: dict[Topic, list[str]] = field(default_factory=dict)
+    """Sentences for the methods paragraph, in the past tense."""
+    files: dict[str, str] = field(default_factory=dict)
+    """Further text files, by their path within the results folder."""
+    notes: list[str] = field(default_factory=list)
+    """For the end of the report's summary and of the terminal's."""
+    terminal: list[str] = field(default_factory=list)
+    """Lines that the terminal has in place of a table."""
+    appendix: bool = False
+    """Whether it belongs among the details at the end."""
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    simulated: bool
+    parts: dict[str, list[Section]]
+    files: dict[str, str]
+    summary: dict[str, Any]
+    terminal: str
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """By name, as their files hold them."""
+        blocks = (block for part in self.parts.values() for section in part for block in section.blocks)
+        return {
+            block.name: block.data.assign(data="SIMULATED")
+            if self.simulated and block.of_people
+            else block.data
+            for block in blocks
+            if isinstance(block, Table)
+        }

@@ -21,6 +21,7 @@ STYLE: dict[Any, Any] = {
 }
 MAX_LABELLED_LEVELS = 12
 POINT_AREA, MAX_POINT_AREA = 20, 300
+Limits = tuple[float, float]
 
 
 def panels(rows: int, columns: int, width: float = 3.3, height: float = 3.1) -> tuple[Figure, list[Axes]]:
@@ -57,26 +58,46 @@ def heatmap(axes: Axes, means: pd.Series, rows: Sequence[str], columns: Sequence
     axes.spines[:].set_visible(False)
 
 
-def scatter(axes: Axes, model: pd.Series, human: pd.Series, title: str, labels: tuple[str, str]) -> None:
-    """Points that coincide are drawn as one, with an area in proportion to their number."""
+def scatter(
+    axes: Axes,
+    model: pd.Series,
+    human: pd.Series,
+    title: str,
+    labels: tuple[str, str],
+    limits: Limits = (0, 1),
+    same_scale: bool = True,
+) -> None:
+    """Points that coincide are drawn as one, with an area in proportion to their number.
+
+    People's axis spans the measure's `limits`, and so does the model's if it is on the `same_scale`.
+    """
     points = pd.DataFrame({"model": model, "human": human}).dropna()
-    counts = points.round(3).value_counts().reset_index()
+    counts = (points.round(3) if limits == (0, 1) and same_scale else points).value_counts().reset_index()
     areas = counts["count"] * min(POINT_AREA, MAX_POINT_AREA / counts["count"].max())
     axes.scatter(counts["model"], counts["human"], areas, BLUE, alpha=0.5, linewidths=0, clip_on=False)
     if points["model"].nunique() > 1:
         ends = points["model"].agg(["min", "max"]).to_numpy()
         axes.plot(ends, np.polyval(np.polyfit(points["model"], points["human"], 1), ends), color=ORANGE)
-    axes.set(title=title, xlabel=labels[0], ylabel=labels[1], xlim=(-0.08, 1.08), ylim=(-0.05, 1.05))
+    axes.set(title=title, xlabel=labels[0], ylabel=labels[1])
+    if np.isfinite(span := limits[1] - limits[0]):
+        axes.set_ylim(limits[0] - 0.05 * span, limits[1] + 0.05 * span)
+        if same_scale:
+            axes.set_xlim(limits[0] - 0.08 * span, limits[1] + 0.08 * span)
 
 
-def people_figure(by_person: pd.Series, by_item: pd.Series, measure: str, majority: float) -> Figure:
-    figure, (left, right) = panels(1, 2, width=4, height=2.6)
-    for axes, values, unit in ((left, by_person, "participants"), (right, by_item, "items")):
+def people_figure(means: dict[str, pd.Series], measure: str, limits: Limits, majority: float) -> Figure:
+    """A histogram of each series of means, with the `majority` baseline unless that is NaN."""
+    figure, panes = panels(1, len(means), width=4, height=2.6)
+    for axes, (unit, values) in zip(panes, means.items(), strict=True):
+        bounded = np.isfinite(limits).all()
+        edges = np.histogram_bin_edges(values.dropna(), 10, limits if bounded else None)
         # Scores such as 3/10 fall on the edges of bins; the nudge puts them all on the same side.
-        edges = np.linspace(0, 1, 11) - np.r_[np.full(10, 1e-9), 0]
-        axes.hist(values.dropna(), edges.tolist(), color=BLUE, edgecolor="white")
-        axes.axvline(majority, color=GREY, linestyle="--", label="majority baseline")
-        axes.set(xlabel=measure, ylabel=unit, xlim=(0, 1))
+        nudged = edges - np.r_[np.full(10, 1e-9), 0]
+        axes.hist(values.dropna(), nudged.tolist(), color=BLUE, edgecolor="white")
+        if not np.isnan(majority):
+            axes.axvline(majority, color=GREY, linestyle="--", label="majority baseline")
+        axes.set(xlabel=measure, ylabel=unit, xlim=(edges[0], edges[-1]))
         axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-    figure.legend(*left.get_legend_handles_labels(), loc="outside lower center")
+    if not np.isnan(majority):
+        figure.legend(*panes[0].get_legend_handles_labels(), loc="outside lower center")
     return figure

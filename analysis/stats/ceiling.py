@@ -1,4 +1,4 @@
-"""The noise ceiling: how well the true item difficulties would correlate with people's noisy means."""
+"""The noise ceiling: how well the true item means would correlate with people's noisy ones."""
 
 import math
 from dataclasses import dataclass
@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from analysis.stats.correlation import MIN_POINTS
+from analysis.stats.correlation import FLAT, MIN_POINTS, pearson
 
 SPLITS, SPLITS_AT_ONCE = 200, 25
-FLAT = 1e-12
 
 
 @dataclass(frozen=True)
@@ -26,28 +25,32 @@ class Ceiling:
 
 
 def noise_ceiling(trials: pd.DataFrame, rng: np.random.Generator, splits: int = SPLITS) -> Ceiling:
-    """From `participant`, `item` and `correct`. People are split within their `list`, if there is one.
+    """Reliability is 2r / (1 + r) (Spearman, 1910; Brown, 1910), and the ceiling is its square root.
 
-    Trials of items without a key have a `vote`, the normalised answer. Each half is then scored by its own
-    commonest answer, since a key that both halves had voted on would make them agree by construction.
+    r is the mean correlation between the unit means of two random halves of the people, who are split
+    within their `list` if the observations have one. Those of items without a key have a `vote`, the
+    normalised answer. Each half is then scored by its own commonest answer, since a key that both halves
+    had voted on would make them agree by construction.
+
+    Undefined if under four units have two answers, if the halves' means do not vary, or if r ≤ 0.
     """
-    trials = trials[trials["correct"].notna()]
+    trials = trials[trials["value"].notna()]
     person, lists = people_and_lists(trials)
-    item, items = pd.factorize(trials["item"], sort=True)
+    item, items = pd.factorize(trials["unit"], sort=True)
     if (np.bincount(item) > 1).sum() < MIN_POINTS:
         return Ceiling(undefined=f"fewer than {MIN_POINTS} items were answered by two people or more")
     means = _ItemMeans(trials, person, item, len(items))
     found = []
     for done in range(0, splits, SPLITS_AT_ONCE):
         half = _halves(lists, min(SPLITS_AT_ONCE, splits - done), rng)
-        found.append(_correlations(means.among(half), means.among(1 - half)))
+        found.append(pearson(means.among(half).T, means.among(1 - half).T))
     correlations = np.concatenate(found)
     if np.isnan(correlations).all():
         return Ceiling(undefined="in half of the people, too few items differ in their scores")
     r = float(np.nanmean(correlations))
     reliability = 2 * r / (1 + r) if r > -1 + FLAT else -math.inf
     if reliability <= 0:
-        return Ceiling(reliability, "two halves of the people do not agree on which items are hard")
+        return Ceiling(reliability, "two halves of the people do not agree on how the items differ")
     return Ceiling(min(reliability, 1.0))
 
 
@@ -75,7 +78,7 @@ class _ItemMeans:
     def __init__(self, trials: pd.DataFrame, person: np.ndarray, item: np.ndarray, items: int) -> None:
         shape = (items, person.max() + 1)
         self.asked = sparse.csr_array((np.ones(len(item)), (item, person)), shape)
-        self.right = sparse.csr_array((trials["correct"].to_numpy(float), (item, person)), shape)
+        self.totals = sparse.csr_array((trials["value"].to_numpy(float), (item, person)), shape)
         self.votes = None
         if "vote" in trials and (voted := (trials["vote"].fillna("") != "").to_numpy()).any():
             answer, answers = pd.factorize(trials["vote"][voted])
@@ -89,23 +92,13 @@ class _ItemMeans:
 
     def among(self, chosen: np.ndarray) -> np.ndarray:
         """Items by splits; NaN where the chosen people cannot score an item."""
-        asked, right = self.asked @ chosen, self.right @ chosen
+        asked, totals = self.asked @ chosen, self.totals @ chosen
         if self.votes is not None:
             # Judged by the others alone, those who gave a sole commonest answer agree, and nobody else does.
             counts = self.votes @ chosen
             most = np.maximum.reduceat(counts, self.starts)
             leaders = np.add.reduceat(counts == most[self.owner], self.starts, dtype=int)
-            right[self.keyless] = np.where(
+            totals[self.keyless] = np.where(
                 asked[self.keyless] > 1, most * ((leaders == 1) & (most > 1)), np.nan
             )
-        return right / np.where(asked > 0, asked, np.nan)
-
-
-def _correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Column by column, over the rows that both have."""
-    both = ~np.isnan(first + second)
-    n = both.sum(axis=0)
-    x, y = (np.where(both, side, 0) for side in (first, second))
-    x, y = ((side - side.sum(axis=0) / np.maximum(n, 1)) * both for side in (x, y))
-    spread = np.sqrt((x * x).sum(axis=0) * (y * y).sum(axis=0))
-    return (x * y).sum(axis=0) / np.where((spread > FLAT) & (n >= MIN_POINTS), spread, np.nan)
+        return totals / np.where(asked > 0, asked, np.nan)

@@ -1,18 +1,21 @@
-"""Whether a model errs on the same items as people, and with the same answers."""
+"""Whether a model errs on the same items as people, and with the same answers. For a binary measure."""
 
 import math
 
 import numpy as np
 import pandas as pd
 
-from analysis.stats.bootstrap import Bootstrap, Estimate
-from analysis.stats.correlation import MIN_POINTS
-
-FLAT = 1e-9
+from analysis.stats.bootstrap import Bootstrap
+from analysis.stats.correlation import FLAT, MIN_POINTS
+from analysis.stats.estimate import Estimate
 
 
 def error_consistency(bootstrap: Bootstrap, scores: np.ndarray) -> Estimate:
-    """Cohen's kappa between a person's being right and the model's, over all trials that it covers."""
+    """Cohen's κ between a person's being right and the model's, over all trials that the model covers.
+
+    κ = (observed - expected agreement) / (1 - expected), where the two accuracies give the expected one
+    (Geirhos, Meding & Wichmann, 2020). Undefined with under four items, or if either side does not vary.
+    """
     at = ~np.isnan(scores)
     n, model = bootstrap.counts[at], scores[at]
     # A model that is always right, or always wrong, has a kappa of zero whatever people do.
@@ -27,7 +30,10 @@ def error_consistency(bootstrap: Bootstrap, scores: np.ndarray) -> Estimate:
 
 
 def human_consistency(bootstrap: Bootstrap, at: np.ndarray) -> Estimate:
-    """The same between two different people who answered one item. With equal numbers it is Fleiss's."""
+    """The same κ between two different people who answered one item. Fleiss's, if counts are equal.
+
+    Undefined if under four items have two answers, or if all answers are right or all wrong.
+    """
     at = at & (bootstrap.counts > 1)
     n = bootstrap.counts[at]
     if at.sum() < MIN_POINTS or not 0 < bootstrap.human[at].mean() < 1:
@@ -57,21 +63,26 @@ class HumanAnswers:
     def __init__(self, bootstrap: Bootstrap, given: pd.Series) -> None:
         self.bootstrap = bootstrap
         self.answer, self.texts = pd.factorize(given)
-        self.pair, self.pairs = pd.factorize(bootstrap.item * len(self.texts) + self.answer)
+        self.pair, self.pairs = pd.factorize(bootstrap.unit * len(self.texts) + self.answer)
         self.said = (given != "").to_numpy(float)
-        self.wrong = self.said * (bootstrap.correct == 0)
+        self.wrong = self.said * (bootstrap.values == 0)
 
     def overlap(self, answers: pd.DataFrame) -> dict[str, float]:
-        """With a model's `item`, normalised `given` and `correct`. Members of an ensemble share a vote."""
+        """How often a person gave a model's very answer. Members of an ensemble share a vote.
+
+        `answers` has the model's `unit`, normalised `given` and `value`. Returns `same_answer`, over the
+        trials that it covers, and `same_error`, over those where both are wrong, each with `_low`, `_high`,
+        `_people` (between two people) and `_chance`; and `items_both_wrong`. A share of no trials is NaN.
+        """
         bootstrap = self.bootstrap
-        item = bootstrap.items.get_indexer(answers["item"])
+        item = bootstrap.units.get_indexer(answers["unit"])
         answers, item = answers[item >= 0], item[item >= 0]
         vote = 1 / np.bincount(item)[item]
-        wrong = vote * (answers["correct"].eq(0) & answers["given"].ne("")).to_numpy()
+        wrong = vote * (answers["value"].eq(0) & answers["given"].ne("")).to_numpy()
         answer = self.texts.get_indexer(answers["given"])
         pair = np.where(answer < 0, -1, pd.Index(self.pairs).get_indexer(item * len(self.texts) + answer))
         covered, erred = (
-            _sums(item, weights, len(bootstrap.items))[bootstrap.item] for weights in (vote, wrong)
+            _sums(item, weights, len(bootstrap.units))[bootstrap.unit] for weights in (vote, wrong)
         )
         same, same_wrong = (_sums(pair, weights, len(self.pairs))[self.pair] for weights in (vote, wrong))
         covered = (covered > 0).astype(float)
@@ -86,12 +97,12 @@ class HumanAnswers:
             "same_error_chance": self._by_chance(
                 erred * self.wrong, self.wrong, _sums(answer, wrong, len(self.texts)), wrong.sum()
             ),
-            "items_both_wrong": len(np.unique(bootstrap.item[erred * self.wrong > 0])),
+            "items_both_wrong": len(np.unique(bootstrap.unit[erred * self.wrong > 0])),
         }
 
     def _between_people(self, among: np.ndarray, said: np.ndarray) -> float:
         """For the trials `among`, the mean share of the item's other such trials with the same answer."""
-        others = np.bincount(self.bootstrap.item, among)[self.bootstrap.item] - 1
+        others = np.bincount(self.bootstrap.unit, among)[self.bootstrap.unit] - 1
         alike = np.bincount(self.pair, among)[self.pair] - 1
         counted = (among > 0) & (others > 0)
         return float(np.mean((alike * said)[counted] / others[counted])) if counted.any() else math.nan

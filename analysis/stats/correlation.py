@@ -1,50 +1,66 @@
-"""Pearson's r with its n and interval."""
+"""Pearson's r: its formula, its test, its interval, and when there is none."""
 
-import math
-import warnings
-from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from analysis.stats.estimate import Estimate, t_p
+
 MIN_POINTS = 4
+FLAT = 1e-9
+"""A range or a standard deviation below this is floating point's, and not the data's."""
 
 
-@dataclass(frozen=True)
-class Correlation:
-    n: int
-    r: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
-    p: float = math.nan
-    undefined: str = ""
-    """Why there is no r, if there is none."""
-
-    @property
-    def brief(self) -> str:
-        return f"r undefined, n = {self.n}" if self.undefined else str(self)
-
-    def __str__(self) -> str:
-        if self.undefined:
-            return f"r undefined, n = {self.n}: {self.undefined}"
-        return f"r = {self.r:z.2f} [{self.low:z.2f}, {self.high:z.2f}], n = {self.n}"
+def r_from_moments(x: Any, y: Any, xx: Any, yy: Any, xy: Any) -> np.ndarray:
+    """r = (E xy - E x E y) / sqrt(var x · var y), from those five means. NaN where either does not vary."""
+    spread = (xx - x * x) * (yy - y * y)
+    return np.asarray((xy - x * y) / np.sqrt(np.where(np.real(spread) > 1e-14, spread, np.nan)))
 
 
-def correlate(human: pd.Series, model: pd.Series) -> Correlation:
-    """Over the points that both have, with a 95% interval by Fisher's z."""
-    pairs = pd.DataFrame({"human": human, "model": model}).dropna()
-    if len(pairs) < MIN_POINTS:
-        return Correlation(len(pairs), undefined="too few points")
-    for column, owner in (("model", "the model's"), ("human", "people's")):
-        if pairs[column].max() - pairs[column].min() < 1e-12:
-            return Correlation(len(pairs), undefined=f"{owner} score does not vary")
-    import pingouin
+def pearson(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Along the last axis, over the points that both have. NaN with under four, or without variation."""
+    both = ~np.isnan(first + second)
+    n = np.maximum(both.sum(axis=-1, keepdims=True), 1)
+    x, y = (np.where(both, side, 0) for side in (first, second))
+    x, y = ((side - side.sum(axis=-1, keepdims=True) / n) * both for side in (x, y))
+    x, y = (
+        side / np.where((top := np.abs(side).max(-1, keepdims=True)) > FLAT, top, np.inf) for side in (x, y)
+    )
+    r = r_from_moments(0, 0, *(np.einsum("...i,...i", *pair) for pair in ((x, x), (y, y), (x, y))))
+    return np.where(n[..., 0] < MIN_POINTS, np.nan, r.clip(-1, 1))
 
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sample size is too small to estimate power")  # Which is not used.
-        result = pingouin.corr(pairs["human"], pairs["model"]).iloc[0]
-    r = float(result["r"])
+
+def pearson_p(r: Any, n: int) -> Any:
+    """Two-sided, from t = r sqrt((n - 2) / (1 - r²)) on n - 2 df."""
+    return t_p(r * np.sqrt((n - 2) / np.maximum(1 - r**2, 1e-30)), n - 2)
+
+
+def why_constant(model: np.ndarray, human: np.ndarray) -> str:
+    """Whose score does not vary, in words. Empty if both do."""
+    sides = (("the model's", model), ("people's", human))
+    return next((f"{whose} score does not vary" for whose, values in sides if np.ptp(values) < FLAT), "")
+
+
+def correlate(human: pd.Series, model: pd.Series) -> Estimate:
+    """Pearson's r over the points that both have, with Fisher's (1921) tanh(atanh r ± 1.96 / sqrt(n - 3)).
+
+    Undefined with fewer than four points, or if either side does not vary.
+    """
+    x, y = pd.DataFrame({"model": model, "human": human}).dropna().to_numpy(float).T
+    if why := "too few points" if len(x) < MIN_POINTS else why_constant(x, y):
+        return Estimate(n=len(x), undefined=why)
+    r = float(pearson(x, y))
     if abs(r) > 1 - 1e-12:
-        return Correlation(len(pairs), r, r, r, 0.0)
-    # pingouin.corr rounds its interval to two places.
-    low, high = pingouin.compute_esci(r, len(pairs), len(pairs), eftype="r", decimals=12)
-    return Correlation(len(pairs), r, float(low), float(high), float(result["p_val"]))
+        return Estimate(r, r, r, 0.0, len(x))
+    from pingouin import compute_esci
+
+    low, high = compute_esci(r, len(x), len(x), eftype="r", decimals=12)
+    return Estimate(r, float(low), float(high), float(pearson_p(r, len(x))), len(x))
+
+
+def r_text(found: Estimate, why: bool = True) -> str:
+    """A correlation with its interval and n, as it stands in a sentence or a title."""
+    if found.undefined:
+        return f"r undefined, n = {found.n}" + f": {found.undefined}" * why
+    return f"r = {found}, n = {found.n}"

@@ -1,9 +1,13 @@
-"""Means, differences and slopes over independent units (networks or people), with t intervals."""
+"""The one type for an estimate, t intervals over independent units, and Holm's correction."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy.special import stdtr, stdtrit
 
 ALPHA = 0.05
 POINTS = 100
@@ -13,58 +17,97 @@ ROUNDING = 1e-4
 
 @dataclass(frozen=True)
 class Estimate:
-    n: int
+    """A value with its 95% interval and two-sided p. Whatever is not known is NaN."""
+
     value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    p: float = math.nan
+    n: int = 0
+    undefined: str = ""
+    """Why there is no value, if there is none."""
     se: float = math.nan
     df: float = math.nan
 
-    def interval(self, level: float = 1 - ALPHA) -> tuple[float, float]:
-        from scipy import stats
+    def __str__(self) -> str:
+        if math.isnan(self.value):
+            return "–"
+        interval = "" if math.isnan(self.low) else f" [{self.low:z.2f}, {self.high:z.2f}]"
+        return f"{self.value:z.2f}{interval}"
 
-        half = self.se * float(stats.t.ppf((1 + level) / 2, self.df))
-        return self.value - half, self.value + half
+    def columns(self, name: str) -> dict[str, float]:
+        """For a table with several estimates in a row."""
+        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
 
-    @property
-    def p(self) -> float:
-        """Two-sided, against zero. Undefined where the units do not vary."""
-        from scipy import stats
-
-        return 2 * float(stats.t.sf(abs(self.value) / self.se, self.df)) if self.se > ROUNDING else math.nan
-
-    def equivalence_p(self, margin: float) -> float:
-        """The larger p of the two one-sided tests that the true value lies within ±margin."""
-        from scipy import stats
-
-        if self.se <= ROUNDING:
-            return float(abs(self.value) >= margin)
-        return float(stats.t.sf((margin - abs(self.value)) / self.se, self.df))
+    @classmethod
+    def from_columns(cls, row: Mapping[str, Any], name: str) -> "Estimate":
+        return cls(row[name], row[f"{name}_low"], row[f"{name}_high"])
 
     def row(self, name: str) -> dict[str, float]:
-        low, high = self.interval()
-        return {name: self.value, "low": low, "high": high, "p": self.p}
+        """For a table with one."""
+        return {name: self.value, "low": self.low, "high": self.high, "p": self.p}
+
+    def equivalence_p(self, margin: float) -> float:
+        """The larger p of two one-sided t-tests that the true value is within ±margin (Schuirmann, 1987)."""
+        if self.se <= ROUNDING:
+            return float(abs(self.value) >= margin)
+        return float(stdtr(self.df, (abs(self.value) - margin) / self.se))
+
+
+def t_margin(se: float, df: float, level: float = 1 - ALPHA) -> float:
+    """Half the width of Student's interval."""
+    return float(stdtrit(df, (1 + level) / 2)) * se
+
+
+def t_p(t: Any, df: Any) -> Any:
+    """Two-sided, of one t or an array of them."""
+    return 2 * stdtr(df, -np.abs(t))
+
+
+def _t_estimate(n: int, value: float, se: float, df: float) -> Estimate:
+    margin, p = t_margin(se, df), float(t_p(value / se, df)) if se > ROUNDING else math.nan
+    return Estimate(value, value - margin, value + margin, p, n, se=se, df=df)
 
 
 def mean_of(values: pd.Series) -> Estimate:
+    """The mean, with se = SD / sqrt(n) and Student's t on n - 1 df. Missing values are left out.
+
+    There is no interval with fewer than two values, and no p where they do not vary.
+    """
     values = values.dropna()
-    return Estimate(len(values), float(values.mean()), float(values.sem()), len(values) - 1)
+    return _t_estimate(len(values), float(values.mean()), float(values.sem()), len(values) - 1)
 
 
 def difference_of(first: pd.Series, second: pd.Series) -> Estimate:
-    """Between two independent groups, with Welch's degrees of freedom."""
+    """Between two independent means: se = sqrt(se1² + se2²), with Welch's (1947) degrees of freedom.
+
+    There is no interval unless each group has two values, and no p where neither varies.
+    """
     one, other = mean_of(first), mean_of(second)
     n, value, se = one.n + other.n, one.value - other.value, math.hypot(one.se, other.se)
-    if not se > 0:
-        return Estimate(n, value, se, n - 2)
-    return Estimate(n, value, se, se**4 / (one.se**4 / one.df + other.se**4 / other.df))
+    df = se**4 / (one.se**4 / one.df + other.se**4 / other.df) if se > 0 else n - 2
+    return _t_estimate(n, value, se, df)
 
 
 def slope_of(values: pd.Series, predictor: pd.Series) -> Estimate:
-    """By least squares. The standard error is HC3, since networks vary more in some conditions."""
+    """The least-squares slope, with the HC3 standard error (MacKinnon & White, 1985) for unequal variances.
+
+    Undefined if the predictor has one value, or two of which one occurs only once.
+    """
     from statsmodels.regression.linear_model import OLS
 
     counts = predictor.value_counts()
     if len(counts) < 2 or (len(counts) == 2 and counts.min() < 2):
-        return Estimate(len(values))
+        return Estimate(n=len(values))
     design = pd.DataFrame({"intercept": 1.0, "slope": predictor.astype(float)})
     fit = OLS(values, design).fit(cov_type="HC3")
-    return Estimate(len(values), float(fit.params["slope"]), float(fit.bse["slope"]), fit.df_resid)
+    return _t_estimate(len(values), float(fit.params["slope"]), float(fit.bse["slope"]), fit.df_resid)
+
+
+def holm(p: pd.Series) -> pd.Series:
+    """Holm's (1979) correction: the kth smallest of m is times m - k + 1, and no less than the one before.
+
+    A missing p stays missing, and does not count towards m.
+    """
+    ranked = p.dropna().sort_values()
+    return (ranked * np.arange(len(ranked), 0, -1)).cummax().clip(upper=1).reindex(p.index)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.stats.design_matrix import DesignMatrix, levels_in
 from stimuli.support.prose import listed, plural
 
 MIN_OUTCOMES_PER_TERM = 2
@@ -21,6 +22,8 @@ class LogitFit:
     log_likelihood: float = np.nan
     trials: int = 0
     notes: list[str] = field(default_factory=list)
+    factors: list[str] = field(default_factory=list)
+    """Those that have a term."""
 
     @property
     def summary(self) -> dict[str, Any] | None:
@@ -31,19 +34,26 @@ class LogitFit:
 
 
 def fit_logit(trials: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> LogitFit:
-    """Regresses `correct` on the factors in `levels`. The first level present of each is its reference."""
-    usable = [factor for factor in levels if trials[factor][trials[factor] != ""].nunique() > 1]
+    """logit P(`value` = 1) = Xb by maximum likelihood, with Wald tests.
+
+    X codes the factors in `levels`, and the first level present of each is its reference. There is no fit
+    if no factor varies, or for a reason that `why_no_logit` gives.
+    """
+    usable = [factor for factor in levels if len(levels_in(trials[factor])) > 1]
     if not usable:
         return _no_fit(f"it needs scored answers with two or more values of {' or '.join(levels)}")
     complete = trials[trials[usable].ne("").all(axis=1)]
     notes = []
     if dropped := len(trials) - len(complete):
         notes.append(f"{plural(dropped, 'trial')} without {' or '.join(usable)} left out of the regression.")
-    design, references, aliased = _design(complete, {factor: levels[factor] for factor in usable})
-    outcome = complete["correct"]
+    present = {factor: levels_in(complete[factor], levels[factor]) for factor in usable}
+    coding = DesignMatrix(complete, [(factor,) for factor in usable], present)
+    kept = coding.independent() or (0,)
+    names, aliased = coding.names(kept)
+    design, outcome = pd.DataFrame(coding.matrix[:, kept], complete.index, names), complete["value"]
     if reason := why_no_logit(design, outcome, complete[usable]):
         return _no_fit(reason)
-    notes.append(f"Reference levels: {listed(references)}.")
+    notes.append(f"Reference levels: {listed(f'{name} = {found[0]}' for name, found in present.items())}.")
     if aliased:
         notes.append(f"Left out, because the other terms determine them: {listed(aliased)}.")
 
@@ -54,12 +64,13 @@ def fit_logit(trials: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> Logi
         result = Logit(outcome, design).fit(disp=False, maxiter=100)
     if not result.mle_retvals["converged"]:
         return _no_fit("the fit did not converge")
+    varied = list(dict.fromkeys(name for at in kept for name, _ in coding.columns[at]))
     odds = np.exp(result.conf_int())
     terms = pd.DataFrame(
         {"estimate": result.params, "se": result.bse, "p": result.pvalues}
         | {"odds_ratio": np.exp(result.params), "low": odds[0], "high": odds[1]}
     )
-    return LogitFit(terms.rename_axis("term").reset_index(), float(result.llf), len(complete), notes)
+    return LogitFit(terms.rename_axis("term").reset_index(), float(result.llf), len(complete), notes, varied)
 
 
 def why_no_logit(design: pd.DataFrame, outcome: pd.Series, factors: pd.DataFrame) -> str:
@@ -77,27 +88,8 @@ def _no_fit(reason: str) -> LogitFit:
     return LogitFit(notes=[f"No regression: {reason}."])
 
 
-def _design(
-    trials: pd.DataFrame, levels: Mapping[str, Sequence[str]]
-) -> tuple[pd.DataFrame, list[str], list[str]]:
-    """Treatment coding, the reference levels, and the columns dropped as linear combinations of others."""
-    columns, references = {"Intercept": pd.Series(1.0, trials.index)}, []
-    for factor, order in levels.items():
-        found = trials[factor].unique().tolist()
-        present = [level for level in dict.fromkeys([*order, *found]) if level in found]
-        references += [f"{factor} = {level}" for level in present[:1]]
-        columns |= {f"{factor}[{level}]": trials[factor].eq(level).astype(float) for level in present[1:]}
-    design = pd.DataFrame(columns)
-    distinct = design.drop_duplicates()
-    kept: list[str] = []
-    for column in design:
-        if len(distinct) and np.linalg.matrix_rank(distinct[[*kept, column]].to_numpy()) > len(kept):
-            kept.append(column)
-    return design[kept or ["Intercept"]], references, [column for column in design if column not in kept]
-
-
 def is_separated(design: pd.DataFrame, outcome: pd.Series) -> bool:
-    """Whether some direction raises the likelihood for ever, found by linear programming."""
+    """Whether some direction raises the likelihood for ever (Albert & Anderson, 1984): a linear program."""
     signed = design.mul(2 * outcome - 1, axis=0).drop_duplicates().to_numpy()
     # With a covariate every row may differ. If a sample of full rank is not separated, nor is the whole.
     sample = signed[:: 1 + len(signed) // SEPARATION_SAMPLE]

@@ -1,7 +1,6 @@
 """How a study stands: the figures that the dashboard and `yoked status` both show."""
 
 import itertools
-import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -25,12 +24,6 @@ FLAG_MEANINGS = {
     "reloaded": "Loaded a psiTurk task more than once",
 }
 ABOUT_FLAGS = "Flags are evidence. They exclude nobody unless study.toml lists them under [exclusions] flags."
-
-# A reason quotes the person's own count, which would make a separate row of each.
-REASON_KINDS = {
-    r"^[\d,]+ catch errors?": "too many catch errors",
-    r"left [\d,]+ questions? unanswered$": "left questions unanswered",
-}
 
 
 @dataclass(frozen=True)
@@ -102,6 +95,7 @@ def _group(people: pd.DataFrame, roster: Roster, wave: str, simulated: bool) -> 
     # The target that an earlier wave had is not recorded.
     lists = _tallies(people, roster.lists, roster.per_list if current else 0)
     totals = {status: sum(tally.counts[status] for tally in lists) for status in LIST_STATUSES}
+    excluded = people["reasons"][statuses.eq(Status.EXCLUDED)]
     minutes = people["minutes"][statuses.isin(FINISHED)].dropna()
     return Group(
         wave=wave,
@@ -115,7 +109,7 @@ def _group(people: pd.DataFrame, roster: Roster, wave: str, simulated: bool) -> 
         finishers=len(minutes),
         median_minutes=float(minutes.median()) if len(minutes) else None,
         dropouts=_dropouts(people),
-        reasons=_reasons(people["reason"][statuses.eq(Status.EXCLUDED)]),
+        reasons=dict(Counter(why or "no reason recorded" for whys in excluded for why in whys).most_common()),
         flags=_flags(people),
     )
 
@@ -145,16 +139,6 @@ def _dropouts(people: pd.DataFrame) -> dict[str, int]:
         f"{low} to {high}" if low < high else str(low): int(left_after.between(low, high).sum())
         for low, high in bands
     }
-
-
-def _reasons(reasons: pd.Series) -> dict[str, int]:
-    counts: Counter[str] = Counter()
-    for reason in reasons.fillna(""):
-        for part in reason.split("; "):
-            for pattern, kind in REASON_KINDS.items():
-                part = re.sub(pattern, kind, part)
-            counts[part or "no reason recorded"] += 1
-    return dict(counts.most_common())
 
 
 def _flags(people: pd.DataFrame) -> list[Flagged]:

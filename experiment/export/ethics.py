@@ -68,7 +68,7 @@ def ethics_pack(study: Study, settings: Settings) -> Export:
             experiment=settings.experiment,
             design=study.design,
             lengths=sorted(map(len, lists.values())),
-            tables={name: of for name, of in fields.TABLES.items() if of.recruiter in ("", recruiter.name)},
+            tables=fields.tables_of(recruiter.name, task.detail),
             browser=fields.BROWSER,
             rules=_rules(study, setup["questions"]),
         )

@@ -1,6 +1,6 @@
 """Every field of the store: why it is kept, and what becomes of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 NEVER, LAB, PUBLIC, ON_REQUEST = "No", "Researcher's files", "Shared data set too", "Only on request"
 
@@ -72,6 +72,7 @@ TABLES = {
             "pasted": Field("Whether the answer was pasted, for quality", PUBLIC, kept=False),
             "left_tab": Field("Whether they left the page (not where to), for quality", PUBLIC, kept=False),
             "received_at": Field("When the answer arrived", LAB, False, "With other records"),
+            "detail": Field("What the task records beside the answer", PUBLIC, kept=False),
         },
     ),
     "answers": Table(
@@ -152,3 +153,13 @@ BROWSER = {
     "look": "That a briefly shown picture has been seen. Deleted on finishing or withdrawing.",
 }
 """By the first word of each entry's name in local storage."""
+
+
+def tables_of(recruiter: str, detail: str) -> dict[str, Table]:
+    """Those that a study fills, given its recruiter and what its task says of a trial's detail."""
+    trials = TABLES["trials"]
+    fields = {name: field for name, field in trials.fields.items() if name != "detail"}
+    if detail:
+        fields["detail"] = replace(trials.fields["detail"], purpose=detail.removesuffix("."))
+    tables = TABLES | {"trials": replace(trials, fields=fields)}
+    return {name: table for name, table in tables.items() if table.recruiter in ("", recruiter)}

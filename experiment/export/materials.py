@@ -24,8 +24,16 @@ from stimuli.support.tables import read_table, table_file_text
 
 # Only what is named here is published, so a new section or key stays private until it is added.
 PUBLIC = (
-    *("format", "title", "task", "seed", "design", "quantifiers", "verification", "exclusions"),
-    *("questions", "wording", "models", "analysis"),
+    "format",
+    "title",
+    "task",
+    "seed",
+    "design",
+    "exclusions",
+    "questions",
+    "wording",
+    "models",
+    "analysis",
 )
 PUBLIC_EXPERIMENT = ("per_list", "timeout_minutes", "wave")
 DOWNLOADS = ("hf:", "gensim:")
@@ -34,7 +42,8 @@ DOWNLOADS = ("hf:", "gensim:")
 def materials(study: Study, settings: Settings, responses: pd.DataFrame) -> Files:
     redact = Redactor(settings, contacts=True)
     files: Files = {}
-    public = {key: copy.deepcopy(value) for key, value in study.settings.items() if key in PUBLIC}
+    keys = (*PUBLIC, *study.task.sections)
+    public = {key: copy.deepcopy(value) for key, value in study.settings.items() if key in keys}
     public["experiment"] = settings.experiment.model_dump(include=set(PUBLIC_EXPERIMENT))
     public["wording"] = redact(public.get("wording", {}))
     for question in public.get("questions", []):

@@ -8,7 +8,7 @@ import pandas as pd
 from experiment.settings import Question
 from experiment.store.records import Snapshot
 from stimuli.answers.decisions import REQUIRED, decisions_in, read_sheet
-from stimuli.exclusions import QUESTION_PREFIX
+from stimuli.responses import QUESTION_PREFIX
 from stimuli.study import Study
 from stimuli.support.cells import numbers
 from stimuli.support.errors import NobodyYet

@@ -56,7 +56,7 @@ def data_set(study: Study, settings: Settings, database: Database) -> Export:
     }
     redact = Redactor(settings, contacts=True)
     questions = [one.model_copy(update={"text": redact(one.text)}) for one in settings.questions]
-    book = codebook(tables, questions)
+    book = codebook(tables, questions, study.task)
 
     who = plural(len(shared.participants), "SIMULATED participant" if simulated else "participant")
     size = f"{plural(len(responses), 'response')} from {who}"

@@ -1,8 +1,8 @@
 """How a simulated person answers. Nothing here depends on any model.
 
-The log-odds of knowing the answer are the person's ability less the item's difficulty; otherwise they
-guess. Ability is spread as in Linzen et al. (2016), whose participants had a mean accuracy of
-.68 with an SD of .17.
+On a binary measure, the log-odds of knowing the answer are the person's ability less the item's difficulty;
+otherwise they guess. Ability is spread as in Linzen et al. (2016), whose participants had a mean accuracy of
+.68 with an SD of .17. On a numeric one, the task's typical value is moved by the person, the unit and noise.
 """
 
 import math
@@ -45,29 +45,45 @@ class Respondent:
         self.drops_out = place >= 1 - habits.dropout
 
     def trial(self, item: Item) -> dict[str, Any]:
-        task, lexicon = self.study.task, self.study.lexicon
-        difficulty = task.difficulty(item) + random.Random(f"{self.study.seed} {item['item']}").gauss(
-            0, ITEM_SD
+        task = self.study.task
+        own = random.Random(f"{self.study.seed} {item['item']}")
+        difficulty = task.difficulty(item) + own.gauss(0, ITEM_SD)
+        trial = (
+            {"response": self._answer(item, difficulty)} if task.measure.binary else self._values(item, own)
         )
+        rt_ms = MEDIAN_RT_MS * math.exp(
+            self.pace + 0.2 * difficulty - self.careless + self.rng.gauss(0, 0.35)
+        )
+        return trial | {"rt_ms": round(rt_ms), "keystrokes": len(trial["response"]) if task.typed else None}
+
+    def _answer(self, item: Item, difficulty: float) -> str:
+        task, lexicon = self.study.task, self.study.lexicon
         knows = 1 / (1 + math.exp(difficulty - self.ability))
         accuracy = knows + (1 - knows) * task.chance if item["kind"] == "test" else EASY_ACCURACY
         if self.careless:
             accuracy = max(CARELESS_ACCURACY, task.chance)
         keys, accepted = alternatives(item[task.key]), task.accepted(item[task.key], lexicon)
         if self.leaves_blanks and task.typed and self.rng.random() < 0.15:
-            response = ""
-        elif keys and self.rng.random() < accuracy:
-            response = self.rng.choice(lexicon.forms(self.rng.choice(keys))[:2])
-        else:
-            errors = task.likely_errors(item, lexicon)
-            response = self.rng.choice(
-                [text for text in errors if task.normalise(text, lexicon) not in accepted]
-            )
-        rt_ms = MEDIAN_RT_MS * math.exp(
-            self.pace + 0.2 * difficulty - self.careless + self.rng.gauss(0, 0.35)
-        )
-        keystrokes = len(response) if task.typed else None
-        return {"response": response, "rt_ms": round(rt_ms), "keystrokes": keystrokes}
+            return ""
+        if keys and self.rng.random() < accuracy:
+            return self.rng.choice(lexicon.forms(self.rng.choice(keys))[:2])
+        errors = task.likely_errors(item, lexicon)
+        return self.rng.choice([text for text in errors if task.normalise(text, lexicon) not in accepted])
+
+    def _values(self, item: Item, own: random.Random) -> dict[str, Any]:
+        """`own` gives everybody the same draws for the item's units."""
+        task, (low, high) = self.study.task, self.study.task.measure.limits
+        person = (self.ability - MEAN_ABILITY) / ABILITY_SD / 2
+        values = [
+            self.rng.uniform(low, high)
+            if self.careless and task.measure.bounded
+            else typical + task.simulated_sd * (person + own.gauss(0, ITEM_SD) + self.rng.gauss())
+            for typical in task.typical_values(item)
+        ]
+        trial = task.as_trial([min(max(value, low), high) for value in values])
+        keys = alternatives(item[task.key]) if item["kind"] != "test" else []
+        attends = not self.careless and self.rng.random() < EASY_ACCURACY
+        return trial | ({"response": self.rng.choice(keys)} if keys and attends else {})
 
     def answer(self, question: Question) -> str:
         return self.rng.choice(

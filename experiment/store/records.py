@@ -10,8 +10,9 @@ from experiment.store import schema
 from experiment.store.database import Database
 from experiment.store.people import label
 from experiment.store.schema import DROPPED, Kind, Status
-from stimuli.exclusions import QUESTION_PREFIX, quality_flags
+from stimuli.exclusions import Reason, exclusion_reasons, quality_flags
 from stimuli.items import item_table
+from stimuli.responses import DETAIL, QUESTION_PREFIX
 from stimuli.study import Study
 from stimuli.tasks import Item, Task
 
@@ -61,8 +62,9 @@ def responses_table(connection: sa.Connection, task: Task, participant_id: int |
     facts = facts.fillna(dict.fromkeys(questions, "")).astype({"participant": str, "simulated": bool})
 
     columns = ("participant_id", "position", *TRIAL_COLUMNS)
-    query = sa.select(*trials.c[columns]).join(people).where(chosen).order_by(*trials.c[columns[:2]])
-    stored = pd.DataFrame(connection.execute(query).all(), columns=columns)
+    detail = sa.func.coalesce(sa.cast(trials.c.detail, sa.Text), "")
+    query = sa.select(*trials.c[columns], detail).join(people).where(chosen).order_by(*trials.c[columns[:2]])
+    stored = pd.DataFrame(connection.execute(query).all(), columns=[*columns, DETAIL])
     stored = stored.astype({"response": str, "keystrokes": "Int64"})
     plans = {person.id: (starts[person.list_version], person.trial_order) for person in members}
     places = zip(stored["participant_id"].tolist(), stored["position"].tolist(), strict=True)
@@ -76,7 +78,7 @@ def responses_table(connection: sa.Connection, task: Task, participant_id: int |
         shown.reset_index(drop=True),
         stored[list(TRIAL_COLUMNS[:2])],
         who[standard[2:]],
-        stored[list(TRIAL_COLUMNS[2:])],
+        stored[[*TRIAL_COLUMNS[2:], *([DETAIL] if task.detail else [])]],
         who[questions],
     ]
     return pd.concat(parts, axis=1)
@@ -120,6 +122,13 @@ def participants_table(connection: sa.Connection, recruiter_ids: bool = False) -
     for column in times:
         table[column] = pd.to_datetime(times[column], unit="s").dt.strftime("%Y-%m-%dT%H:%M:%SZ")
     return table
+
+
+def broken_rules(responses: pd.DataFrame, study: Study) -> dict[str, list[Reason]]:
+    """By today's keys. A required question that nobody has answered counts as a blank."""
+    required = (QUESTION_PREFIX + name for name in study.rules.require)
+    trials = responses.assign(**{name: responses.get(name, "") for name in required})
+    return exclusion_reasons(study.with_current_keys(trials), study.rules, study.task, study.lexicon)
 
 
 @dataclass(frozen=True)

@@ -110,6 +110,7 @@ trials = Table(
     Column("pasted", Boolean, nullable=False),
     Column("left_tab", Boolean, nullable=False),
     Column("received_at", Double, nullable=False),
+    Column("detail", JSON(none_as_null=True)),
 )
 
 answers = Table(

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 from pydantic import Field
 
-from models.base import Answers, Model, ModelUnavailable
+from models.base import Model, ModelUnavailable, Predictions
 from models.language import loading
 from models.language.prompts import BUILT_IN, PromptBuilder, read_prompts
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.prose import plural
 from stimuli.support.toml import Section
+from stimuli.tasks import Task
 
 if TYPE_CHECKING:
     from models.language.runner import PromptRunner
@@ -36,6 +37,7 @@ class LanguageSettings(Section):
 
 class LanguageModel(Model):
     kind = "language-model"
+    scope = "a prompted language model gives answers that are right or wrong only."
 
     def __init__(self, study: Study, settings: LanguageSettings) -> None:
         super().__init__(study)
@@ -46,6 +48,9 @@ class LanguageModel(Model):
         self.name = settings.name or (self.source.name if isinstance(self.source, Path) else self.source)
         self.prompts = read_prompts(study, settings.prompts, settings.prompt_texts)
 
+    def supports(self, task: Task) -> bool:
+        return task.measure.binary and task.unit == "item"
+
     def fingerprint(self) -> dict[str, Any]:
         inputs = self.settings.model_dump(exclude={"prompts", "prompt_texts", "batch_size"})
         if isinstance(self.source, Path):
@@ -55,7 +60,7 @@ class LanguageModel(Model):
         prompts = [{"name": name, "text": text} for name, text in self.prompts.items()]
         return inputs | {"prompts": prompts} | PromptBuilder(self.study).fingerprint()
 
-    def answer(self, items: pd.DataFrame) -> Answers:
+    def answer(self, items: pd.DataFrame) -> Predictions:
         builder, settings = PromptBuilder(self.study), self.settings
         network, tokeniser = loading.load(self.source, on_cpu=settings.device == "cpu")
         # Taken again, since a first download is what settles the revision.
@@ -100,7 +105,7 @@ class LanguageModel(Model):
             "caveats": _caveats(runner),
             "examples": runner.examples,
         }
-        return Answers(table, facts)
+        return Predictions(self.name, self.kind, table, facts)
 
 
 def _caveats(runner: "PromptRunner") -> list[str]:

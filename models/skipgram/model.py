@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from pydantic import Field
 
-from models.base import Answers, Model, ModelUnavailable
+from models.base import Model, ModelUnavailable, Predictions
 from models.skipgram.settings import SkipGramSettings
 from models.skipgram.sweeps import AXES, Grid, Kind, TrainAndScore, rare_word_threshold
 from models.skipgram.texts import corpus_files
@@ -19,6 +19,7 @@ from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.files import digest
 from stimuli.support.toml import Section
+from stimuli.tasks import Task
 from stimuli.tasks.analogy.task import TERMS, Analogy
 
 if TYPE_CHECKING:
@@ -46,11 +47,15 @@ class SweepSettings(Section):
 
 class SkipGramSweep(SweptModel):
     kind = "vectors"
+    scope = "word vectors can answer analogies only."
 
     def __init__(self, study: Study, settings: SweepSettings, sweep: Kind) -> None:
         super().__init__(study)
         self.settings, self.sweep, self.name = settings, sweep, f"{settings.name} ({sweep})"
         self.source = study.folder / Path(settings.corpus).expanduser()
+
+    def supports(self, task: Task) -> bool:
+        return isinstance(task, Analogy)
 
     def fingerprint(self) -> dict[str, Any]:
         grid = self.settings.grid
@@ -80,9 +85,7 @@ class SkipGramSweep(SweptModel):
         chosen = self.settings.training.model_dump(exclude_unset=True)
         return SkipGramSettings.model_validate(defaults | chosen | point).model_dump()
 
-    def answer(self, items: pd.DataFrame) -> Answers:
-        if not isinstance(self.study.task, Analogy):
-            raise ModelUnavailable("word vectors can answer analogies only.")
+    def answer(self, items: pd.DataFrame) -> Predictions:
         whole = self._tokenised()
         samples = {
             size: self._sample(whole, size) for size in self._sizes() if size <= whole.facts["sentences"]
@@ -144,7 +147,7 @@ class SkipGramSweep(SweptModel):
         at_once = max(min(available_bytes() // needed, cpu_count() // self.settings.training.threads), 1)
         return self.run(Sweep(f"Training {self.name}", work, jobs, inputs, local_limit=at_once))
 
-    def _best(self, tables: Tables, items: pd.DataFrame, whole: "Corpus", skipped: list[int]) -> Answers:
+    def _best(self, tables: Tables, items: pd.DataFrame, whole: "Corpus", skipped: list[int]) -> Predictions:
         """As in the paper, the setting that does best by the offset method stands for the sweep."""
         answers, settings = tables["answers"], tables["settings"].set_index("setting")
         offset = answers[answers["method"] == "offset"].merge(items[["item", "b_star"]])
@@ -179,4 +182,6 @@ class SkipGramSweep(SweptModel):
             "skipped_sentences": skipped,
         }
         chance = 1 / max(int(chosen["vocabulary"]) - len(TERMS), 1)
-        return Answers(table.reset_index(), {**facts, "chance": chance, "caveats": caveats}, tables)
+        return Predictions(
+            self.name, self.kind, table.reset_index(), {**facts, "chance": chance, "caveats": caveats}, tables
+        )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from models.base import Answers, Model, ModelUnavailable
+from models.base import Model, ModelUnavailable, Predictions
 from models.vectors.analogies import solve
 from models.vectors.sections import section_scores
 from models.vectors.spellings import Spellings
@@ -20,6 +20,7 @@ from stimuli.support.files import digest
 from stimuli.support.prose import plural
 from stimuli.support.text import alternatives
 from stimuli.support.toml import Section
+from stimuli.tasks import Task
 from stimuli.tasks.analogy.task import TERMS, Analogy
 
 
@@ -53,12 +54,16 @@ class VectorSettings(Section):
 
 class Vectors(Model):
     kind = "vectors"
+    scope = "word vectors can answer analogies only."
 
     def __init__(self, study: Study, settings: VectorSettings) -> None:
         super().__init__(study)
         self.settings = settings
         self.path = None if is_named(settings.source) else study.folder / Path(settings.source).expanduser()
         self.name = settings.name or (self.path.name if self.path else settings.source)
+
+    def supports(self, task: Task) -> bool:
+        return isinstance(task, Analogy)
 
     def fingerprint(self) -> dict[str, Any]:
         inputs = self.settings.model_dump()
@@ -68,9 +73,7 @@ class Vectors(Model):
             inputs["sections_sha256"] = digest(self.study.questions.to_numpy().tolist())
         return inputs
 
-    def answer(self, items: pd.DataFrame) -> Answers:
-        if not isinstance(self.study.task, Analogy):
-            raise ModelUnavailable("word vectors can answer analogies only.")
+    def answer(self, items: pd.DataFrame) -> Predictions:
         space = open_space(str(self.path.absolute()) if self.path else self.settings.source)
         settings, lexicon = self.settings, self.study.lexicon
         candidates = space.candidates(settings.most_frequent, settings.lower_case_only)
@@ -90,7 +93,7 @@ class Vectors(Model):
         if len(self.study.questions):
             known = spellings.among(candidates)
             facts["sections"] = section_scores(table, items, known, self.study)
-        return Answers(table, facts)
+        return Predictions(self.name, self.kind, table, facts)
 
     def _caveats(self, items: pd.DataFrame, spellings: Spellings, candidates: np.ndarray) -> list[str]:
         caveats = []

@@ -41,7 +41,8 @@ def balanced_lists(items: Sequence[Item], task: Task, lists: int, rng: random.Ra
 
 
 def _cell(item: Item, task: Task) -> Cell:
-    return item[task.factors[0]], item[task.factors[1]]
+    first, second, *_ = *(item[factor] for factor in task.factors), "", ""
+    return first, second
 
 
 def _shares(sizes: dict[Cell, int], lists: int, rng: random.Random) -> dict[Cell, int]:

@@ -16,9 +16,10 @@ def listed(values: Iterable[object], most: int = 6) -> str:
     return ", ".join(texts[:most]) + more
 
 
-def joined(names: list[str]) -> str:
+def joined(names: Iterable[str], word: str = "and") -> str:
     """As in a sentence: a, b and c."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    names = list(names)
+    return f" {word} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def plural(count: int, noun: str, nouns: str = "") -> str:

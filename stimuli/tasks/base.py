@@ -1,14 +1,21 @@
-"""What a task must define for lists, the server, models and the analysis to work on it."""
+"""What a task declares, so that lists, the server, models and the analysis can work on it."""
 
-from abc import ABC, abstractmethod
+import json
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from stimuli.answers.lexicon import Lexicon
+from stimuli.answers.scoring import score
 from stimuli.folder import StudyFolder
-from stimuli.support.text import alternatives, fold_answer
+from stimuli.measures import WORD_POSITION, Measure, Unit, observations
+from stimuli.responses import DETAIL
+from stimuli.support.cells import numbers
+from stimuli.support.text import alternatives, fold_answer, id_part
 from stimuli.support.toml import Section
 
 Item = Mapping[str, str]
@@ -24,40 +31,64 @@ class ListGroup:
     """Whether the test items are divided among the lists. Otherwise each list has them all."""
 
 
-class Task(ABC):
+class Task:
+    """A task must give its `name`, `measure` and `required` columns. All else has a default."""
+
     name: str
-    columns: tuple[str, ...]
-    """The item's columns after `item` and `kind`."""
+    measure: Measure
+    unit: Unit = "item"
+    """What one observation is of."""
+    groups: tuple[str, ...] = ()
+    """The columns by which items are related. Their combinations are also correlated as wholes."""
+    group_name = "group"
+    """What one such combination is called."""
+
     required: tuple[str, ...]
     """The columns without which an item cannot be identified."""
-    key: str
-    """The column that holds the right answers."""
-    factors: tuple[str, str]
-    """Lists are balanced over these two columns and their combinations."""
-    cells: tuple[str, ...]
-    """The columns whose combinations are correlated as groups."""
-    cell_name: str
-    """What one such combination is called."""
-    listed_as: tuple[str, ...] = ()
-    """The meaning of each place where another tool stored a trial as a bare list."""
-    predictors: tuple[str, ...]
-    """The columns that accuracy is regressed on by default."""
+    columns: tuple[str, ...] = ()
+    """The item's columns after `item` and `kind`, if there are more than the other declarations name."""
+    key = "key"
+    """The column of right answers, separated by |. Of a numeric measure, only practice and catch use it."""
+    factors: tuple[str, ...] = ()
+    """Lists are balanced over these columns, two at most, and their combinations."""
+    predictors: tuple[str, ...] = ()
+    """The columns that the measure is regressed on by default."""
     stratify_by = ""
     """A column whose values are different tasks, which the statistics keep apart."""
-    typed = True
-    """Whether people type their answers. Otherwise they choose one, and cannot leave a blank."""
+    stratum_titles: Mapping[str, str] = {}
+    pooling_warning = ""
+    """Stands wherever a figure is over more than one stratum."""
+
+    typed = False
+    """Whether people type words that are right or wrong, whose slips the researcher may accept."""
     choices: tuple[str, ...] = ()
-    """The answers to choose from, if they are not typed."""
+    """The answers to choose from, if they are the same for every item."""
     chance = 0.0
     """The accuracy of guessing."""
+    detail = ""
+    """What the screen records beside the response, as an ethics board should read it. Empty for nothing."""
+    simulated_sd = 1.0
+    """Of one simulated answer on a numeric measure. People's own means vary half as much."""
+
+    main_method = ""
+    """The method that stands for a model where there is room for one, if the model has it."""
+    models_stand_alone = False
+    """Its models are an experiment in themselves, which its own chapter reports until somebody answers."""
+    label_note = ""
+    """How to read an item's label."""
+
     sections: tuple[str, ...] = ()
-    """Its own sections of study.toml."""
+    """Its own sections of study.toml. They are published with a data set."""
     wording: type[Section] = Section
     """Its own keys of [wording]."""
     how_to_generate = ""
     """For a study without test items: how to make `generate` give some."""
     item_files: tuple[str, ...] = ("items.csv",)
     """The files of a study folder that are read as items."""
+    listed_as: tuple[str, ...] = ()
+    """The meaning of each place where another tool stored a trial as a bare list."""
+
+    # Items
 
     def test_set(self, text: str, path: Path) -> list[tuple[int, Item]] | None:
         """The line and the row of each question, if the text is in a benchmark's format and not a table.
@@ -74,29 +105,109 @@ class Task(ABC):
         """What an items.csv with these columns must have."""
         return self.required
 
-    @abstractmethod
     def complete(self, row: Item, study: StudyFolder) -> dict[str, str]:
         """The row cleaned, with its `item` id. Raises ValueError with the cause if it is not an item."""
+        cells = {name: " ".join(row[name].split()) for name in self.required}
+        if empty := [name for name, text in cells.items() if not text]:
+            raise ValueError(f"{empty[0]} is empty")
+        return {"item": ":".join(map(id_part, cells.values())), **cells}
 
-    @abstractmethod
     def generate(self, study: StudyFolder) -> list[dict[str, str]]:
         """The items that the study's settings imply, beside those in items.csv."""
+        return []
+
+    def label(self, item: Item) -> str:
+        """The item in words, for tables and messages."""
+        return " / ".join(item[name] for name in self.required)
+
+    def meaning(self, column: str) -> str:
+        """Of one of its items' columns, for a codebook. Empty for a column of the researcher's."""
+        return "The right answers, separated by |." if column == self.key else ""
+
+    def unlisted_factors(self, items: pd.DataFrame) -> Collection[str]:
+        """Columns that the report's general table of factors leaves out, because it shows them elsewhere."""
+        return ()
+
+    # Lists and screens
 
     def list_groups(self, items: Sequence[Item], study: StudyFolder) -> list[ListGroup]:
         """How the study's lists are divided between participants."""
         return [ListGroup(items, study.design.lists)]
 
+    def on_screen(self, item: Item, lexicon: Lexicon) -> set[str]:
+        """The normalised answers that this item gives away while it is shown."""
+        return set()
+
     def instructions(self, items: Sequence[Item]) -> str:
         """The name of the page that introduces a list of these items."""
         return "instructions"
 
-    @abstractmethod
     def display(self, item: Item) -> dict[str, Any]:
         """What the browser needs to show the item. Never the key."""
+        return {name: item[name] for name in self.required}
 
-    @abstractmethod
+    # Responses
+
+    def observe(
+        self, responses: pd.DataFrame, lexicon: Lexicon, people: pd.DataFrame | None = None
+    ) -> pd.DataFrame:
+        """People's or a model's responses as `measures.observations`. A value that cannot be had is NaN.
+
+        A binary measure is `scoring.score`, where `people`'s answers stand in for a missing key. A numeric
+        one is the response itself, if that is within the limits.
+        """
+        if self.unit == "word" and WORD_POSITION not in responses:
+            words = responses.assign(response=responses[DETAIL].map(self.word_responses)).explode("response")
+            responses = words.assign(**{WORD_POSITION: words.groupby(level=0).cumcount() + 1})
+        if self.measure.binary:
+            values = score(responses, self, lexicon, people)
+        else:
+            values = numbers(responses["response"])
+            values = values.where(values.between(*self.measure.limits))
+        return observations(responses, values, self.unit)
+
+    def word_responses(self, detail: str) -> list[Any]:
+        """Where the unit is the word: the response to each, from a trial's `detail`. By default a list."""
+        return json.loads(detail or "[]")
+
+    def passes(self, responses: pd.DataFrame, lexicon: Lexicon) -> pd.Series:
+        """For each catch trial, 1 if it is passed and 0 if it is failed. NaN without a key."""
+        return score(responses, self, lexicon)
+
+    def normalise(self, answer: str, lexicon: Lexicon) -> str:
+        """The form in which answers are compared. A blank answer is the empty string."""
+        if not self.measure.binary:
+            with suppress(ValueError):
+                return f"{float(answer):zg}"
+        return lexicon.canonical(fold_answer(answer))
+
+    def accepted(self, key: str, lexicon: Lexicon) -> frozenset[str]:
+        return frozenset(self.normalise(answer, lexicon) for answer in alternatives(key))
+
+    # Simulated people
+
+    def likely_errors(self, item: Item, lexicon: Lexicon) -> list[str]:
+        """Answers for a simulated person who gets the item wrong. Right ones among them are ignored."""
+        return [*self.choices] or ["not sure"]
+
+    def difficulty(self, item: Item) -> float:
+        """How much harder than usual simulated people find the item, in log-odds."""
+        return 0.0
+
+    def typical_values(self, item: Item) -> list[float]:
+        """Simulated people's mean on a numeric measure, for each unit of the item."""
+        low, high = self.measure.limits
+        return [(low + high) / 2 if self.measure.bounded else min(max(0, low), high)]
+
+    def as_trial(self, values: Sequence[float]) -> dict[str, Any]:
+        """The `response`, and any `detail`, with which the screen would record these values."""
+        return {"response": f"{values[0]:z.2f}"}
+
+    # Text, for language models and other tools' questions
+
     def as_text(self, item: Item, study: StudyFolder) -> str:
         """What `display` shows, for a reader of text alone. Never the key."""
+        return "\n".join(map(str, self.display(item).values()))
 
     def from_question(self, text: str, study: StudyFolder) -> dict[str, str] | None:
         """The `required` columns of the item that another tool's question asks, given as plain text."""
@@ -117,26 +228,3 @@ class Task(ABC):
     def from_text(self, text: str, study: StudyFolder) -> str:
         """The response to record for an answer given in writing."""
         return text
-
-    @abstractmethod
-    def label(self, item: Item) -> str:
-        """The item in words, for tables and messages."""
-
-    @abstractmethod
-    def likely_errors(self, item: Item, lexicon: Lexicon) -> list[str]:
-        """Answers for a simulated person who gets the item wrong. Right ones among them are ignored."""
-
-    def difficulty(self, item: Item) -> float:
-        """How much harder than usual simulated people find the item, in log-odds."""
-        return 0.0
-
-    def on_screen(self, item: Item, lexicon: Lexicon) -> set[str]:
-        """The normalised answers that this item gives away while it is shown."""
-        return set()
-
-    def normalise(self, answer: str, lexicon: Lexicon) -> str:
-        """The form in which answers are compared. A blank answer is the empty string."""
-        return lexicon.canonical(fold_answer(answer))
-
-    def accepted(self, key: str, lexicon: Lexicon) -> frozenset[str]:
-        return frozenset(self.normalise(answer, lexicon) for answer in alternatives(key))

@@ -3,11 +3,12 @@
 import re
 import shutil
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 from stimuli.answers.scoring import score
-from stimuli.exclusions import exclusion_reasons
+from stimuli.exclusions import exclusion_reasons, worded
 from stimuli.lists.files import read_lists, write_lists
 from stimuli.scaffold import new_study
 from stimuli.study import Study
@@ -184,7 +185,7 @@ def test_simulated_people_are_plausible_and_excluded_by_the_same_rules(folder, y
     yoked("simulate", folder, "--participants", 18)
     study = Study(folder)
     responses, people = exported(yoked, folder)
-    reasons = exclusion_reasons(responses, study.rules, study.task, study.lexicon)
+    reasons = pd.Series(exclusion_reasons(responses, study.rules, study.task, study.lexicon)).map(worded)
     assert set(reasons.index[reasons != ""]) == set(people["participant"][people["status"] == "excluded"])
     assert 1 <= (reasons != "").sum() <= 5
     tests = responses[responses["kind"].eq("test") & responses["participant"].map(reasons).eq("")]

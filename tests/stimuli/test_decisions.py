@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from stimuli.answers.decisions import FILE, Decisions, read_decisions
 from stimuli.answers.lexicon import Lexicon
 from stimuli.answers.scoring import commonest_answers, score
-from stimuli.exclusions import Rules, exclusion_reasons
+from stimuli.exclusions import Rules, exclusion_reasons, worded
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 
@@ -86,7 +86,8 @@ def test_the_usable_check_follows_the_file_and_outlives_a_slip_in_it(folder, cap
     study, trials = Study(folder), table([("p", "i", "cta")], "cat")
 
     def reason():
-        return exclusion_reasons(trials, Rules(max_catch_errors=0), study.task, study.lexicon).iloc[0]
+        (reasons,) = exclusion_reasons(trials, Rules(max_catch_errors=0), study.task, study.lexicon).values()
+        return worded(reasons)
 
     assert reason() == "1 catch error (limit 0)"
     (folder / FILE).write_text(HEADER + "i,cta,cat,accept")

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stimuli.answers.lexicon import Lexicon
-from stimuli.exclusions import Rules, exclusion_reasons
+from stimuli.exclusions import Rules, exclusion_reasons, worded
 from stimuli.tasks import TASKS
 
 KINDS = st.sampled_from(["practice", "test", "catch", "filler"])
@@ -14,7 +14,9 @@ TRIALS = st.tuples(st.sampled_from("pq"), KINDS, st.sampled_from(["right", "wron
 def reasons(rows, rules, **columns):
     trials = pd.DataFrame(rows, columns=["participant", "kind", "response"])
     trials = trials.assign(item="i", b_star="right", **columns)
-    return exclusion_reasons(trials, rules, TASKS["analogy"], Lexicon()).to_dict()
+    return {
+        who: worded(why) for who, why in exclusion_reasons(trials, rules, TASKS["analogy"], Lexicon()).items()
+    }
 
 
 def test_the_defaults_are_the_papers():

@@ -17,6 +17,7 @@ from stimuli.lists.files import make_lists, read_lists, write_lists
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.tasks.verification.forms import english_scenes, nonce_scenes
+from stimuli.tasks.verification.quantifiers import read_quantifiers
 from stimuli.templates import TEMPLATES
 
 TEMPLATE = Study.template("conservativity")
@@ -48,13 +49,13 @@ def study_in(folder, verification="", lists=6, items=None, more=""):
 
 
 def item(**row):
-    return complete_item(row, TEMPLATE)
+    return complete_item(row, TEMPLATE.task, TEMPLATE)
 
 
 @given(st.sampled_from(list(CONSERVATIVE)), st.integers(1, 15), SIZES, SEEDS)
 def test_english_scenes_are_matched_on_size_and_mirrored(name, pairs, sizes, seed):
     twin, holds = CONSERVATIVE[name]
-    among = TEMPLATE.quantifiers
+    among = read_quantifiers(TEMPLATE)
     scenes = english_scenes(among[name], among, 2 * pairs, sizes, seed)
     assert len(set(scenes)) == 2 * pairs
     true, false = (sorted(len(s) for s in scenes if holds(*sets(s)) == truth) for truth in (True, False))

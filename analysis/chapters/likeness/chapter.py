@@ -8,15 +8,14 @@ import pandas as pd
 from analysis.chapters.likeness import sentences
 from analysis.chapters.likeness.results import Likeness, likeness, with_everyone
 from analysis.chapters.likeness.sections import TITLE, likeness_sections, titled
-from analysis.chapters.likeness.sentences import changes
 from analysis.dataset import Dataset
-from analysis.parts import Part
+from analysis.report.blocks import Chapter
 from stimuli.support.files import digest
 
 
-def likeness_part(dataset: Dataset) -> Part:
+def likeness_chapter(dataset: Dataset) -> Chapter:
     if dataset.people.tests.empty:
-        return Part()
+        return Chapter()
     dataset = in_content_order(dataset)
     forms = {form: likeness(stratum) for form, stratum in dataset.strata.items()}
     everyone = {
@@ -27,18 +26,18 @@ def likeness_part(dataset: Dataset) -> Part:
     headlines = []
     for form, found in forms.items():
         own = sentences.headlines(found, everyone.get(form), brief=len(forms) > 1)
-        headlines += [titled(form, " ".join(own))] if form else own
-    if not dataset.machines:
+        headlines += [titled(dataset, form, " ".join(own))] if form else own
+    if not dataset.scored:
         headlines.insert(0, "No model was run, so there is none to compare with people.")
     summary = [
         {"form": form or None, **_summary(found), "no_exclusions": _again(found, everyone.get(form))}
         for form, found in forms.items()
     ]
-    return Part(
-        sections=likeness_sections(forms, everyone),
+    return Chapter(
+        sections=likeness_sections(dataset, forms, everyone),
         summary={"likeness": summary},
         headlines={TITLE: headlines},
-        methods=sentences.methods(list(forms.values()), repeated=bool(everyone)),
+        methods={"analysis": sentences.methods(list(forms.values()), repeated=bool(everyone))},
     )
 
 
@@ -51,23 +50,22 @@ def _summary(found: Likeness) -> dict[str, Any]:
     models = found.models
     return {
         "participants": found.participants,
-        "items": found.items,
+        "items": found.units,
         "reliability": found.split_half.reliability,
         **found.ceiling.columns("ceiling"),
         "undefined": found.split_half.undefined,
         **found.human_kappa.columns("kappa_people"),
         "models": _records(models.ranked.merge(models.mistakes)) if models else [],
         "differences": _records(models.pairs) if models else [],
-        "controls": models.controls.names if models else [],
-        "predictors": _records(models.predictors) if models else [],
+        "controls": found.controls.names,
+        "predictors": _records(found.predictors),
     }
 
 
 def _again(found: Likeness, everyone: Likeness | None) -> dict[str, Any] | None:
     if everyone is None:
         return None
-    changed = changes(found.models, everyone.models) if found.models and everyone.models else []
-    return {**_summary(everyone), "changes": changed}
+    return {**_summary(everyone), "changes": sentences.changes(found, everyone)}
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -77,7 +75,7 @@ def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
 def in_content_order(dataset: Dataset) -> Dataset:
     """People renamed and ordered by their answers, so that seeded resampling ignores what they are called."""
     people = dataset.people
-    content = people.trials.filter(["item", "list", "included", "correct", "rt_ms"])
+    content = people.trials.filter(["item", "list", "included", dataset.measure.column, "rt_ms"])
     content = content.astype({"rt_ms": float} if "rt_ms" in content else {}).astype(str).fillna("")
     # The text only breaks ties, since an export takes ids out of it.
     rows = zip(content.to_numpy().tolist(), people.trials["response"].fillna("").tolist(), strict=True)
@@ -92,7 +90,7 @@ def in_content_order(dataset: Dataset) -> Dataset:
 
     def relabelled(table: pd.DataFrame) -> pd.DataFrame:
         table = table.assign(participant=table["participant"].map(labels).astype(str))
-        return table.sort_values("participant", kind="stable", ignore_index=True)
+        return table.sort_values("participant", kind="stable")
 
     trials, participants = relabelled(people.trials), relabelled(people.participants)
     return replace(dataset, people=replace(people, trials=trials, participants=participants))

@@ -13,15 +13,15 @@ PAGE_NAMES = {"quantificational": "in words.csv"}
 """The paper's name for that measure fits only its own paradigm."""
 
 
-def feature_matches(answers: pd.DataFrame, lexicon: Lexicon) -> pd.DataFrame:
-    """Whether each `response` is a word of the paradigm and, if so, which features it shares with `b_star`.
+def feature_matches(answers: pd.DataFrame, key: str, lexicon: Lexicon) -> pd.DataFrame:
+    """Whether each `response` is a word of the paradigm and, if so, which features it shares with the `key`.
 
-    NaN where the question does not arise: all four if `b_star` is outside the paradigm.
+    NaN where the question does not arise: all four if the key is outside the paradigm.
     """
     rows = []
-    for response, key in zip(answers["response"], answers["b_star"], strict=True):
+    for response, right in zip(answers["response"], answers[key], strict=True):
         guess = lexicon.find(response)
-        target = next(filter(None, map(lexicon.find, alternatives(key))), None)
+        target = next(filter(None, map(lexicon.find, alternatives(right))), None)
         row = {"quantificational": guess is not None} if target else {}
         if guess and target:
             row |= {
@@ -42,12 +42,12 @@ def kept_features(dataset: Dataset) -> pd.DataFrame:
     if not task.typed:
         return pd.DataFrame()
     keys = [key for key in dataset.items[task.key].unique() if any(map(lexicon.find, alternatives(key)))]
-    answerers = {PEOPLE: dataset.people.tests} | {m.label: m.answers for m in dataset.machines}
+    answerers = {PEOPLE: dataset.people.tests} | {m.label: m.answers for m in dataset.models}
     rows = []
     for who, answers in answerers.items():
         answers = answers.loc[answers[task.key].isin(keys), ["response", task.key, "correct"]]
         distinct = answers.fillna({"response": ""}).value_counts(sort=False).reset_index(name="times")
-        matches = feature_matches(distinct.rename(columns={task.key: "b_star"}), lexicon)
+        matches = feature_matches(distinct, task.key, lexicon)
         for which, times in (
             ("wrong", distinct["times"] * (distinct["correct"] == 0)),
             ("all", distinct["times"]),
@@ -72,7 +72,7 @@ def error_rates(dataset: Dataset) -> pd.DataFrame:
         for feature in ("polarity", "force"):
             values = {key: getattr(word, feature, "") for key, word in words.items()}
             groups = groups.assign(**{f"answer's {feature}": items[task.key].map(values)})
-    scores = {PEOPLE: items["human"]} | {machine.label: machine.scores for machine in dataset.machines}
+    scores = {PEOPLE: items["human"]} | {model.label: model.item_scores for model in dataset.models}
     errors = 1 - pd.DataFrame(scores).reindex(items.index)
     tables = []
     for factor in groups:

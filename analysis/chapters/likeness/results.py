@@ -7,147 +7,143 @@ import pandas as pd
 from scipy import sparse
 
 from analysis.dataset import Dataset
-from analysis.predictors import ScoredPredictions
-from analysis.stats.bootstrap import Estimate
+from analysis.people import observe
 from analysis.stats.ceiling import Ceiling
 from analysis.stats.consistency import HumanAnswers, error_consistency, human_consistency
-from analysis.stats.correlation import Correlation
-from analysis.stats.likeness import (
-    HumanItemMeans,
-    correlation_columns,
-    differences,
-    holm,
-    partial_correlation,
-    ranking,
-)
-from stimuli.answers.scoring import normalised, score
+from analysis.stats.design_matrix import DesignMatrix
+from analysis.stats.estimate import Estimate
+from analysis.stats.likeness import HumanItemMeans, differences, predictor_table, ranking
+from stimuli.answers.scoring import normalised
+from stimuli.measures import unit_ids
 from stimuli.support.text import alternatives
 from stimuli.tasks import Task
+
+MAX_LEVELS = 300
+MODEL = ["model", "method"]
 
 
 @dataclass(frozen=True)
 class Controls:
+    """The task's own predictors and word frequency, beyond which a predictor may go with people."""
+
     names: list[str]
-    design: sparse.csr_array
-    """A row for each item, with an intercept."""
+    design: sparse.csr_array | None
     notes: list[str]
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """Of the models that respond as people do."""
+
     ranked: pd.DataFrame
     pairs: pd.DataFrame
-    predictors: pd.DataFrame
     mistakes: pd.DataFrame
-    controls: Controls
+    """Of a numeric measure, it only names the models."""
 
 
 @dataclass(frozen=True)
 class Likeness:
     dataset: Dataset
     participants: int
-    items: int
+    units: int
     answered_once: int
-    """Items that one person alone answered, which no split can use."""
+    """Units that one person alone answered, which no split can use."""
     split_half: Ceiling
     ceiling: Estimate
     human_kappa: Estimate
     models: Comparison | None
+    predictors: pd.DataFrame
+    controls: Controls
 
 
 def likeness(dataset: Dataset) -> Likeness:
-    """There must be a scored test trial."""
-    study, tests = dataset.study, dataset.people.tests
-    given = normalised(tests["response"], study.task, study.lexicon)
-    trials = tests.filter(["participant", "list", "item", "correct"])
-    if (keyless := tests[study.task.key] == "").any():
-        trials = trials.assign(vote=given.where(keyless, ""))
-    means = HumanItemMeans(trials, study.seed)
+    """There must be an observation."""
+    study, observed, binary = dataset.study, dataset.observations, dataset.measure.binary
+    trials = dataset.people.tests[["response", study.task.key]].loc[observed.index]
+    given = normalised(trials["response"], study.task, study.lexicon)
+    if binary and (keyless := trials[study.task.key] == "").any():
+        observed = observed.assign(vote=given.where(keyless, ""))
+    means = HumanItemMeans(observed, study.seed, binary)
     bootstrap = means.bootstrap
+    models = _compared(dataset, means, given) if dataset.models else None
+    predictors, held = pd.DataFrame(), Controls([], None, [])
+    if dataset.scored:
+        items = observed.groupby("unit")["item"].first().loc[bootstrap.units]
+        held = controls(
+            dataset.items.set_index("item").loc[items], study.task, dataset.settings.frequency_language
+        )
+        predictors = predictor_table(means, dataset.predictors, held.design)
+    if models:
+        order = pd.concat([models.ranked[MODEL], predictors[MODEL]]).drop_duplicates()
+        predictors = order.merge(predictors)
     return Likeness(
         dataset,
         participants=len(bootstrap.lists),
-        items=len(bootstrap.items),
+        units=len(bootstrap.units),
         answered_once=int((bootstrap.counts == 1).sum()),
         split_half=means.split_half(means.everywhere),
         ceiling=means.ceiling(means.everywhere),
-        human_kappa=human_consistency(bootstrap, means.everywhere),
-        models=_compared(dataset, means, HumanAnswers(bootstrap, given)) if dataset.machines else None,
+        human_kappa=human_consistency(bootstrap, means.everywhere) if binary else Estimate(),
+        models=models,
+        predictors=predictors,
+        controls=held,
     )
 
 
 def with_everyone(dataset: Dataset) -> Dataset:
     """The same data set with nobody excluded."""
-    people, study = dataset.people, dataset.study
-    trials = people.trials.assign(included=True)
-    keyless = trials[study.task.key] == ""
-    if keyless.any():  # The commonest answers depend on who is included.
-        trials.loc[keyless, "correct"] = score(trials[keyless], study.task, study.lexicon, trials[keyless])
-    everyone = replace(people, trials=trials, participants=people.participants.assign(included=True))
+    people = dataset.people
+    trials, observations = people.trials.assign(included=True), people.observations
+    if dataset.measure != dataset.study.task.measure:  # The commonest answers depend on who is included.
+        trials, observations = observe(trials, dataset.study)
+    participants = people.participants.assign(included=True)
+    everyone = replace(people, trials=trials, observations=observations, participants=participants)
     return dataset.recompute(everyone, dataset.items)
 
 
-def _compared(dataset: Dataset, means: HumanItemMeans, answers: HumanAnswers) -> Comparison:
+def _compared(dataset: Dataset, means: HumanItemMeans, given: pd.Series) -> Comparison:
     task, bootstrap = dataset.study.task, means.bootstrap
-    scores = {(m.run.name, m.method): bootstrap.aligned(m.scores) for m in dataset.machines}
+    scores = {(model.run.name, model.method): bootstrap.aligned(model.scores) for model in dataset.models}
     ranked = ranking(means, scores)
-    items = dataset.items.set_index("item").loc[bootstrap.items]
-    held = controls(items, task, dataset.settings.frequency_language)
-    mistakes = []
-    for machine in dataset.machines:
-        own = scores[machine.run.name, machine.method]
-        given = normalised(machine.answers["response"], task, dataset.study.lexicon)
-        overlap = answers.overlap(machine.answers[["item", "correct"]].assign(given=given))
-        mistakes.append(
-            {
-                "model": machine.run.name,
-                "method": machine.method,
-                **error_consistency(bootstrap, own).columns("kappa"),
-                **human_consistency(bootstrap, ~np.isnan(own)).columns("kappa_people"),
-                # Of two options only one is wrong, so all errors are alike.
-                **{name: value for name, value in overlap.items() if task.typed or "same_error" not in name},
+    mistakes = ranked[MODEL]
+    if dataset.measure.binary:
+        answers, rows = HumanAnswers(bootstrap, given), []
+        for model, own in zip(dataset.models, scores.values(), strict=True):
+            theirs = {
+                "unit": unit_ids(model.answers, task.unit),
+                "value": model.answers[dataset.measure.column],
+                "given": normalised(model.answers["response"], task, dataset.study.lexicon),
             }
-        )
-    order = ranked[["model", "method"]]
-    return Comparison(
-        ranked,
-        differences(means, scores, ranked),
-        order.merge(predictor_table(means, dataset.machines, task.key, held)),
-        order.merge(pd.DataFrame(mistakes)),
-        held,
-    )
-
-
-SCORE = "right or wrong"
-UNRANKED = 101
-MAX_LEVELS = 300
-
-
-def graded(machine: ScoredPredictions, key: str) -> dict[str, pd.Series]:
-    """By item, with an ensemble averaged, and turned so that more is better.
-
-    Rank, similarity and probability are the right answer's, so an item without a key has none.
-    """
-    keyed = machine.answers[machine.answers[key] != ""]
-    values = {
-        name: keyed[name].astype(float) for name in ("rank", "similarity", "probability") if name in keyed
-    }
-    values = {name: column for name, column in values.items() if column.notna().any()}
-    if "rank" in values:
-        values["rank"] = -np.log(values["rank"].fillna(UNRANKED))
-    return {SCORE: machine.scores, **dict(pd.DataFrame(values).groupby(keyed["item"]).mean().items())}
+            overlap = answers.overlap(pd.DataFrame(theirs))
+            rows.append(
+                {
+                    "model": model.run.name,
+                    "method": model.method,
+                    **error_consistency(bootstrap, own).columns("kappa"),
+                    **human_consistency(bootstrap, ~np.isnan(own)).columns("kappa_people"),
+                    # Of two options only one is wrong, so all errors are alike.
+                    **{
+                        name: value
+                        for name, value in overlap.items()
+                        if task.typed or "same_error" not in name
+                    },
+                }
+            )
+        mistakes = mistakes.merge(pd.DataFrame(rows))
+    return Comparison(ranked, differences(means, scores, ranked), mistakes)
 
 
 def controls(items: pd.DataFrame, task: Task, language: str) -> Controls:
-    names, notes, blocks = [], [], [sparse.csr_array(np.ones((len(items), 1)))]
+    """`items` has a row for each unit."""
+    names, notes, levels = [], [], {}
     for factor in task.predictors:
-        codes, levels = pd.factorize(items[factor], sort=True)
-        name = factor.replace("_", " ")
-        if len(levels) > MAX_LEVELS:
+        name, present = factor.replace("_", " "), sorted(set(items[factor]))
+        if len(present) > MAX_LEVELS:
             notes.append(f"With over {MAX_LEVELS} levels, {name} is not controlled for.")
-        elif len(levels) > 1:
+        elif len(present) > 1:
             names.append(name)
-            blocks.append(sparse.csr_array((np.ones(len(items)), (np.arange(len(items)), codes))))
+            levels[factor] = present
+    table = items[list(levels)]
     if task.typed:
         try:
             frequencies = _frequencies(items, task, language)
@@ -158,13 +154,14 @@ def controls(items: pd.DataFrame, task: Task, language: str) -> Controls:
         else:
             if frequencies.any():
                 names.append("word frequency")
-                blocks.append(sparse.csr_array(frequencies))
+                table = table.assign(answer_zipf=frequencies[:, 0], shown_zipf=frequencies[:, 1])
             else:
                 notes.append(
                     f"Word frequency is not controlled for: none of the words is known in '{language}'. "
                     "Set frequency_language under [analysis]."
                 )
-    return Controls(names, sparse.hstack(blocks, format="csr"), notes)
+    design = DesignMatrix(table, [(column,) for column in table], levels)
+    return Controls(names, design.sparse if names else None, notes)
 
 
 def _frequencies(items: pd.DataFrame, task: Task, language: str) -> np.ndarray:
@@ -177,32 +174,3 @@ def _frequencies(items: pd.DataFrame, task: Task, language: str) -> np.ndarray:
         for text in {*items["expected"], *shown.to_numpy().ravel()}
     }
     return np.column_stack([items["expected"].map(zipf), shown.map(zipf.get).mean(axis=1)])
-
-
-def predictor_table(
-    means: HumanItemMeans, machines: list[ScoredPredictions], key: str, held: Controls
-) -> pd.DataFrame:
-    rows = []
-    for machine in machines:
-        for name, values in graded(machine, key).items():
-            predictor = means.bootstrap.aligned(values)
-            plain = means.correlation(predictor)
-            partial, explained = Correlation(plain.n), np.nan
-            if held.names and not plain.undefined:
-                partial, explained = partial_correlation(means, predictor, held.design)
-            rows.append(
-                {
-                    "model": machine.run.name,
-                    "method": machine.method,
-                    "predictor": name,
-                    "items": plain.n,
-                    **correlation_columns(plain, "r"),
-                    **correlation_columns(partial, "partial_r"),
-                    "r2_controls": explained,
-                    "r2_added": partial.r**2 * (1 - explained),
-                    "partial_p": partial.p,
-                    "undefined": plain.undefined or partial.undefined,
-                }
-            )
-    table = pd.DataFrame(rows)
-    return table.assign(partial_p_holm=holm(table["partial_p"]))

@@ -9,8 +9,10 @@ from analysis.chapters.likeness import sentences
 from analysis.chapters.likeness.errors import PAGE_NAMES, PEOPLE, error_rates, kept_features
 from analysis.chapters.likeness.figure import MAX_ROWS, likeness_figure
 from analysis.chapters.likeness.results import Comparison, Likeness
-from analysis.forms import form_title
+from analysis.dataset import Dataset
+from analysis.predictors import OF_THE_RIGHT_ANSWER, score_name
 from analysis.report.blocks import Block, Picture, Section, Table, Text
+from analysis.stats.estimate import Estimate
 from analysis.stats.likeness import labels, wins
 from stimuli.support.prose import plural
 
@@ -21,24 +23,26 @@ T = TypeVar("T")
 Forms = dict[str, Likeness]
 
 
-def titled(form: str, text: str) -> str:
-    return f"{form_title(form)}: {text}" if form else text
+def titled(dataset: Dataset, form: str, text: str) -> str:
+    return f"{dataset.stratum_title(form)}: {text}" if form else text
 
 
-def likeness_sections(forms: Forms, everyone: Forms) -> list[Section]:
+def likeness_sections(dataset: Dataset, forms: Forms, everyone: Forms) -> list[Section]:
     compared = {form: found.models for form, found in forms.items() if found.models}
     ranked = {form: models for form, models in compared.items() if models.ranked["r"].notna().any()}
     parts = {
-        "Which model is closest?": _differences(ranked),
-        "Graded predictors and controls": _predictors(compared),
+        "Which model is closest?": _differences(dataset, ranked),
+        "Graded predictors and controls": _predictors(dataset, forms),
         "The same mistakes?" if compared else "People's errors": [
-            *_mistakes(forms, compared),
-            *_errors(forms),
-        ],
-        "With no exclusions": _exclusions(forms, everyone),
+            *_mistakes(dataset, forms, compared),
+            *_errors(dataset, forms),
+        ]
+        if dataset.measure.binary
+        else [],
+        "With no exclusions": _exclusions(dataset, forms, everyone),
     }
     return [
-        Section(TITLE, _overview(forms, compared, ranked)),
+        Section(TITLE, _overview(dataset, forms, compared, ranked)),
         *(Section(title, blocks, level=3) for title, blocks in parts.items() if blocks),
     ]
 
@@ -51,7 +55,12 @@ def _stacked(by_form: dict[str, T], table: Callable[[T], pd.DataFrame]) -> pd.Da
 
 
 def _table(
-    name: str, caption: str, data: pd.DataFrame, shown: dict[str, pd.Series], folded: bool = True
+    dataset: Dataset,
+    name: str,
+    caption: str,
+    data: pd.DataFrame,
+    shown: dict[str, pd.Series],
+    folded: bool = True,
 ) -> Table:
     """Columns with nothing in them stay off the page."""
     page = pd.DataFrame(
@@ -62,71 +71,75 @@ def _table(
         }
     )
     if FORM in data:
-        page.insert(0, FORM, data[FORM].map(form_title))
+        page.insert(0, FORM, data[FORM].map(dataset.stratum_title))
     return Table(f"likeness_{name}", caption, data, page[:MAX_ROWS_SHOWN], folded, grouped=FORM in data)
 
 
 def _intervals(data: pd.DataFrame, name: str) -> pd.Series:
     if name not in data:
         return pd.Series("", data.index)
-    return pd.Series([str(sentences.estimate(row, name)) for row in data.to_dict("records")], data.index)
+    return pd.Series([str(Estimate.from_columns(row, name)) for row in data.to_dict("records")], data.index)
 
 
-def _overview(forms: Forms, compared: dict[str, Comparison], ranked: dict[str, Comparison]) -> list[Block]:
-    dataset = next(iter(forms.values())).dataset
+def _overview(
+    dataset: Dataset, forms: Forms, compared: dict[str, Comparison], ranked: dict[str, Comparison]
+) -> list[Block]:
+    measure, unit = dataset.measure, dataset.study.task.unit
     blocks: list[Block] = [
-        Text(titled(form, sentences.ceiling_sentence(found))) for form, found in forms.items()
+        Text(titled(dataset, form, sentences.ceiling_sentence(found))) for form, found in forms.items()
     ]
     if once := sum(found.answered_once for found in forms.values() if not found.split_half.undefined):
         blocks.append(
             Text(
-                f"{plural(once, 'item')} with one answer cannot be split, and so cannot count towards the "
+                f"{plural(once, unit)} with one answer cannot be split, and so cannot count towards the "
                 "ceiling. The true ceiling is lower than this estimate.",
                 "note",
             )
         )
-    if dataset.measure == "agreement":
+    if dataset.measure.name == "agreement":
         note = (
             "Without a key, an error is an answer other than the commonest, and the ceiling is approximate."
         )
         blocks.append(Text(note, "note"))
     if not compared:
-        return [*blocks, Text("No model was run, so there is none to hold against the ceiling.")]
+        none = [Text("No model was run, so there is none to hold against the ceiling.")]
+        return blocks if dataset.scored else [*blocks, *none]
     if not ranked:
         return blocks + [
-            Text(titled(form, sentences.fit_sentence(models))) for form, models in compared.items()
+            Text(titled(dataset, form, sentences.fit_sentence(models, dataset)))
+            for form, models in compared.items()
         ]
     data = _stacked(compared, lambda models: models.ranked)
     shown = {
         "rank": data["rank"],
         "model": labels(data),
-        "items": data["items"],
+        f"{unit}s": data["items"],
         "r": _intervals(data, "r"),
         "p": data["p_holm"],
         "noise ceiling": _intervals(data, "ceiling"),
         "r / ceiling": _intervals(data, "share"),
     }
     caption = (
-        f"Each model's correlation with people's {dataset.measure} by item, and the noise "
-        "ceiling on the same "
-        "items, with 95% bootstrap intervals over participants and items. p is Holm-corrected; the intervals "
-        "are not. r / ceiling estimates the correlation with noiseless people, and is left out where the "
-        "ceiling might be zero."
+        f"Each model's correlation with people's {measure.name} by {unit}, and the noise ceiling on the same "
+        f"{unit}s, with 95% bootstrap intervals over participants and items. p is Holm-corrected; the "
+        "intervals are not. r / ceiling estimates the correlation with noiseless people, and is left out "
+        "where the ceiling might be zero."
     )
-    blocks += [_table("ranking", caption, data, shown, folded=False), *_reasons(data)]
+    blocks += [_table(dataset, "ranking", caption, data, shown, folded=False), *_reasons(data)]
     tables = {
-        titled(form, "").rstrip(": "): models.ranked.merge(models.mistakes).dropna(subset="r")
+        form and dataset.stratum_title(form): models.ranked.merge(models.mistakes).dropna(subset="r")
         for form, models in ranked.items()
     }
     caption = (
-        "Left: each model's correlation with people, and the noise ceiling on its items. Right: "
-        "how far beyond "
-        "chance it errs on the same trials as a person, and the same between two people. Lines and bands are "
-        "95% intervals."
+        "Left: each model's correlation with people, and the noise ceiling on its items. Right: how far "
+        "beyond chance it errs on the same trials as a person, and the same between two people."
+        if measure.binary
+        else f"Each model's correlation with people, and the noise ceiling on its {unit}s."
     )
+    caption += " Lines and bands are 95% intervals."
     if any(len(table) > MAX_ROWS for table in tables.values()):
         caption += f" The first {MAX_ROWS} are shown."
-    return [*blocks, Picture("likeness", caption, lambda: likeness_figure(tables, dataset.measure))]
+    return [*blocks, Picture("likeness", caption, lambda: likeness_figure(tables, measure, unit))]
 
 
 def _reasons(data: pd.DataFrame) -> list[Block]:
@@ -137,7 +150,7 @@ def _reasons(data: pd.DataFrame) -> list[Block]:
     ]
 
 
-def _differences(ranked: dict[str, Comparison]) -> list[Block]:
+def _differences(dataset: Dataset, ranked: dict[str, Comparison]) -> list[Block]:
     data = _stacked(ranked, lambda models: models.pairs)
     if data.empty:
         return []
@@ -148,32 +161,32 @@ def _differences(ranked: dict[str, Comparison]) -> list[Block]:
             text = f"Reliable differences between models: {reliable} of the {tested} that could be tested."
             if tested > reliable:
                 text += " Where a difference is not reliable, the order in the ranking may be chance."
-            blocks.append(Text(titled(form, text)))
+            blocks.append(Text(titled(dataset, form, text)))
     shown = {
         "first": data["first"],
         "second": data["second"],
-        "shared items": data["shared_items"],
+        f"shared {dataset.study.task.unit}s": data["shared_items"],
         "difference in r": _intervals(data, "difference"),
         "p": data["p_holm"],
         "why undefined": data["undefined"],
     }
     caption = "Each difference, on the items that both cover, with a 95% interval and a Holm-corrected p."
-    return [*blocks, _table("differences", caption, data, shown)]
+    return [*blocks, _table(dataset, "differences", caption, data, shown)]
 
 
-def _predictors(compared: dict[str, Comparison]) -> list[Block]:
-    data = _stacked(compared, lambda models: models.predictors)
+def _predictors(dataset: Dataset, forms: Forms) -> list[Block]:
+    data = _stacked(forms, lambda found: found.predictors)
     if data.empty or data["r"].isna().all():
         return []
     blocks: list[Block] = []
-    for form, models in compared.items():
-        if text := sentences.predictors_text(models):
-            blocks.append(Text(titled(form, text)))
-    notes = dict.fromkeys(note for models in compared.values() for note in models.controls.notes)
+    for form, found in forms.items():
+        if text := sentences.predictors_text(found):
+            blocks.append(Text(titled(dataset, form, text)))
+    notes = dict.fromkeys(note for found in forms.values() for note in found.controls.notes)
     shown = {
         "model": labels(data),
         "predictor": data["predictor"],
-        "items": data["items"],
+        f"{dataset.study.task.unit}s": data["items"],
         "r": _intervals(data, "r"),
         "partial r": _intervals(data, "partial_r"),
         "R² added": data["r2_added"],
@@ -184,14 +197,20 @@ def _predictors(compared: dict[str, Comparison]) -> list[Block]:
         "Each predictor's correlation with people, and what is left beyond the controls (p is "
         "Holm-corrected)."
     )
-    if data["predictor"].eq("rank").any():
-        caption += " Rank enters as minus its logarithm, so a positive r is human-like for all predictors."
-    return [*blocks, *(Text(note, "note") for note in notes), _table("predictors", caption, data, shown)]
+    if dataset.measure.binary and data["predictor"].eq("rank").any():
+        known = data["predictor"].isin([score_name(dataset.measure), *OF_THE_RIGHT_ANSWER]).all()
+        caption += " Rank enters as minus its logarithm, so a positive r is human-like"
+        caption += " for all predictors." if known else "."
+    return [
+        *blocks,
+        *(Text(note, "note") for note in notes),
+        _table(dataset, "predictors", caption, data, shown),
+    ]
 
 
-def _mistakes(forms: Forms, compared: dict[str, Comparison]) -> list[Block]:
+def _mistakes(dataset: Dataset, forms: Forms, compared: dict[str, Comparison]) -> list[Block]:
     blocks: list[Block] = [
-        Text(titled(form, text))
+        Text(titled(dataset, form, text))
         for form, found in forms.items()
         if (text := sentences.consistency_text(found))
     ]
@@ -209,7 +228,9 @@ def _mistakes(forms: Forms, compared: dict[str, Comparison]) -> list[Block]:
             "accuracies "
             "give by chance. It is undefined where scores do not vary or items are too few."
         )
-        blocks.append(_table("consistency", caption, data.filter(regex="^(form|model|method|kappa)"), shown))
+        blocks.append(
+            _table(dataset, "consistency", caption, data.filter(regex="^(form|model|method|kappa)"), shown)
+        )
     if data["same_answer"].notna().any():
         shown = {"model": labels(data)}
         caption = "Overlap with people's answers: how often a person gave the model's very answer"
@@ -220,35 +241,36 @@ def _mistakes(forms: Forms, compared: dict[str, Comparison]) -> list[Block]:
                 shown[f"{title}: chance"] = data[f"{name}_chance"]
         caption += ", and the same when both were wrong." if "same_error" in data else "."
         caption += " Chance is the model's answers dealt to the items at random."
-        blocks.append(_table("overlap", caption, data.drop(columns=list(data.filter(like="kappa"))), shown))
+        blocks.append(
+            _table(dataset, "overlap", caption, data.drop(columns=list(data.filter(like="kappa"))), shown)
+        )
     return blocks
 
 
-def _errors(forms: Forms) -> list[Block]:
+def _errors(dataset: Dataset, forms: Forms) -> list[Block]:
     blocks: list[Block] = []
-    dataset = next(iter(forms.values())).dataset
     if not (kept := _stacked(forms, lambda found: kept_features(found.dataset))).empty:
         caption = (
             "What answers keep of the right one. Of those that are in words.csv, domain, polarity and force "
             "are the shares that match the right answer's."
         )
         shown = kept.drop(columns=FORM, errors="ignore").rename(columns=PAGE_NAMES)
-        blocks.append(_table("error_features", caption, kept, dict(shown.items())))
+        blocks.append(_table(dataset, "error_features", caption, kept, dict(shown.items())))
     if not (rates := _stacked(forms, lambda found: error_rates(found.dataset))).empty:
-        main = [machine.label for machine in dataset.main_machines]
+        main = [model.label for model in dataset.main_models]
         shown = dict(rates[["factor", "level", "items", PEOPLE, *main]].items())
         caption = "Error rates by kind of item" + (
             ", for a model over those that it covers." if main else "."
         )
-        blocks.append(_table("error_rates", caption, rates, shown))
+        blocks.append(_table(dataset, "error_rates", caption, rates, shown))
     return blocks
 
 
-def _exclusions(forms: Forms, everyone: Forms) -> list[Block]:
+def _exclusions(dataset: Dataset, forms: Forms, everyone: Forms) -> list[Block]:
     if not everyone:
         return [Text("Nobody with a test answer was excluded, so these results are everybody's.")]
     blocks: list[Block] = [
-        Text(titled(form, sentences.exclusions_sentence(forms[form], found)))
+        Text(titled(dataset, form, sentences.exclusions_sentence(forms[form], found)))
         for form, found in everyone.items()
     ]
     both = {
@@ -258,13 +280,13 @@ def _exclusions(forms: Forms, everyone: Forms) -> list[Block]:
     }
     if not (data := _stacked(both, _side_by_side)).empty:
         shown = {"model": labels(data)}
-        for name in ("r", "kappa"):
+        for name in ("r", "kappa") if dataset.measure.binary else ("r",):
             title = name.replace("kappa", "κ")
             shown[f"{title}, included"] = _intervals(data, name)
             shown[f"{title}, everyone"] = _intervals(data, f"everyone_{name}")
         shown["rank, everyone"] = data["everyone_rank"]
         caption = "The models beside the included people, and beside everyone."
-        blocks.append(_table("no_exclusions", caption, data, shown))
+        blocks.append(_table(dataset, "no_exclusions", caption, data, shown))
     return blocks
 
 

@@ -10,7 +10,8 @@ from analysis.chapters.mixed.terms import specify
 from analysis.dataset import ADDED, Dataset
 from analysis.settings import AnalysisSettings
 from analysis.stats.mixed.design import GROUPS, NoFit, Specification, build_design
-from analysis.stats.mixed.model import MixedFit, fit_mixed
+from analysis.stats.mixed.model import LINEAR, LOG_TIME, LOGISTIC, Family, MixedFit, fit_mixed
+from stimuli.measures import ACCURACY, Measure
 from stimuli.support.prose import plural
 
 
@@ -19,13 +20,13 @@ class Trimmed:
     trials: pd.DataFrame
     """Those kept, with `log_rt`."""
     counts: dict[str, int]
-    """Of the `right` answers, how many were `untimed`, `too_fast`, `outlying` and `kept`."""
+    """Of the `right` answers (or all `answers`), those `untimed`, `too_fast`, `outlying` and `kept`."""
     sentence: str
 
 
-def trim(trials: pd.DataFrame, settings: AnalysisSettings) -> Trimmed:
-    """Right answers, less those that are too fast and then those far from their participant's mean."""
-    right = trials[trials["correct"] == 1]
+def trim(trials: pd.DataFrame, settings: AnalysisSettings, measure: Measure = ACCURACY) -> Trimmed:
+    """Without wrong answers, those that are too fast, and then those far from their participant's mean."""
+    right = trials[trials[measure.column] == 1] if measure.binary else trials
     times = right["rt_ms"].astype(float)
     timed = np.isfinite(times)
     slow_enough = timed & (times >= settings.rt_min_ms) & (times > 0)
@@ -36,22 +37,23 @@ def trim(trials: pd.DataFrame, settings: AnalysisSettings) -> Trimmed:
         deviation > 0
     )
     counts = {
-        "right": len(right),
+        "right" if measure.binary else "answers": len(right),
         "untimed": int((~timed).sum()),
         "too_fast": int((timed & ~slow_enough).sum()),
         "outlying": int(outlying.sum()),
         "kept": int((~outlying).sum()),
     }
     untimed = f"{counts['untimed']:,} with no time, " if counts["untimed"] else ""
+    answers = plural(len(right), "right answer" if measure.binary else "answer")
     sentence = (
-        f"Of {plural(len(right), 'right answer')}, trimming removed {untimed}{counts['too_fast']:,} under "
+        f"Of {answers}, trimming removed {untimed}{counts['too_fast']:,} under "
         f"{settings.rt_min_ms:g} ms and {counts['outlying']:,} lying over {settings.rt_max_sd:g} SD from "
         f"their participant's mean log time, which left {counts['kept']:,}."
     )
     return Trimmed(kept[~outlying], counts, sentence)
 
 
-NOT_PREDICTORS = (*GROUPS, *ADDED, "kind", "response", "correct", "rt_ms", "log_rt", "simulated")
+NOT_PREDICTORS = (*GROUPS, *ADDED, "kind", "response", "rt_ms", "log_rt", "simulated")
 NO_CONDITION = "(none)"
 
 
@@ -79,36 +81,38 @@ class Analysis:
 def study_specification(dataset: Dataset) -> Specification:
     items, study = dataset.items, dataset.study
     default = [*study.task.predictors, *(["condition"] if "condition" in items else [])]
-    columns = [name for name in dict.fromkeys([*items, *dataset.people.trials]) if name not in NOT_PREDICTORS]
+    taken = (*NOT_PREDICTORS, dataset.measure.column, *dataset.people.further)
+    columns = [name for name in dict.fromkeys([*items, *dataset.people.trials]) if name not in taken]
     return specify(dataset.settings, default, columns, f"{study.settings_path}, [analysis]")
 
 
 def analyse(
     dataset: Dataset, specification: Specification, form: str, pooled: bool = False
 ) -> list[Analysis]:
-    """Accuracy and then, if there are any, response times. `pooled` forms get one model, with no tests."""
+    """The measure and then, if there are any, response times. `pooled` forms get one model, with no tests."""
     trials, notes = _trials(dataset, specification)
-    order = [word.domain for word in dataset.study.lexicon.words]
+    order, measure = [word.domain for word in dataset.study.lexicon.words], dataset.measure
 
-    def fitted(table: pd.DataFrame, trimmed: Trimmed | None) -> Analysis:
+    def fitted(table: pd.DataFrame, outcome: str, family: Family, trimmed: Trimmed | None = None) -> Analysis:
         try:
-            design = build_design(table, "log_rt" if trimmed else "correct", specification, order)
-            fit = fit_mixed(design, binary=trimmed is None, tests=not pooled)
+            fit = fit_mixed(build_design(table, outcome, specification, order), family, tests=not pooled)
         except NoFit as reason:
             return Analysis(form, None, [f"No mixed model: {reason}."], trimmed)
         return Analysis(form, fit, [*notes, *fit.notes], trimmed)
 
-    analyses = [fitted(trials, None)]
+    values = dataset.people.observations["value"].rename(measure.column)
+    observed = trials.drop(columns=measure.column).join(values)
+    analyses = [fitted(observed, measure.column, LOGISTIC if measure.binary else LINEAR)]
     if not pooled and "rt_ms" in trials and trials["rt_ms"].notna().any():
-        trimmed = trim(trials, dataset.settings)
-        analyses.append(fitted(trimmed.trials, trimmed))
+        trimmed = trim(trials, dataset.settings, measure)
+        analyses.append(fitted(trimmed.trials, "log_rt", LOG_TIME, trimmed))
     return analyses
 
 
 def _trials(dataset: Dataset, specification: Specification) -> tuple[pd.DataFrame, list[str]]:
     """The scored test trials. An item's columns are those of the study as it is now."""
     tests, items, notes = dataset.people.tests, dataset.items.set_index("item"), []
-    trials = tests.filter([*GROUPS, "correct", "rt_ms"])
+    trials = tests.filter([*GROUPS, dataset.measure.column, "rt_ms"])
     for name in specification.columns:
         trials[name] = tests["item"].map(items[name]) if name in items else tests[name]
     if dataset.settings.fixed_effects is None and "condition" in trials:

@@ -13,19 +13,19 @@ from analysis.chapters.mixed import sentences
 from analysis.chapters.mixed.analyses import Analysis, analyse, study_specification
 from analysis.chapters.mixed.script import refit_files
 from analysis.dataset import Dataset
-from analysis.parts import Part
-from analysis.report.blocks import Block, Picture, Section, Table, Text
+from analysis.report.blocks import Block, Chapter, Picture, Section, Table, Text
 from analysis.report.figures import BLUE, GREY, panels
-from analysis.stats.mixed.model import ALPHA, MixedFit
+from analysis.stats.estimate import ALPHA
+from analysis.stats.mixed.model import Family, MixedFit
 
 TITLE = "Mixed models"
 MAX_CONTRASTS_SHOWN = 1000
 
 
-def mixed_part(dataset: Dataset) -> Part:
+def mixed_chapter(dataset: Dataset) -> Chapter:
     if dataset.people.tests.empty:
-        return Part()
-    specification, measure = study_specification(dataset), dataset.measure
+        return Chapter()
+    specification, measure = study_specification(dataset), dataset.measure.name
     shown = [one for form, within in dataset.strata.items() for one in analyse(within, specification, form)]
     pooled = [] if "" in dataset.strata else analyse(dataset, specification, "", pooled=True)
     introduction = (
@@ -35,9 +35,12 @@ def mixed_part(dataset: Dataset) -> Part:
     if pooled:
         introduction += " The forms are different tasks, and each has its own models."
     sections = [Section(TITLE, [Text(introduction)])]
-    sections += [Section(sentences.outcome_name(one, measure), _blocks(one), level=3) for one in shown]
+    sections += [
+        Section(sentences.outcome_name(one, dataset), _blocks(one, dataset), level=3) for one in shown
+    ]
     headlines = [
-        f"{sentences.outcome_name(one, measure)}, allowing for people and items: {sentences.finding(one.fit)}"
+        f"{sentences.outcome_name(one, dataset)}, allowing for people and items: "
+        + sentences.finding(one.fit, measure)
         for one in shown
         if one.fit and not one.trimmed
     ]
@@ -46,16 +49,16 @@ def mixed_part(dataset: Dataset) -> Part:
         for one in [*shown, *pooled]
         if one.fit
         for name, text in refit_files(
-            one.fit.design, one.fit.binary, _name(one), dataset.people.simulated
+            one.fit.design, one.fit.family.binary, _name(one), dataset.people.simulated
         ).items()
     }
     summary = _summary([*shown, *pooled], "")
     summary["mixed_by_form"] = [{"form": form} | _summary(shown, form) for form in dataset.strata if form]
-    return Part(
+    return Chapter(
         sections=sections,
         summary={"regression": summary},
         headlines={TITLE: headlines} if headlines else {},
-        methods=sentences.methods(shown, measure),
+        methods={"analysis": sentences.methods(shown, dataset)},
         files=files,
     )
 
@@ -74,46 +77,48 @@ def _name(analysis: Analysis) -> str:
     return "_".join(filter(None, ["mixed", "rt" if analysis.trimmed else "", form]))
 
 
-def _blocks(analysis: Analysis) -> list[Block]:
+def _blocks(analysis: Analysis, dataset: Dataset) -> list[Block]:
     fit, name = analysis.fit, _name(analysis)
     trimming = [Text(analysis.trimmed.sentence)] if analysis.trimmed else []
     if fit is None:
         return [*trimming, *(Text(note, "warning") for note in analysis.notes)]
-    kind = "logistic model" if fit.binary else "linear model of log response time"
+    words = sentences.words_for(fit.family, dataset.measure.name)
     blocks: list[Block] = [
         *(Text(warning, "warning") for warning in fit.warnings),
         Text(
-            f"A {kind}, with {sentences.structure(fit.design)}: {sentences.size(fit)}, log-likelihood "
-            f"{fit.log_likelihood:.1f}."
+            f"A {words.model}, with {sentences.structure(fit.design)}: {sentences.size(fit, dataset)}, "
+            f"log-likelihood {fit.log_likelihood:.1f}."
         ),
         *trimming,
-        *_tables(fit, name),
+        *_tables(fit, name, words),
         *(Text(note, "note") for note in analysis.notes),
         Text(f"To refit it in R: tables/{name}.R, which reads tables/{name}_trials.csv.", "note"),
     ]
     return blocks
 
 
-def _tables(fit: MixedFit, name: str) -> list[Block]:
-    ratio, unit = fit.ratio.replace("_", " "), "log odds" if fit.binary else "log milliseconds"
-    meaning = f"Above 1, answers are {'more often right' if fit.binary else 'slower'}."
+def _tables(fit: MixedFit, name: str, words: sentences.FamilyWords) -> list[Block]:
+    ratio, unit, meaning = fit.family.ratio.replace("_", " "), words.scale, words.direction
     blocks: list[Block] = []
     if len(fit.tests):
         caption = "Does each predictor matter? Likelihood-ratio tests against the model without it."
         blocks.append(Table(f"{name}_tests", caption, fit.tests))
     effects = fit.terms[1:]
     if len(effects) > 1:
-        caption = f"Each term's {ratio} and 95% interval, a level against its factor's reference. {meaning}"
-        blocks.append(Picture(name, caption, lambda: effects_figure(effects, fit.ratio)))
-    intercept = "the odds of a right answer" if fit.binary else "a time in milliseconds"
-    caption = f"Fixed effects in {unit}, and as {ratio}s with 95% intervals. The intercept's is {intercept}."
+        effect = ratio or "estimate"
+        caption = f"Each term's {effect} and 95% interval, a level against its factor's reference."
+        caption += f" {meaning}"
+        blocks.append(Picture(name, caption, lambda: effects_figure(effects, fit.family, unit)))
+    ratios = f"and as {ratio}s " if ratio else ""
+    caption = f"Fixed effects in {unit}, {ratios}with 95% intervals. The intercept's is {words.intercept}."
     blocks.append(Table(f"{name}_terms", caption, fit.terms, _readable(fit.terms), folded=len(effects) > 1))
     if len(fit.contrasts):
         contrasts = fit.contrasts
         differing = int((contrasts["p"] < ALPHA).sum())
         caption = (
-            f"Pairwise contrasts as {ratio}s: {differing:,} of {len(contrasts):,} with p < {ALPHA:g}. Within "
-            f"each factor, p has Holm's correction and the 95% intervals Bonferroni's. {meaning}"
+            f"Pairwise contrasts as {ratio or 'difference'}s: {differing:,} of {len(contrasts):,} with p < "
+            f"{ALPHA:g}. Within each factor, p has Holm's correction and the 95% intervals Bonferroni's. "
+            f"{meaning}"
         )
         page = _readable(contrasts.drop(columns="p_uncorrected")[:MAX_CONTRASTS_SHOWN])
         blocks.append(Table(f"{name}_contrasts", caption, contrasts, page, folded=True, grouped=True))
@@ -133,25 +138,29 @@ def _readable(table: pd.DataFrame) -> pd.DataFrame:
 MAX_LABEL, WIDEST_RATIO = 48, 1e4
 
 
-def effects_figure(terms: pd.DataFrame, ratio: str) -> Figure:
-    """Each term's ratio and interval, on a log scale."""
+def effects_figure(terms: pd.DataFrame, family: Family, scale: str) -> Figure:
+    """Each term's effect and interval. Ratios are on a log scale."""
     figure, (axes,) = panels(1, 1, width=6.5, height=1.1 + 0.22 * len(terms))
-    middle, low, high = (terms[name].clip(1 / WIDEST_RATIO, WIDEST_RATIO) for name in (ratio, "low", "high"))
+    limits = (1 / WIDEST_RATIO, WIDEST_RATIO) if family.ratio else (None, None)
+    middle, low, high = (terms[name].clip(*limits) for name in (family.effect, "low", "high"))
     rows = np.arange(len(terms))
-    axes.axvline(1, color=GREY, linestyle="--", linewidth=0.8)
+    axes.axvline(1 if family.ratio else 0, color=GREY, linestyle="--", linewidth=0.8)
     axes.hlines(rows, low, high, color=BLUE)
     axes.plot(middle, rows, "o", color=BLUE, markersize=4)
     axes.set_yticks(
         rows, [term if len(term) <= MAX_LABEL else f"{term[:MAX_LABEL]}…" for term in terms["term"]]
     )
-    axes.set(xscale="log", ylim=(len(terms) - 0.5, -0.5), xlabel=f"{ratio.replace('_', ' ')} (log scale)")
+    axes.set(ylim=(len(terms) - 0.5, -0.5), xlabel=f"effect, in {scale}")
+    if not family.ratio:
+        return figure
+    axes.set(xscale="log", xlabel=f"{family.ratio.replace('_', ' ')} (log scale)")
     span = max(high.max(), 1) / min(low.min(), 1)
     steps = (1, 2, 5) if span < 1000 else (1,)
     axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]) if span < 8 else LogLocator(subs=steps))
     if span < 8:  # The reference needs a tick, whatever the others.
-        ticks, limits = axes.get_xticks(), axes.get_xlim()
+        ticks, (left, right) = axes.get_xticks(), axes.get_xlim()
         ticks = np.append(ticks[abs(ticks - 1) > (ticks[1] - ticks[0]) / 2], 1)
-        axes.set_xticks(ticks[(limits[0] <= ticks) & (ticks <= limits[1])])
+        axes.set_xticks(ticks[(left <= ticks) & (ticks <= right)])
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     return figure

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from analysis.stats.mixed.design import GROUPS, MixedDesign, column_name, label
+from analysis.stats.design_matrix import column_name, label
+from analysis.stats.mixed.design import GROUPS, MixedDesign
 from stimuli.support.tables import table_file_text, table_text
 
 # Names that R's formulas or this script need for themselves.
@@ -25,9 +26,9 @@ def refit_files(design: MixedDesign, binary: bool, name: str, simulated: bool = 
         column: column
         if re.fullmatch("[a-z][a-z0-9_]*", column) and not TAKEN.fullmatch(column)
         else f"column_{at}"
-        for at, column in enumerate(design.trials, 1)
+        for at, column in enumerate(design.table, 1)
     }
-    table = design.trials.rename(columns=names)
+    table = design.table.rename(columns=names)
     lines = [
         f"# Refits the mixed model{' of SIMULATED people' if simulated else ''}.",
         f"# Run it in this folder: Rscript {name}.R",
@@ -52,7 +53,7 @@ def refit_files(design: MixedDesign, binary: bool, name: str, simulated: bool = 
         parts.append(f"(1 | {group})")
         for coded in design.slopes[group]:
             slope = f"slope_{(count := count + 1)}"
-            table[slope] = design.slope_values(coded)
+            table[slope] = design.values(coded, centred=True)
             lines.append(
                 f"trials${slope} <- as.numeric(trials${slope})  # {r_text(column_name(coded))}, centred"
             )

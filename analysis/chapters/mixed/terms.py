@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations
 
 from analysis.settings import MAX_TERMS, AnalysisSettings
-from analysis.stats.mixed.design import Specification, Term, label
+from analysis.stats.design_matrix import Term, label
+from analysis.stats.mixed.design import Specification
 from stimuli.support.errors import UserError
 from stimuli.support.prose import listed, nearest
 

@@ -7,8 +7,7 @@ import pandas as pd
 
 from analysis.chapters.typed.sheet import decided, wrong_answers
 from analysis.dataset import Dataset
-from analysis.parts import Part
-from analysis.report.blocks import Block, Section, Table, Text
+from analysis.report.blocks import Block, Chapter, Section, Table, Text
 from stimuli.answers.decisions import ACCEPT, FILE, REJECT
 from stimuli.answers.scoring import score
 from stimuli.exclusions import exclusion_reasons
@@ -30,12 +29,12 @@ def effects(dataset: Dataset) -> Effects:
     rows = []
     if not included.empty:
         reasons = exclusion_reasons(included, study.rules, task, lexicon)
-        crowd = included[included["participant"].map(reasons).eq("")]
+        crowd = included[~included["participant"].map(reasons).astype(bool)]
         before = score(crowd[crowd["kind"] == "test"], task, lexicon, crowd).mean()
-        rows.append(["people", before, dataset.human_accuracy])
-    for machine in dataset.machines:
-        by_item = score(machine.answers, task, lexicon, crowd).groupby(machine.answers["item"], sort=False)
-        rows.append([machine.label, by_item.mean().mean(), machine.scores.mean()])
+        rows.append(["people", before, dataset.human_mean])
+    for model in dataset.models:
+        by_item = score(model.answers, task, lexicon, crowd).groupby(model.answers["item"], sort=False)
+        rows.append([model.label, by_item.mean().mean(), model.scores.mean()])
     readmitted = included["participant"].nunique() - crowd["participant"].nunique()
     return Effects(pd.DataFrame(rows, columns=["who", "as_typed", "with_decisions"]), readmitted)
 
@@ -44,9 +43,9 @@ TITLE = "Typed answers"
 MAX_SHOWN = 200
 
 
-def typed_part(dataset: Dataset) -> Part:
+def typed_chapter(dataset: Dataset) -> Chapter:
     if not dataset.study.task.typed:
-        return Part()
+        return Chapter()
     wrong = wrong_answers(dataset)
     accepted = wrong[wrong["decision"] == ACCEPT]
     outdated = _outdated(accepted, dataset)
@@ -73,7 +72,7 @@ def typed_part(dataset: Dataset) -> Part:
 
     blocks: list[Block] = [Text(" ".join(sentences))]
     if changes:
-        caption = f"Mean {dataset.measure} before and after the decisions."
+        caption = f"Mean {dataset.measure.name} before and after the decisions."
         shown = changes.scores.assign(
             **{name: changes.scores[name].map(_score_text) for name in ("as_typed", "with_decisions")}
         )
@@ -96,11 +95,11 @@ def typed_part(dataset: Dataset) -> Part:
         "scores": changes.scores.to_dict("records") if changes else [],
     }
     newsworthy = changes or unused or awaiting["people"].any()
-    return Part(
+    return Chapter(
         sections=[Section(TITLE, blocks)],
         summary={"typed_answers": summary},
         headlines={TITLE: sentences} if newsworthy else {},
-        methods=[_method(accepted)],
+        methods={"analysis": [_method(accepted)]},
     )
 
 
@@ -136,7 +135,7 @@ def _changed(changes: Effects, dataset: Dataset) -> list[str]:
         for who, before, after in changes.scores.itertuples(index=False)
         if not (abs(before - after) < 1e-12 or (pd.isna(before) and pd.isna(after)))
     ]
-    measure = dataset.measure
+    measure = dataset.measure.name
     sentences = [f"This changed {measure} ({'; '.join(moves)})." if moves else f"No mean {measure} changed."]
     if changes.readmitted:
         who = plural(changes.readmitted, "participant is", "participants are")

@@ -58,8 +58,8 @@ def _tally(trials: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
 
     tables = [given(trials).assign(people=1, models=0)]
     tables += [
-        given(machine.answers).drop_duplicates(["item", "answer"]).assign(people=0, models=1)
-        for machine in dataset.machines
+        given(model.answers).drop_duplicates(["item", "answer"]).assign(people=0, models=1)
+        for model in dataset.models
     ]
     return (
         pd.concat(tables)

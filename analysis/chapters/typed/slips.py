@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from rapidfuzz.distance import OSA
 
@@ -43,7 +44,7 @@ def hint(answer: str, right: Sequence[str], terms: Sequence[str], lexicon: Lexic
     for other, word in forms.items():
         if _letters(answer) == _letters(other) != "":
             return Hint(word, TYPO, f"'{other}' but for spaces, punctuation or accents")
-    if _about_word_forms([*shown, *forms]):
+    if _about_word_forms(shown, forms):
         if any(_same_stem(answer, other, ENDINGS + DERIVATIONS) for other in forms):
             return Hint(meant, why="the wrong form of the word, in an item about word forms")
     elif related := next((other for other in forms if _same_stem(answer, other, ENDINGS)), None):
@@ -74,10 +75,9 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFD", text)))
 
 
-def _about_word_forms(words: Sequence[str]) -> bool:
-    """`words` are the terms and then the right answers: the first pair, or the second, shares a stem."""
-    a, a_star, b, *right = words
-    pairs = [(a, a_star), *((b, form) for form in right)]
+def _about_word_forms(terms: Sequence[str], right: Collection[str]) -> bool:
+    """Whether the first two terms share a stem, or the last term and a right answer."""
+    pairs = [*pairwise(terms[:2]), *((terms[-1], form) for form in right)]
     return any(_same_stem(*pair, ENDINGS + DERIVATIONS) for pair in pairs)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.load.importers.base import Imported
 from analysis.load.importers.columns import ALIASES, filled, loosely, named
 from analysis.load.importers.formats import plain
-from stimuli.exclusions import QUESTION_PREFIX
+from stimuli.responses import QUESTION_PREFIX
 from stimuli.support.prose import listed, plural
 
 JUST_A_NUMBER = re.compile(r"(?:(?:row|line|record|file|study_result)[ _-]?)?\d{1,4}", re.I)

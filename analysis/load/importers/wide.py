@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.load.importers.base import Imported
 from analysis.load.importers.columns import loosely
 from analysis.load.importers.questions import Catalogue, Fields
-from stimuli.exclusions import QUESTION_PREFIX
+from stimuli.responses import QUESTION_PREFIX
 from stimuli.support.prose import listed, plural
 from stimuli.support.text import fold
 from stimuli.tasks import Task

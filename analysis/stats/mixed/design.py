@@ -1,19 +1,16 @@
 """From a table of trials and a specification to the matrices of a mixed model."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 import pandas as pd
 
+from analysis.stats.design_matrix import Coded, DesignMatrix, Term, coded, label, levels_in
 from analysis.stats.mixed.crossed import Grouping
 from stimuli.support.prose import listed, plural
-
-Term = tuple[str, ...]
-"""One column, or the columns of an interaction."""
 
 
 @dataclass(frozen=True)
@@ -30,19 +27,11 @@ class Specification:
         return [term[0] for term in self.fixed if len(term) == 1]
 
 
-def label(term: Iterable[str]) -> str:
-    return ":".join(term)
-
-
 GROUPS = ("participant", "item")
 MISSING_NUMBERS = ("", "na", "nan", "n/a")
 MAX_COEFFICIENTS, MAX_SLOPES = 100, 12
 # On the random effects of the two groupings: their product bounds memory, and times the smaller, time.
 MAX_PRODUCT, MAX_WORK = 3e7, 2e10
-ALIASED = 1e-9
-
-Coded = tuple[tuple[str, str | None], ...]
-"""A column of a design matrix: each of its variables, with a level if that is a factor."""
 
 
 class NoFit(Exception):
@@ -50,73 +39,22 @@ class NoFit(Exception):
 
 
 @dataclass(frozen=True)
-class MixedDesign:
-    trials: pd.DataFrame
-    """Exactly those fitted: the groups, the outcome and the predictors."""
+class MixedDesign(DesignMatrix):
+    """Its `table` holds exactly the trials fitted: the groups, the outcome and the predictors."""
+
     outcome: str
-    terms: list[Term]
-    levels: dict[str, list[str]]
-    """Of each factor, its reference first. Any other predictor is a number."""
     slopes: dict[str, list[Coded]]
     notes: list[str]
-
-    @cached_property
-    def columns(self) -> list[Coded]:
-        """The intercept and each term's columns, aliased ones included."""
-        return [(), *(column for term in self.terms for column in _coded(term, self.levels))]
-
-    @cached_property
-    def matrix(self) -> np.ndarray:
-        return np.column_stack([_values(self.trials, column) for column in self.columns])
-
-    @cached_property
-    def gram(self) -> np.ndarray:
-        return self.matrix.T @ self.matrix
 
     @cached_property
     def groupings(self) -> list[Grouping]:
         return [
             Grouping(
-                pd.factorize(self.trials[group], sort=True)[0],
-                np.array([self.slope_values(column) for column in [(), *self.slopes[group]]]),
+                pd.factorize(self.table[group], sort=True)[0],
+                np.array([self.values(column, centred=True) for column in [(), *self.slopes[group]]]),
             )
             for group in GROUPS
         ]
-
-    def slope_values(self, column: Coded) -> np.ndarray:
-        return _values(self.trials, column, self.levels)
-
-    def independent(self, without: Collection[Term] = ()) -> tuple[int, ...]:
-        """The columns that earlier ones do not determine, once some terms are taken out."""
-        rest, kept = self.gram.copy(), []
-        for at, column in enumerate(self.columns):
-            if tuple(dict(column)) not in without and rest[at, at] > ALIASED * self.gram[at, at]:
-                kept.append(at)
-                rest -= np.outer(rest[at], rest[at] / rest[at, at])
-        return tuple(kept)
-
-
-def column_name(column: Coded) -> str:
-    return label(name if level is None else f"{name}[{level}]" for name, level in column) or "Intercept"
-
-
-def _coded(term: Term, levels: Mapping[str, Sequence[str]]) -> list[Coded]:
-    """Treatment coding, with the first variable changing fastest, as in R."""
-    choices: list[Sequence[str | None]] = [levels[name][1:] if name in levels else [None] for name in term]
-    return [tuple(zip(term, chosen[::-1], strict=True)) for chosen in product(*choices[::-1])]
-
-
-def _values(
-    trials: pd.DataFrame, column: Coded, centred: Mapping[str, Sequence[str]] | None = None
-) -> np.ndarray:
-    """A slope's factors are `centred`, so that the reference level is not forced to vary least."""
-    values = np.ones(len(trials))
-    for name, level in column:
-        if level is None:
-            values *= trials[name].to_numpy() - trials[name].mean()
-        else:
-            values *= trials[name].eq(level).to_numpy() - (1 / len(centred[name]) if centred else 0)
-    return values
 
 
 def typed(column: pd.Series, factor: bool) -> pd.Series:
@@ -150,7 +88,7 @@ def build_design(
         if not 1 < table[group].nunique() < len(table):
             raise NoFit(f"it needs two or more {group}s, and more than one answer for some {group}")
 
-    levels = {name: _levels(table[name], order) for name in used if table[name].dtype != float}
+    levels = {name: levels_in(table[name], order) for name in used if table[name].dtype != float}
     terms = [term for term in specification.fixed if set(term) <= set(used)]
     widths = {term: math.prod(len(levels[name]) - 1 for name in term if name in levels) for term in terms}
     if (count := 1 + sum(widths.values())) > MAX_COEFFICIENTS:
@@ -169,16 +107,11 @@ def build_design(
     for group, wanted in specification.slopes.items():
         for term in (term for term in wanted if term in terms):
             if table.groupby(group)[list(term)].nunique().gt(1).all(axis=1).any():
-                slopes[group] += _coded(term, levels)
+                slopes[group] += coded(term, levels)
             else:
                 notes.append(f"No slope for {label(term)} by {group}: it does not vary within any {group}.")
     _require_tractable(table, slopes)
-    return MixedDesign(table, outcome, terms, levels, slopes, notes)
-
-
-def _levels(column: pd.Series, order: Sequence[str]) -> list[str]:
-    present = set(column.unique())
-    return list(dict.fromkeys([*(level for level in order if level in present), *sorted(present)]))
+    return MixedDesign(table, terms, levels, outcome, slopes, notes)
 
 
 def _require_tractable(trials: pd.DataFrame, slopes: Mapping[str, Sequence[Coded]]) -> None:

@@ -9,25 +9,41 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr, ndtri
 
+from analysis.stats.design_matrix import Coded, column_name, label
+from analysis.stats.estimate import ALPHA, holm
 from analysis.stats.logit import why_no_logit
-from analysis.stats.mixed.design import GROUPS, Coded, MixedDesign, NoFit, column_name, label
+from analysis.stats.mixed.design import GROUPS, MixedDesign, NoFit
 from analysis.stats.mixed.laplace import CrossedFit, fit_crossed
 from stimuli.support.prose import listed, plural
 
-ALPHA = 0.05
 # In log odds. Beyond this, nearly every participant or item is always right or always wrong.
 IMPLAUSIBLE_DEVIATION = 8
-MIN_TIMES_PER_TERM = 4
+MIN_VALUES_PER_TERM = 4
+
+
+@dataclass(frozen=True)
+class Family:
+    binary: bool = False
+    ratio: str = ""
+    """What an exponentiated coefficient is called. Empty where the outcome is modelled as it is."""
+
+    @property
+    def effect(self) -> str:
+        """The column of which `low` and `high` are the interval."""
+        return self.ratio or "estimate"
+
+
+LOGISTIC, LOG_TIME, LINEAR = Family(True, "odds_ratio"), Family(ratio="time_ratio"), Family()
 
 
 @dataclass(frozen=True)
 class MixedFit:
     design: MixedDesign
-    binary: bool
+    family: Family
     log_likelihood: float
     converged: bool
     terms: pd.DataFrame
-    """`term, estimate, se, p`, and the exponentiated estimate with its interval, `low` to `high`."""
+    """`term, estimate, se, p`, any ratio that the family has, and the effect's interval, `low` to `high`."""
     variances: pd.DataFrame
     """`group, term, sd, variance`"""
     tests: pd.DataFrame
@@ -43,15 +59,11 @@ class MixedFit:
 
     @property
     def reliable(self) -> bool:
-        return self.converged and not (self.binary and _separating(self.variances))
-
-    @property
-    def ratio(self) -> str:
-        return _ratio(self.binary)
+        return self.converged and not (self.family.binary and _separating(self.variances))
 
     @property
     def summary(self) -> dict[str, Any]:
-        trials = self.design.trials
+        trials = self.design.table
         tables = ("terms", "variances", "tests", "contrasts")
         return {
             "log_likelihood": self.log_likelihood,
@@ -63,17 +75,18 @@ class MixedFit:
         }
 
 
-def _ratio(binary: bool) -> str:
-    return "odds_ratio" if binary else "time_ratio"
+def fit_mixed(design: MixedDesign, family: Family, tests: bool = True) -> MixedFit:
+    """g(E y) = Xb + Zu, with u normal and independent, by maximum likelihood (Bates et al., 2015).
 
-
-def fit_mixed(design: MixedDesign, binary: bool, tests: bool = True) -> MixedFit:
-    """Logistic if `binary`, and otherwise linear. Raises NoFit if the trials cannot support the model."""
-    kept = design.independent()
-    names = [column_name(design.columns[at]) for at in kept]
-    _require_support(design, kept, binary)
+    g is the logit for a binary family and otherwise the identity. Terms and contrasts have Wald tests, and
+    with `tests` each predictor has a likelihood-ratio test. `MixedFit` names the columns. Raises NoFit if
+    there are too few trials for the terms, the outcome is separated or constant, or the search fails.
+    """
+    kept, binary = design.independent(), family.binary
+    names, aliased = design.names(kept)
+    _require_support(design, kept, family)
     full = _estimate(design, kept, binary, standard_errors=True)
-    terms = _wald(np.eye(len(kept)), full, binary)
+    terms = _wald(np.eye(len(kept)), full, family)
     terms.insert(0, "term", names)
     rows = [
         (group, column_name(column), deviation)
@@ -85,9 +98,9 @@ def fit_mixed(design: MixedDesign, binary: bool, tests: bool = True) -> MixedFit
     variances["variance"] = variances["sd"] ** 2
 
     ratios, untested = _likelihood_ratios(design, binary, {kept: full}, tests)
-    contrasts, inestimable = _contrasts(design, kept, full, binary)
+    contrasts, inestimable = _contrasts(design, kept, full, family)
     notes = list(design.notes)
-    if aliased := [column_name(column) for at, column in enumerate(design.columns) if at not in kept]:
+    if aliased:
         notes.append(f"Left out, because the other terms determine them: {listed(aliased)}.")
     if inestimable:
         notes.append(
@@ -96,7 +109,7 @@ def fit_mixed(design: MixedDesign, binary: bool, tests: bool = True) -> MixedFit
     warnings = _warnings(full, variances, binary) + untested
     return MixedFit(
         design,
-        binary,
+        family,
         full.log_likelihood,
         full.converged,
         terms,
@@ -108,22 +121,23 @@ def fit_mixed(design: MixedDesign, binary: bool, tests: bool = True) -> MixedFit
     )
 
 
-def _require_support(design: MixedDesign, kept: tuple[int, ...], binary: bool) -> None:
-    outcome = design.trials[design.outcome]
-    if binary:
+def _require_support(design: MixedDesign, kept: tuple[int, ...], family: Family) -> None:
+    outcome, noun = design.table[design.outcome], "response time" if family is LOG_TIME else "answer"
+    if family.binary:
         x = design.matrix[:, kept]
-        factors = design.trials[list(design.levels)]
+        factors = design.table[list(design.levels)]
         if reason := why_no_logit(pd.DataFrame(x / np.abs(x).max(axis=0)), outcome, factors):
             raise NoFit(reason)
-    elif len(outcome) < MIN_TIMES_PER_TERM * (len(kept) + 1):
-        times = plural(len(outcome), "response time")
-        raise NoFit(f"too little data. {times} cannot support {plural(len(kept), 'term')}")
-    elif any(outcome.groupby(design.trials[group]).nunique().max() == 1 for group in GROUPS):
-        raise NoFit("the times do not vary within participants, or within items")
+    elif len(outcome) < MIN_VALUES_PER_TERM * (len(kept) + 1):
+        raise NoFit(
+            f"too little data. {plural(len(outcome), noun)} cannot support {plural(len(kept), 'term')}"
+        )
+    elif any(outcome.groupby(design.table[group]).nunique().max() == 1 for group in GROUPS):
+        raise NoFit(f"the {noun}s do not vary within participants, or within items")
 
 
 def _estimate(design: MixedDesign, kept: tuple[int, ...], binary: bool, standard_errors: bool) -> CrossedFit:
-    outcome = design.trials[design.outcome].to_numpy(dtype=float)
+    outcome = design.table[design.outcome].to_numpy(dtype=float)
     try:
         with np.errstate(all="ignore"):
             found = fit_crossed(outcome, design.matrix[:, kept], design.groupings, binary, standard_errors)
@@ -160,17 +174,16 @@ def _warnings(full: CrossedFit, variances: pd.DataFrame, binary: bool) -> list[s
     return found
 
 
-def _wald(weights: np.ndarray, fit: CrossedFit, binary: bool, family: int = 1) -> pd.DataFrame:
-    """A row for each weighted sum of the coefficients. Intervals hold jointly over `family` of them."""
+def _wald(weights: np.ndarray, fit: CrossedFit, family: Family, jointly: int = 1) -> pd.DataFrame:
+    """A row for each weighted sum of the coefficients. Intervals hold `jointly` over so many of them."""
     estimate = weights @ fit.coefficients
     se = np.sqrt(np.einsum("ij,ij->i", weights @ fit.covariance, weights))
-    margin = ndtri(1 - ALPHA / 2 / family) * se
+    margin = ndtri(1 - ALPHA / 2 / jointly) * se
+    ends = np.array([estimate, estimate - margin, estimate + margin])
     with np.errstate(over="ignore"):
-        ratio, low, high = np.exp([estimate, estimate - margin, estimate + margin])
-    p = 2 * ndtr(-np.abs(estimate / se))
-    return pd.DataFrame(
-        {"estimate": estimate, "se": se, "p": p, _ratio(binary): ratio, "low": low, "high": high}
-    )
+        effect, low, high = np.exp(ends) if family.ratio else ends
+    table = pd.DataFrame({"estimate": estimate, "se": se, "p": 2 * ndtr(-np.abs(estimate / se))})
+    return table.assign(**{family.effect: effect}, low=low, high=high)
 
 
 def _likelihood_ratios(
@@ -201,7 +214,7 @@ def _likelihood_ratios(
 
 
 def _contrasts(
-    design: MixedDesign, kept: tuple[int, ...], fit: CrossedFit, binary: bool
+    design: MixedDesign, kept: tuple[int, ...], fit: CrossedFit, family: Family
 ) -> tuple[pd.DataFrame, int]:
     """Differences of marginal means, and how many of them the data do not determine."""
     in_terms_of_kept = np.linalg.solve(design.gram[np.ix_(kept, kept)], design.gram[list(kept)])
@@ -215,17 +228,12 @@ def _contrasts(
         estimable = np.isclose(weights[:, kept] @ in_terms_of_kept, weights, atol=1e-6).all(axis=1)
         inestimable += int((~estimable).sum())
         if estimable.any():
-            table = _wald(weights[estimable][:, kept], fit, binary, int(estimable.sum()))
+            table = _wald(weights[estimable][:, kept], fit, family, int(estimable.sum()))
             names = np.array(levels, dtype=object)
             pairs = {"factor": factor, "level": names[later[estimable]], "against": names[earlier[estimable]]}
-            table = table.assign(p=_holm(table["p"]), p_uncorrected=table["p"])
+            table = table.assign(p=holm(table["p"]), p_uncorrected=table["p"])
             tables.append(pd.concat([pd.DataFrame(pairs), table], axis=1))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(), inestimable
-
-
-def _holm(p: pd.Series) -> pd.Series:
-    """Written out, because importing pingouin takes longer than all the fits of a small study."""
-    return (p.sort_values() * np.arange(len(p), 0, -1)).cummax().clip(upper=1)
 
 
 def _weight(design: MixedDesign, column: Coded, factor: str, level: str) -> float:

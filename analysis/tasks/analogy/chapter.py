@@ -8,14 +8,13 @@ from matplotlib.figure import Figure
 
 from analysis.chapters.likeness.errors import PAGE_NAMES
 from analysis.dataset import Dataset, levels_of
-from analysis.predictors import ModelRun, ScoredPredictions
-from analysis.report.blocks import Block, Picture, Section, Table, Text
+from analysis.predictors import ScoredPredictions
+from analysis.report.blocks import Block, Chapter, Picture, Section, Table, Text
 from analysis.report.figures import heatmap, panels, scatter
-from analysis.stats.correlation import MIN_POINTS
+from analysis.stats.correlation import MIN_POINTS, r_text
 from analysis.tasks.analogy.linzen import beside_the_paper, partial_metrics
-from analysis.tasks.analogy.skipgram.chapter import skipgram_part
+from analysis.tasks.analogy.skipgram.chapter import skipgram_chapter
 from analysis.tasks.analogy.skipgram.sweep import METHODS
-from analysis.views.base import TaskPart
 from stimuli.support.files import file_stem
 from stimuli.support.prose import listed, plural
 from stimuli.support.text import alternatives
@@ -25,34 +24,29 @@ ERRORS_PER_DOMAIN = 4
 ERRORS_WITHOUT_DOMAINS = 20
 
 
-def analogy_part(dataset: Dataset) -> TaskPart:
-    models = [_model(dataset, run) for run in dataset.runs]
-    sweeps = skipgram_part(dataset)
-    sections = [*sweeps.sections, _overview(dataset), *models, beside_the_paper(dataset)]
-    # A benchmark's sections are also its items' target domains, and are shown once.
-    twice = dataset.items["target_domain"].equals(dataset.items.get("section", pd.Series()))
-    factors = ("target_domain",) if twice else ()
-    return replace(sweeps, sections=sections, methods=_methods(dataset), factors=factors)
+def analogy_chapter(dataset: Dataset) -> Chapter:
+    each = [_model(dataset, main) for main in dataset.main_models]
+    sweeps = skipgram_chapter(dataset)
+    sections = [*sweeps.sections, _overview(dataset), *each, beside_the_paper(dataset)]
+    return replace(sweeps, sections=sections, methods={"models": _methods(dataset)})
 
 
 def _methods(dataset: Dataset) -> list[str]:
     sentences = []
-    if any(machine.method == "offset" for machine in dataset.machines):
+    if any(model.method == "offset" for model in dataset.models):
         sentences.append(
             "Following Linzen, Dupoux and Spector (2016), word representations answered a : a* :: b : ? with "
             "the word nearest to b (baseline), the word nearest to a* − a + b (offset), and the word that "
             "maximised the multiplicative combination of its three cosine similarities (multiplication); the "
             "question's own words and their synonyms could not be the answer."
         )
-    if any(machine.answers["item"].duplicated().any() for machine in dataset.machines):
+    if any(model.answers["item"].duplicated().any() for model in dataset.models):
         sentences.append("An ensemble's score on an item was the mean over its networks.")
     return sentences
 
 
-def _method_name(machine: ScoredPredictions) -> str:
-    return (
-        f"“{machine.method}” prompt" if machine.run.kind == "language-model" else f"{machine.method} method"
-    )
+def _method_name(model: ScoredPredictions) -> str:
+    return f"“{model.method}” prompt" if model.run.kind == "language-model" else f"{model.method} method"
 
 
 def _domains(dataset: Dataset) -> tuple[list[str], list[str]]:
@@ -61,8 +55,8 @@ def _domains(dataset: Dataset) -> tuple[list[str], list[str]]:
 
 
 def _overview(dataset: Dataset) -> Section:
-    human = dataset.cell_means(dataset.human_by_item)
-    if not dataset.machines:
+    human = dataset.group_means(dataset.human)
+    if not dataset.models:
         if human.empty:
             return Section("")
 
@@ -71,15 +65,15 @@ def _overview(dataset: Dataset) -> Section:
             heatmap(axes, human, *_domains(dataset), "People")
             return figure
 
-        return Section("By domain pair", [Picture("domain_pairs", f"People's {dataset.measure}.", draw)])
+        return Section("By domain pair", [Picture("domain_pairs", f"People's {dataset.measure.name}.", draw)])
     table = pd.DataFrame(
         {
-            "model": machine.run.name,
-            "method": machine.method,
-            **partial_metrics(machine.answers, dataset.study.lexicon),
+            "model": model.run.name,
+            "method": model.method,
+            **partial_metrics(model.answers, dataset.study.lexicon),
         }
-        for machine in dataset.machines
-    ).rename(columns={"accuracy": dataset.measure})
+        for model in dataset.models
+    ).rename(columns={"accuracy": dataset.measure.name})
     shown = table.dropna(axis=1, how="all")
     meanings = {
         "mean_rank": "The mean rank is over the right answers among the 100 nearest words.",
@@ -97,11 +91,11 @@ def _overview(dataset: Dataset) -> Section:
     return Section("Each model", [Table("partial_metrics", caption, table, shown, grouped=True)])
 
 
-def _model(dataset: Dataset, run: ModelRun) -> Section:
-    machines = [machine for machine in dataset.machines if machine.run is run]
-    main = next(machine for machine in machines if machine.method == dataset.main_method(run))
-    blocks: list[Block] = [Text(caveat) for caveat in run.provenance.get("caveats", [])]
-    lacking = sorted({word for cell in run.predictions.get("missing", []) for word in alternatives(cell)})
+def _model(dataset: Dataset, main: ScoredPredictions) -> Section:
+    run = main.run
+    models = [model for model in dataset.models if model.run is run]
+    blocks: list[Block] = [Text(caveat) for caveat in run.provenance.get("caveats", []) if run.kind != "own"]
+    lacking = sorted({word for cell in run.table.get("missing", []) for word in alternatives(cell)})
     if lacking:
         asked = run.tables["answers"]["item"].nunique() if run.is_skipgram_sweep else len(dataset.items)
         blocks.append(
@@ -117,19 +111,19 @@ def _model(dataset: Dataset, run: ModelRun) -> Section:
     stem = file_stem(run.name)
     if sections := run.provenance.get("sections"):
         blocks.append(_benchmark_sections(sections, stem))
-    machines = machines[:MAX_PANELS]
-    if main.by_cell.n >= MIN_POINTS:
+    models = models[:MAX_PANELS]
+    if main.by_group.n >= MIN_POINTS:
         caption = (
-            f"Mean item {dataset.measure} by source and target domain, and the {_method_name(main)} against "
-            "people, after Figure 2 of Linzen et al. (2016). A point's area shows how many coincide."
+            f"Mean item {dataset.measure.name} by source and target domain, and the {_method_name(main)} "
+            "against people, after Figure 2 of Linzen et al. (2016). A point's area shows how many coincide."
         )
-        blocks.append(Picture(f"figure2_{stem}", caption, lambda: _figure_2(dataset, machines, main)))
-    elif main.by_item.n >= MIN_POINTS:
+        blocks.append(Picture(f"figure2_{stem}", caption, lambda: _figure_2(dataset, models, main)))
+    elif main.by_unit.n >= MIN_POINTS:
         caption = "Each method against people, item by item. A point's area shows how many items coincide."
-        blocks.append(Picture(f"items_{stem}", caption, lambda: _item_figure(dataset, machines)))
-    elif not dataset.answered and len(dataset.cell_means(main.scores)) > 1:
+        blocks.append(Picture(f"items_{stem}", caption, lambda: _item_figure(dataset, models)))
+    elif not dataset.answered and len(dataset.group_means(main.scores)) > 1:
         caption = "Mean item accuracy by source and target domain, after Figure 2 of Linzen et al. (2016)."
-        blocks.append(Picture(f"figure2_{stem}", caption, lambda: _heatmaps(dataset, machines)))
+        blocks.append(Picture(f"figure2_{stem}", caption, lambda: _heatmaps(dataset, models)))
     if (errors := _errors(dataset, main, stem)) is not None:
         blocks.append(errors)
     return Section(run.name, blocks, level=3)
@@ -147,49 +141,49 @@ def _benchmark_sections(sections: list[dict[str, Any]], stem: str) -> Table:
     return Table(f"sections_{stem}", caption, data, shown.reset_index(), of_people=False)
 
 
-def _axis_labels(dataset: Dataset, machine: ScoredPredictions) -> tuple[str, str]:
-    return f"{machine.method} {dataset.measure}", f"people's {dataset.measure}"
+def _axis_labels(dataset: Dataset, model: ScoredPredictions) -> tuple[str, str]:
+    return f"{model.method} {dataset.measure.name}", f"people's {dataset.measure.name}"
 
 
-def _figure_2(dataset: Dataset, machines: list[ScoredPredictions], main: ScoredPredictions) -> Figure:
-    figure, axes = panels(2, 2 if len(machines) == 1 else 3)
-    human = dataset.human_by_item
-    maps = [(machine.method.capitalize(), machine.scores) for machine in machines]
+def _figure_2(dataset: Dataset, models: list[ScoredPredictions], main: ScoredPredictions) -> Figure:
+    figure, axes = panels(2, 2 if len(models) == 1 else 3)
+    human = dataset.human
+    maps = [(model.method.capitalize(), model.scores) for model in models]
     for panel, (title, scores) in zip(axes, maps, strict=False):
-        heatmap(panel, dataset.cell_means(scores), *_domains(dataset), title)
+        heatmap(panel, dataset.group_means(scores), *_domains(dataset), title)
     for unused in axes[len(maps) : -3]:
         unused.set_axis_off()
-    heatmap(axes[-3], dataset.cell_means(human), *_domains(dataset), "People")
+    heatmap(axes[-3], dataset.group_means(human), *_domains(dataset), "People")
     both = pd.DataFrame({"model": main.scores, "human": human}).dropna()
     labels = _axis_labels(dataset, main)
-    by_cell = [dataset.cell_means(both[side]) for side in both]
-    scatter(axes[-2], by_cell[0], by_cell[1], f"By domain pair\n{main.by_cell.brief}", labels)
-    scatter(axes[-1], main.scores, human, f"By item\n{main.by_item.brief}", labels)
+    by_group = [dataset.group_means(both[side]) for side in both]
+    scatter(axes[-2], by_group[0], by_group[1], f"By domain pair\n{r_text(main.by_group, why=False)}", labels)
+    scatter(axes[-1], main.scores, human, f"By item\n{r_text(main.by_unit, why=False)}", labels)
     return figure
 
 
-def _heatmaps(dataset: Dataset, machines: list[ScoredPredictions]) -> Figure:
-    figure, axes = panels(1, len(machines))
-    for panel, machine in zip(axes, machines, strict=True):
-        heatmap(panel, dataset.cell_means(machine.scores), *_domains(dataset), machine.method.capitalize())
+def _heatmaps(dataset: Dataset, models: list[ScoredPredictions]) -> Figure:
+    figure, axes = panels(1, len(models))
+    for panel, model in zip(axes, models, strict=True):
+        heatmap(panel, dataset.group_means(model.scores), *_domains(dataset), model.method.capitalize())
     return figure
 
 
-def _item_figure(dataset: Dataset, machines: list[ScoredPredictions]) -> Figure:
-    figure, axes = panels(1, len(machines))
-    for panel, machine in zip(axes, machines, strict=True):
+def _item_figure(dataset: Dataset, models: list[ScoredPredictions]) -> Figure:
+    figure, axes = panels(1, len(models))
+    for panel, model in zip(axes, models, strict=True):
         scatter(
             panel,
-            machine.scores,
-            dataset.human_by_item,
-            machine.by_item.brief,
-            _axis_labels(dataset, machine),
+            model.scores,
+            dataset.human,
+            r_text(model.by_unit, why=False),
+            _axis_labels(dataset, model),
         )
     return figure
 
 
-def _errors(dataset: Dataset, machine: ScoredPredictions, stem: str) -> Table | None:
-    wrong = machine.answers[machine.answers["correct"] == 0].drop(columns="b_star")
+def _errors(dataset: Dataset, model: ScoredPredictions, stem: str) -> Table | None:
+    wrong = model.answers[model.answers["correct"] == 0].drop(columns="b_star")
     if wrong.empty:
         return None
     errors = wrong.merge(dataset.items[["item", "a", "a_star", "b", "expected", "target_domain"]])
@@ -214,15 +208,15 @@ def _errors(dataset: Dataset, machine: ScoredPredictions, stem: str) -> Table | 
     )
     sample = sample.groupby("target_domain").head(most).sort_values("target_domain", kind="stable")
     sample = sample.drop(columns=["member", *([] if has_domains else ["target_domain"])], errors="ignore")
-    what = "errors" if dataset.measure == "accuracy" else "disagreements with people"
+    what = "errors" if dataset.measure.name == "accuracy" else "disagreements with people"
     guesses = ", with its first three guesses" if "third" in sample else ""
     caption = (
-        f"A random sample of the {_method_name(machine)}'s {what}, after Table 3 of Linzen et al. "
+        f"A random sample of the {_method_name(model)}'s {what}, after Table 3 of Linzen et al. "
         f"(2016){guesses}."
     )
-    if dataset.measure == "accuracy" and "rank" in sample:
+    if dataset.measure.name == "accuracy" and "rank" in sample:
         caption += " The rank is the right answer's; a dash means that it is not in the top 100."
     else:
         sample = sample.drop(columns="rank", errors="ignore")
     shown = sample.rename(columns={"a_star": "a*", "response": "first" if "second" in sample else "answer"})
-    return Table(f"errors_{stem}", caption, errors, shown, folded=machine.run.kind != "vectors")
+    return Table(f"errors_{stem}", caption, errors, shown, folded=model.run.kind != "vectors")

@@ -26,11 +26,10 @@ VECTORS = {
 
 def beside_the_paper(dataset: Dataset) -> Section:
     """Empty unless the items are the paper's, since the comparison would otherwise mislead."""
-    if set(dataset.items["target_domain"]) != DOMAINS or dataset.measure != "accuracy":
+    if set(dataset.items["target_domain"]) != DOMAINS or dataset.measure.name != "accuracy":
         return Section("")
-    people = dataset.people.participants
-    accuracy = people["accuracy"][people["included"]]
-    cells = dataset.cell_means(dataset.human_by_item)
+    people, accuracy = dataset.people.participants, dataset.people.means
+    cells = dataset.group_means(dataset.human)
     rows = [("excluded", "4 of 50", f"{(~people['included']).sum()} of {len(people)}")]
     if not cells.empty:
         rows += [
@@ -55,10 +54,8 @@ def beside_the_paper(dataset: Dataset) -> Section:
         blocks.append(Text(caveat, "warning"))
     table = pd.DataFrame(VECTORS.values(), columns=["measure", "paper"])
     for run in (run for run in dataset.runs if run.kind == "vectors" and not run.is_skipgram_sweep):
-        machines = (machine for machine in dataset.machines if machine.run is run)
-        metrics = {
-            machine.method: partial_metrics(machine.answers, dataset.study.lexicon) for machine in machines
-        }
+        models = (model for model in dataset.models if model.run is run)
+        metrics = {model.method: partial_metrics(model.answers, dataset.study.lexicon) for model in models}
         table[run.name] = [metrics.get(method, {}).get(name) for method, name in VECTORS]
     if table.shape[1] > 2:
         caption = "Word vectors: the paper's mean and range. The last six rows are for the offset method."
@@ -72,7 +69,7 @@ def partial_metrics(answers: pd.DataFrame, lexicon: Lexicon) -> dict[str, float]
     if "rank" in answers:
         ranks = answers["rank"][answers["b_star"] != ""]
         metrics |= {"in_top_100": ranks.notna().mean(), "mean_rank": ranks.mean()}
-    metrics |= feature_matches(answers, lexicon).mean().to_dict()
+    metrics |= feature_matches(answers, "b_star", lexicon).mean().to_dict()
     if "trivial" in answers:
         metrics["trivial"] = answers["trivial"].mean()
     return metrics

@@ -6,29 +6,24 @@ from typing import Any
 import pandas as pd
 
 from analysis.dataset import Dataset
-from analysis.forms import FORMS
-from analysis.report.blocks import Section, Table
+from analysis.report.blocks import Chapter, Section, Table
 from analysis.tasks.verification import people
 from analysis.tasks.verification.gaps import families
 from analysis.tasks.verification.mhasawade import beside_the_paper
 from analysis.tasks.verification.networks import TrainingDesign, analyse_designs
 from analysis.tasks.verification.sections import network_sections, people_sections
 from analysis.tasks.verification.sentences import design_sentences, design_size, design_title, form_sentences
-from analysis.views.base import TaskPart
 from stimuli.tasks.verification.quantifiers import Quantifier, read_quantifiers
-from stimuli.tasks.verification.scenes import ZONES
-
-POOLING = "This pools two different tasks, English quantifiers and a made-up word."
-SCENES = "A scene has a letter for each thing: A (only in set A), B (only in B), X (both) or O (neither)."
+from stimuli.tasks.verification.task import FORM_TITLES
 
 
-def verification_part(dataset: Dataset) -> TaskPart:
+def verification_chapter(dataset: Dataset) -> Chapter:
     settings, items, tests = dataset.settings, dataset.items, dataset.people.tests
     designs = analyse_designs(dataset.runs, settings)
     contrasts = people.contrasts(items, [design.pair for design in designs])
     gaps = people.people_gaps(tests, items, contrasts)
-    beside = people.network_gaps_on_items(designs, dataset.machines, items, contrasts)
-    correlations = people.correlations(dataset.main_machines, items)
+    beside = people.network_gaps_on_items(designs, dataset.models, items, contrasts)
+    correlations = people.correlations(dataset.main_models, items)
     forms = people.accuracy_by_form(tests, items)
     logits = people.logits(tests, items)
     used = {*items["quantifier"], *(name for design in designs for name in design.networks["quantifier"])}
@@ -40,7 +35,7 @@ def verification_part(dataset: Dataset) -> TaskPart:
     }
     who = "SIMULATED people" if dataset.people.simulated else "People"
     for row in forms.itertuples():
-        headlines[f"{who}: {FORMS[row.form]}"] = form_sentences(row, gaps)
+        headlines[f"{who}: {FORM_TITLES[row.form]}"] = form_sentences(row, gaps)
     summary = {
         "criterion": settings.criterion,
         "equivalence_margin": settings.equivalence_margin,
@@ -60,17 +55,11 @@ def verification_part(dataset: Dataset) -> TaskPart:
         beside_the_paper(designs),
         _quantifiers(kinds),
     ]
-    reported = (*dataset.study.task.columns, *ZONES)
-    pooling = POOLING if len(logits) > 1 else ""
-    return TaskPart(
+    return Chapter(
         sections,
         {"conservativity": summary},
         headlines,
-        _methods(dataset, designs, not gaps.empty),
-        pooling=pooling,
-        factors=reported,
-        item_note=SCENES,
-        reports_models=True,
+        {"models": _methods(dataset, designs, not gaps.empty)},
     )
 
 

@@ -11,14 +11,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from analysis.forms import FORMS
 from analysis.predictors import ScoredPredictions
 from analysis.report.figures import BLUE, GREEN, GREY, ORANGE, panels, scatter
-from analysis.stats.correlation import MIN_POINTS, correlate
+from analysis.stats.correlation import MIN_POINTS, correlate, r_text
 from analysis.stats.estimate import POINTS
 from analysis.tasks.verification.gaps import AT_THE_END, NO_CLAIM
 from analysis.tasks.verification.networks import TrainingDesign
 from analysis.tasks.verification.sentences import design_title, with_interval
+from stimuli.tasks.verification.task import FORM_TITLES
 
 PINK, AMBER, SKY = "#CC79A7", "#E69F00", "#56B4E9"
 FIGURE_WIDTH = 10
@@ -132,21 +132,21 @@ def beside_figure(people: pd.DataFrame, networks: pd.DataFrame, designs: Sequenc
         axes.set(title=design_title(design), xlabel="networks' condition", xlim=(-0.5, len(places) - 0.5))
     for axes in (left, *others):
         axes.axhline(0, color="black", linewidth=0.6, zorder=1)
-    labels = {f"{FORMS[form]}: {contrast}": look for (form, contrast), look in styles.items()}
+    labels = {f"{FORM_TITLES[form]}: {contrast}": look for (form, contrast), look in styles.items()}
     labels[f"Networks' own test scenes: {designs[0].contrast}"] = (GREY, "v")
     handles = [Line2D([], [], color=c, marker=marker, label=label) for label, (c, marker) in labels.items()]
     figure.legend(handles=handles, loc="outside lower center", ncols=min(len(handles), 3))
     return figure
 
 
-def agreement_figure(items: pd.DataFrame, machines: Sequence[ScoredPredictions]) -> Figure:
+def agreement_figure(items: pd.DataFrame, models: Sequence[ScoredPredictions]) -> Figure:
     """`items` is indexed by item. The row by quantifier needs enough of them to correlate."""
     units = ["quantifier", "scene"] if items["quantifier"].nunique() >= MIN_POINTS else ["scene"]
-    figure, axes = panels(len(units), len(machines))
-    for panel, (by, machine) in zip(axes, product(units, machines), strict=True):
-        scenes = items[["quantifier", "human"]].assign(model=machine.scores).dropna()
+    figure, axes = panels(len(units), len(models))
+    for panel, (by, model) in zip(axes, product(units, models), strict=True):
+        scenes = items[["quantifier", "human"]].assign(model=model.scores).dropna()
         points = scenes.groupby("quantifier").mean() if by == "quantifier" else scenes
-        title = f"{machine.run.name}\n{correlate(points['human'], points['model']).brief}"
+        title = f"{model.run.name}\n{r_text(correlate(points['human'], points['model']), why=False)}"
         scatter(
             panel,
             points["model"],

@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from analysis.stats.estimate import ALPHA, POINTS, ROUNDING, Estimate, mean_of, slope_of
+from analysis.stats.estimate import ALPHA, POINTS, ROUNDING, Estimate, mean_of, slope_of, t_margin, t_p
 
 AT_THE_END, OVER_TRAINING = "at the last step", "over training"
 # Networks that end at the ceiling on both words may still have learned one of them sooner.
@@ -49,10 +49,10 @@ def condition_gaps(
 
 def _verdict(gap: Estimate, pair: tuple[str, str], margin: float, conditions: int) -> str:
     # Uncorrected, one study in four would find a word ahead in one of five conditions by chance.
-    low, high = gap.interval(1 - ALPHA / conditions)
+    margin_of_error = t_margin(gap.se, gap.df, 1 - ALPHA / conditions)
     if gap.equivalence_p(margin) < ALPHA:
         return EQUIVALENT
-    if low > ROUNDING or high < -ROUNDING:
+    if abs(gap.value) - margin_of_error > ROUNDING:
         return f"{pair[0] if gap.value > 0 else pair[1]} ahead"
     return INCONCLUSIVE
 
@@ -75,15 +75,13 @@ def stepwise_tests(curves: pd.DataFrame, testing: tuple[str, str]) -> pd.DataFra
 
 
 def _family(curves: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
-    from scipy import stats
-
     keys = ["condition", "step", "network"]
     one, other = (curves.loc[curves["quantifier"] == name, [*keys, "accuracy"]] for name in (first, second))
     pairs = one.merge(other, on=keys)
     pairs["gap"] = POINTS * (pairs["accuracy_x"] - pairs["accuracy_y"])
     tests = pairs.groupby(["condition", "step"])["gap"].agg(networks="count", gap="mean", se="sem")
     tests["t"] = tests["gap"] / tests["se"].where(tests["se"] > ROUNDING)
-    tests["p"] = 2 * stats.t.sf(tests["t"].abs(), tests["networks"] - 1)
+    tests["p"] = t_p(tests["t"], tests["networks"] - 1)
     tests["family"] = len(tests)
     tests["significant"] = tests["p"] * len(tests) < ALPHA
     return tests.reset_index().assign(first=first, second=second)

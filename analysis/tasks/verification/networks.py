@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.predictors import ModelRun
 from analysis.settings import AnalysisSettings
 from analysis.stats.estimate import POINTS, ROUNDING, mean_of
 from analysis.tasks.verification.gaps import (
@@ -18,11 +17,12 @@ from analysis.tasks.verification.gaps import (
     slopes,
     stepwise_tests,
 )
+from models.base import Predictions
 
 
 @dataclass(frozen=True)
 class TrainingDesign:
-    run: ModelRun
+    run: Predictions
     name: str
     """The design's or, where two models share that, the model's."""
     pair: tuple[str, str]
@@ -49,14 +49,14 @@ class TrainingDesign:
         return " minus ".join(self.pair)
 
 
-def analyse_designs(runs: Sequence[ModelRun], settings: AnalysisSettings) -> list[TrainingDesign]:
+def analyse_designs(runs: Sequence[Predictions], settings: AnalysisSettings) -> list[TrainingDesign]:
     designs = [analyse_design(run, settings) for run in runs if "curves" in run.tables]
     if len({design.name for design in designs}) < len(designs):
         return [replace(design, name=design.run.name) for design in designs]
     return designs
 
 
-def analyse_design(run: ModelRun, settings: AnalysisSettings) -> TrainingDesign:
+def analyse_design(run: Predictions, settings: AnalysisSettings) -> TrainingDesign:
     curves = run.tables["curves"]
     networks = outcomes(curves, run.tables["baselines"], settings.criterion)
     # Testing words first, and conservative ones first among their kind.
@@ -111,15 +111,12 @@ def learning(networks: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
 def _learning(networks: pd.DataFrame) -> dict[str, Any]:
     gains = [mean_of(POINTS * (networks["accuracy"] - networks[name])) for name in BASELINES]
     gain = min(gains, key=lambda estimate: estimate.value)
-    low, high = gain.interval()
     return {
         "role": networks["role"].iloc[0],
         "networks": len(networks),
         **networks[[*SCORES, *BASELINES, "length_only_balanced"]].mean().to_dict(),
-        "gain": gain.value,
-        "gain_low": low,
-        "gain_high": high,
-        "beats_baselines": all(estimate.interval()[0] > MIN_GAIN for estimate in gains),
+        **gain.columns("gain"),
+        "beats_baselines": all(estimate.low > MIN_GAIN for estimate in gains),
         "reached_criterion": int(networks["steps_to_criterion"].count()),
         "steps_to_criterion": censored_median(networks["steps_to_criterion"]),
     }

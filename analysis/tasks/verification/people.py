@@ -67,7 +67,7 @@ def _gap(scores: pd.DataFrame) -> tuple[str, Estimate]:
 
 def network_gaps_on_items(
     designs: Sequence[TrainingDesign],
-    machines: Sequence[ScoredPredictions],
+    models: Sequence[ScoredPredictions],
     items: pd.DataFrame,
     wanted: Sequence[Contrast],
 ) -> pd.DataFrame:
@@ -75,7 +75,7 @@ def network_gaps_on_items(
     answered = items[items["people"] > 0]
     rows = []
     for design in designs:
-        answers = next(machine.answers for machine in machines if machine.run is design.run)
+        answers = next(model.answers for model in models if model.run is design.run)
         # Networks know different words in each condition, so only a named pair is like for like.
         for contrast in (contrast for contrast in wanted if contrast.column == "quantifier"):
             learned = conditions_learned(design.by_condition, contrast.levels)
@@ -89,15 +89,24 @@ def network_gaps_on_items(
     return pd.DataFrame(rows, columns=columns)
 
 
-def correlations(machines: Sequence[ScoredPredictions], items: pd.DataFrame) -> pd.DataFrame:
+def correlations(models: Sequence[ScoredPredictions], items: pd.DataFrame) -> pd.DataFrame:
     """People's accuracy against each ensemble's, by quantifier and by scene, within each form."""
     rows: list[dict[str, Any]] = []
     for form, group in items[items["people"] > 0].set_index("item").groupby("form"):
-        for machine in machines:
-            scenes = group[["quantifier", "human"]].assign(model=machine.scores).dropna()
+        for model in models:
+            scenes = group[["quantifier", "human"]].assign(model=model.scores).dropna()
             for by, points in (("quantifier", scenes.groupby("quantifier").mean()), ("scene", scenes)):
                 found = correlate(points["human"], points["model"])
-                rows.append({"form": form, "model": machine.run.name, "by": by, **vars(found)})
+                rows.append(
+                    {
+                        "form": form,
+                        "model": model.run.name,
+                        "by": by,
+                        **found.row("r"),
+                        "n": found.n,
+                        "undefined": found.undefined,
+                    }
+                )
     return pd.DataFrame(rows, columns=["form", "model", "by", "n", "r", "low", "high", "p", "undefined"])
 
 
@@ -109,5 +118,5 @@ def accuracy_by_form(tests: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
 
 
 def logits(tests: pd.DataFrame, items: pd.DataFrame) -> dict[str, LogitFit]:
-    trials = tests[["item", "correct"]].merge(items[["item", "form", "conservativity"]])
+    trials = tests[["item"]].assign(value=tests["correct"]).merge(items[["item", "form", "conservativity"]])
     return {form: fit_logit(group, {"conservativity": SIDES}) for form, group in trials.groupby("form")}

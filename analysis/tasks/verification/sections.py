@@ -6,16 +6,15 @@ from functools import partial
 import pandas as pd
 
 from analysis.dataset import Dataset
-from analysis.forms import FORMS
 from analysis.report.blocks import Block, Picture, Section, Table, Text
 from analysis.settings import AnalysisSettings
-from analysis.stats.estimate import POINTS
+from analysis.stats.correlation import r_text
+from analysis.stats.estimate import POINTS, Estimate
 from analysis.stats.logit import LogitFit
 from analysis.tasks.verification.figures import agreement_figure, beside_figure, gap_figure, learning_figure
 from analysis.tasks.verification.gaps import families
 from analysis.tasks.verification.networks import TrainingDesign
 from analysis.tasks.verification.sentences import (
-    correlation_of,
     design_size,
     design_title,
     gap_sentences,
@@ -23,6 +22,7 @@ from analysis.tasks.verification.sentences import (
     with_interval,
 )
 from stimuli.support.files import file_stem
+from stimuli.tasks.verification.task import FORM_TITLES
 
 
 def people_sections(
@@ -55,14 +55,19 @@ def people_sections(
         blocks.append(Table("network_gaps", caption, beside, _shown_gaps(beside), folded=True, grouped=True))
     if not correlations.empty:
         shown = correlations[["form", "model", "by"]].assign(
-            form=correlations["form"].map(FORMS),
-            r=[str(correlation_of(row)) for row in correlations.itertuples()],
+            form=correlations["form"].map(FORM_TITLES),
+            r=[
+                r_text(Estimate(row.r, row.low, row.high, row.p, row.n, row.undefined))
+                for row in correlations.itertuples()
+            ],
         )
         caption = "People's accuracy correlated with each model's, within each form."
         blocks.append(Table("correlations", caption, correlations, shown, grouped=True))
     forms = [
         # With one form, the report's own regression is this one.
-        Section(FORMS[form], _form(dataset, form) + (_regression(form, fit) if len(logits) > 1 else []), 3)
+        Section(
+            FORM_TITLES[form], _form(dataset, form) + (_regression(form, fit) if len(logits) > 1 else []), 3
+        )
         for form, fit in logits.items()
     ]
     if not blocks and any(form.blocks for form in forms):
@@ -83,7 +88,7 @@ def _regression(form: str, fit: LogitFit) -> list[Block]:
 
 def _shown_gaps(gaps: pd.DataFrame) -> pd.DataFrame:
     return gaps.drop(columns=["low", "high"]).assign(
-        form=gaps["form"].map(FORMS),
+        form=gaps["form"].map(FORM_TITLES),
         gap=[with_interval(row.gap, row.low, row.high) for row in gaps.itertuples()],
     )
 
@@ -93,8 +98,8 @@ def _form(dataset: Dataset, form: str) -> list[Block]:
     items = items[items["quantifier"] != ""]
     if items.empty:
         return []
-    machines = [each for each in dataset.main_machines if each.scores.index.isin(items.index).any()]
-    scores = pd.DataFrame({"people": items["human"]} | {m.run.name: m.scores for m in machines}, items.index)
+    models = [each for each in dataset.main_models if each.scores.index.isin(items.index).any()]
+    scores = pd.DataFrame({"people": items["human"]} | {m.run.name: m.scores for m in models}, items.index)
     keys = [items["conservativity"], items["quantifier"]]
     table = scores.groupby(keys).mean()
     true_share = items["expected"].eq("true").groupby(keys).mean()
@@ -102,9 +107,9 @@ def _form(dataset: Dataset, form: str) -> list[Block]:
     table.insert(0, "items", scores.groupby(keys).size())
     caption = "Mean item accuracy by quantifier, for people and for each model."
     blocks: list[Block] = [Table(f"quantifiers_{form}", caption, table.reset_index(), grouped=True)]
-    if machines:
+    if models:
         caption = "People's accuracy against each model's. A point's area shows how many coincide."
-        blocks.append(Picture(f"agreement_{form}", caption, lambda: agreement_figure(items, machines)))
+        blocks.append(Picture(f"agreement_{form}", caption, lambda: agreement_figure(items, models)))
     return blocks
 
 

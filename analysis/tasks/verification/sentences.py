@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from analysis.settings import AnalysisSettings
-from analysis.stats.correlation import Correlation
 from analysis.tasks.verification.gaps import AT_THE_END, EQUIVALENT, INCONCLUSIVE, NO_CLAIM
 from analysis.tasks.verification.networks import TrainingDesign
 from stimuli.support.prose import plural
@@ -98,7 +97,3 @@ def form_sentences(form: Any, gaps: pd.DataFrame) -> list[str]:
         for row in gaps[gaps["form"] == form.form].itertuples()
     ]
     return sentences
-
-
-def correlation_of(row: Any) -> Correlation:
-    return Correlation(row.n, row.r, row.low, row.high, row.p, row.undefined)

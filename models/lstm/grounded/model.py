@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from models.base import Answers, Model, ModelUnavailable
+from models.base import Model, ModelUnavailable, Predictions
 from models.lstm.grounded.settings import TrainingSettings
 from models.lstm.grounded.world import World
 from models.progress import progress_bar
@@ -16,6 +16,7 @@ from models.vectors.analogies import solve
 from models.vectors.space import VectorSpace, unit_rows
 from stimuli.study import Study
 from stimuli.support.prose import listed
+from stimuli.tasks import Task
 from stimuli.tasks.analogy.task import TERMS, Analogy
 
 if TYPE_CHECKING:
@@ -39,21 +40,25 @@ class GroundedSettings(TrainingSettings):
 
 class GroundedLSTM(Model):
     kind = "lstm"
+    scope = "it needs an analogy study whose words.csv has two domains or more."
 
     def __init__(self, study: Study, settings: GroundedSettings) -> None:
         super().__init__(study)
         self.settings = settings
         self.name = settings.name or f"grounded LSTM ({settings.exposure})"
 
+    def supports(self, task: Task) -> bool:
+        return isinstance(task, Analogy)
+
     def fingerprint(self) -> dict[str, Any]:
         return {**self.settings.model_dump(), "seed": self.study.seed}
 
-    def answer(self, items: pd.DataFrame) -> Answers:
+    def answer(self, items: pd.DataFrame) -> Predictions:
         lexicon = self.study.lexicon
         words = lexicon.tested
         world = World(words)
-        if not isinstance(self.study.task, Analogy) or len(world.domains) < 2:
-            raise ModelUnavailable("it needs an analogy study whose words.csv has two domains or more.")
+        if len(world.domains) < 2:
+            raise ModelUnavailable(self.scope)
         # A synonym in an item stands for the word that the network learned.
         spelling = {form: word.text for term in TERMS for form in items[term] if (word := lexicon.find(form))}
         asked = items.assign(
@@ -73,7 +78,9 @@ class GroundedLSTM(Model):
             )
             for member, learned in enumerate(ensemble, 1)
         ]
-        return Answers(pd.concat(tables, ignore_index=True), self._facts(world, ensemble))
+        return Predictions(
+            self.name, self.kind, pd.concat(tables, ignore_index=True), self._facts(world, ensemble)
+        )
 
     def _exposure(self, vocabulary: list[str]) -> np.ndarray:
         weights = np.ones(len(vocabulary))

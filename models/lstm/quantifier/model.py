@@ -6,7 +6,7 @@ from typing import Any, get_args
 import pandas as pd
 from pydantic import Field
 
-from models.base import Answers, Model, ModelUnavailable
+from models.base import Model, ModelUnavailable, Predictions
 from models.lstm.engines import GROUP
 from models.lstm.quantifier.jobs import NetworkJob
 from models.lstm.quantifier.scenes import TooFewScenes
@@ -14,6 +14,7 @@ from models.lstm.quantifier.settings import LEARNING_RATES, NetworkDesign, Netwo
 from models.sweeps.runner import Job, Sweep, SweptModel
 from stimuli.study import Study
 from stimuli.support.errors import UserError
+from stimuli.tasks import Task
 from stimuli.tasks.verification.quantifiers import read_quantifiers
 
 
@@ -30,6 +31,7 @@ class QuantifierLSTMSettings(NetworkSettings):
 
 class QuantifierLSTM(SweptModel):
     kind = "lstm"
+    scope = "it can verify sentences about scenes only."
 
     def __init__(self, study: Study, settings: QuantifierLSTMSettings, design: NetworkDesign) -> None:
         super().__init__(study)
@@ -43,6 +45,9 @@ class QuantifierLSTM(SweptModel):
     def _mistake(self, error: ValueError) -> UserError:
         cause = str(error) + ("" if str(error).endswith("?") else ".")
         return UserError(f"{self.study.settings_path}, [[models.quantifier_lstm]]: {cause}")
+
+    def supports(self, task: Task) -> bool:
+        return "scene" in task.columns
 
     def fingerprint(self) -> dict[str, Any]:
         return {**self._inputs(), "runs": self.settings.runs, "networks": self.settings.networks}
@@ -81,9 +86,7 @@ class QuantifierLSTM(SweptModel):
             self.study.seed * len(get_args(NetworkDesign)) + get_args(NetworkDesign).index(self.design),
         )
 
-    def answer(self, items: pd.DataFrame) -> Answers:
-        if "scene" not in self.study.task.columns:
-            raise ModelUnavailable("it can verify sentences about scenes only.")
+    def answer(self, items: pd.DataFrame) -> Predictions:
         experiment = self.experiment(items)
         inputs = {**self._inputs(), "probes": experiment.probes}
         try:
@@ -93,7 +96,7 @@ class QuantifierLSTM(SweptModel):
         probes = tables.pop("probes").astype({"quantifier": str, "scene": str, "probability_true": float})
         if probes["probability_true"].isna().any():
             raise ModelUnavailable("some networks diverged. Lower learning_rate.")
-        return Answers(_predictions(items, probes), self._facts(), tables)
+        return Predictions(self.name, self.kind, _predictions(items, probes), self._facts(), tables)
 
     def _facts(self) -> dict[str, Any]:
         caveats = [

@@ -3,10 +3,12 @@
 from collections.abc import Collection
 from itertools import permutations
 from pathlib import Path
-from typing import Any
+
+import pandas as pd
 
 from stimuli.answers.lexicon import Lexicon, Word
 from stimuli.folder import StudyFolder
+from stimuli.measures import ACCURACY
 from stimuli.support.text import alternatives, fill, fold, id_part
 from stimuli.tasks.analogy.questions_words import is_questions_words, read_questions
 from stimuli.tasks.analogy.wording import AnalogyWording, open_analogy
@@ -32,19 +34,31 @@ TARGET_DIFFICULTY = {
 }
 
 
+MEANINGS = {
+    "a": "The first term of the analogy 'a is to a_star as b is to ___'.",
+    "a_star": "The second term of the analogy.",
+    "b": "The third term of the analogy.",
+    "b_star": "The right answer, with alternatives separated by |. Empty if the item has no key.",
+}
+SIDES = {"source": "a and a_star", "target": "b and b_star"}
+
+
 def analogy_id(a: str, a_star: str, b: str) -> str:
     return f"{id_part(a)}:{id_part(a_star)}::{id_part(b)}"
 
 
 class Analogy(Task):
     name = "analogy"
+    measure = ACCURACY
     columns = (*TERMS, "b_star", "source_domain", "target_domain")
     required = TERMS
     key = "b_star"
     factors = ("source_domain", "target_domain")
-    cells = factors
-    cell_name = "domain pair"
+    groups = factors
+    group_name = "domain pair"
     predictors = factors
+    typed = True
+    main_method = "offset"
     listed_as = (*TERMS, "response")
     wording = AnalogyWording
     how_to_generate = "give words.csv two domains that share two combinations of force and polarity"
@@ -73,9 +87,8 @@ class Analogy(Task):
         return {}
 
     def complete(self, row: Item, study: StudyFolder) -> dict[str, str]:
-        terms = {term: " ".join(row[term].split()) for term in TERMS}
-        if empty := [term for term, text in terms.items() if not text]:
-            raise ValueError(f"{empty[0]} is empty")
+        cleaned = super().complete(row, study)
+        terms = {term: cleaned[term] for term in TERMS}
         keys = alternatives(row.get("b_star", ""))
         sides = {"source": terms["a_star"], "target": keys[0] if keys else terms["b"]}
         word_factors = {
@@ -103,8 +116,13 @@ class Analogy(Task):
             for first, second in permutations([cell for cell in source if cell in target], 2)
         ]
 
-    def display(self, item: Item) -> dict[str, Any]:
-        return {term: item[term] for term in TERMS}
+    def meaning(self, column: str) -> str:
+        side, _, feature = column.partition("_")
+        return f"The {feature} of {SIDES[side]}." if side in SIDES and feature else MEANINGS.get(column, "")
+
+    def unlisted_factors(self, items: pd.DataFrame) -> Collection[str]:
+        """A benchmark's sections are also its items' target domains, and are shown once."""
+        return ["target_domain"] if items["target_domain"].equals(items.get("section", pd.Series())) else []
 
     def as_text(self, item: Item, study: StudyFolder) -> str:
         return fill(study.wording(AnalogyWording).analogy, self.display(item))

@@ -3,8 +3,11 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+import pandas as pd
+
 from stimuli.answers.lexicon import Lexicon
 from stimuli.folder import StudyFolder
+from stimuli.measures import ACCURACY
 from stimuli.support.text import fill, fold_answer
 from stimuli.tasks.base import Item, ListGroup, Task
 from stimuli.tasks.verification.forms import form_groups, generated_items
@@ -17,18 +20,41 @@ FORM_DIFFICULTY = {"english": -1.6, "nonce": 1.0}
 WORD_DIFFICULTY = {"most": 0.7, "exactly half": 0.9}
 NEGATION_DIFFICULTY, SHAPE_DIFFICULTY = 0.6, 0.02
 
+FORM_TITLES = {"english": "English", "nonce": "Made-up word"}
+MEANINGS = {
+    "form": "english for an English quantifier, or nonce for a made-up word.",
+    "word": "The quantifier word that was shown.",
+    "quantifier": "What that word means.",
+    "scene": "The picture, a letter a shape in reading order: A yellow circle, X blue circle, B blue square, "
+    "O yellow square.",
+    "truth": "Whether the sentence is true of the scene: the right answer.",
+    "sentence": "The sentence that was shown.",
+    "conservativity": "Whether the quantifier is conservative.",
+    "a_only": "The number of yellow circles.",
+    "both": "The number of blue circles.",
+    "b_only": "The number of blue squares.",
+    "neither": "The number of yellow squares.",
+    "display_ms": "For how many milliseconds the picture was shown. Empty or 0 for no limit.",
+}
+
 
 class Verification(Task):
     name = "verification"
+    measure = ACCURACY
     stratify_by = "form"
+    stratum_titles = FORM_TITLES
+    pooling_warning = "This pools two different tasks, English quantifiers and a made-up word."
+    models_stand_alone = True
+    label_note = (
+        "A scene has a letter for each thing: A (only in set A), B (only in B), X (both) or O (neither)."
+    )
     columns = ("form", "word", "quantifier", "scene", "truth", "sentence", "conservativity")
     required = ("scene",)
     key = "truth"
     factors = ("quantifier", "truth")
-    cells = ("quantifier",)
-    cell_name = "quantifier"
+    groups = ("quantifier",)
+    group_name = "quantifier"
     predictors = ("conservativity",)
-    typed = False
     choices = ("true", "false")
     chance = 0.5
     sections = ("verification", "quantifiers")
@@ -89,8 +115,11 @@ class Verification(Task):
         meaning = f" ({item['quantifier']})" if item["form"] == "nonce" else ""
         return f"{item['sentence']}{meaning} {item['scene']}"
 
-    def likely_errors(self, item: Item, lexicon: Lexicon) -> list[str]:
-        return ["true", "false"]
+    def meaning(self, column: str) -> str:
+        return MEANINGS.get(column, "")
+
+    def unlisted_factors(self, items: pd.DataFrame) -> Collection[str]:
+        return (*self.columns, *ZONES)
 
     def difficulty(self, item: Item) -> float:
         return (

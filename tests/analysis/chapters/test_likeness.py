@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.chapters.likeness.chapter import likeness_part
-from analysis.chapters.overview import summary
-from analysis.dataset import analysed_items, find
-from analysis.parts import Part
+from analysis.chapters.likeness.chapter import likeness_chapter
+from analysis.chapters.overview import as_json
+from analysis.dataset import analysed_items, build_dataset
 from analysis.people import nobody, prepare
-from analysis.predictors import ModelRun
-from analysis.report.blocks import Picture, Table
+from analysis.report.blocks import Chapter, Picture, Table
 from analysis.settings import AnalysisSettings
+from models.base import Predictions
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.toml import validate
@@ -42,16 +41,18 @@ def model(name, items, right, wrong="banana", key="b_star", **further):
     table = items[["item"]].assign(
         method="only", covered=True, response=items[key].where(right, wrong), **further
     )
-    return ModelRun(name, "vectors", table, {})
+    return Predictions(name, "vectors", table, {})
 
 
 def analysed(study, responses, runs, excluded=()):
     settings = AnalysisSettings()
     responses = responses.assign(status=np.where(responses["participant"].isin(excluded), "surplus", "done"))
     people = prepare(responses, study, settings)
-    dataset = find(study, settings, "", people, analysed_items(people, study, None), runs, {}, [], {})
-    part = likeness_part(dataset)
-    found = json.loads(json.dumps(summary(dataset, [part.summary]), allow_nan=False))["likeness"]
+    dataset = build_dataset(
+        study, settings, "", people, analysed_items(people, study, None), runs, {}, [], {}
+    )
+    part = likeness_chapter(dataset)
+    found = json.loads(json.dumps(as_json(part.summary), allow_nan=False))["likeness"]
     blocks = [block for section in part.sections for block in section.blocks]
     assert all(section.blocks for section in part.sections)
     assert not any(block.shown.empty for block in blocks if isinstance(block, Table))
@@ -145,7 +146,10 @@ def test_forms_are_kept_apart():
 def test_nobody_gives_nothing(study):
     people = nobody(study)
     items = analysed_items(people, study, study.items)
-    assert likeness_part(find(study, AnalysisSettings(), "", people, items, [], {}, [], {})) == Part()
+    assert (
+        likeness_chapter(build_dataset(study, AnalysisSettings(), "", people, items, [], {}, [], {}))
+        == Chapter()
+    )
 
 
 def test_unknown_language_is_refused(tmp_path):

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from analysis.chapters.mixed.analyses import trim
-from analysis.chapters.mixed.chapter import mixed_part
-from analysis.dataset import analysed_items, find
+from analysis.chapters.mixed.chapter import mixed_chapter
+from analysis.dataset import analysed_items, build_dataset
 from analysis.load.importers.responses import read_responses
 from analysis.load.sources import stored_responses
 from analysis.people import prepare
@@ -41,7 +41,7 @@ def answers():
 
 def dataset_of(responses, study, settings):
     people = prepare(responses, study, settings)
-    return find(study, settings, "", people, analysed_items(people, study, None), [], {}, [], {})
+    return build_dataset(study, settings, "", people, analysed_items(people, study, None), [], {}, [], {})
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def regression(tmp_path):
         table.to_csv(tmp_path / "answers.csv", index=False)
         study = Study.template("analogies")
         responses, _ = read_responses([tmp_path / "answers.csv"], study, own_items=False)
-        return mixed_part(dataset_of(responses, study, AnalysisSettings(**keys))).summary["regression"]
+        return mixed_chapter(dataset_of(responses, study, AnalysisSettings(**keys))).summary["regression"]
 
     return run
 
@@ -135,13 +135,13 @@ def test_each_form_has_its_own_models_and_the_summary_pools_them(yoked, tmp_path
     yoked("simulate", folder, "--participants", 12)
     study = Study(folder)
     dataset = dataset_of(stored_responses(study), study, AnalysisSettings())
-    part = mixed_part(dataset)
+    part = mixed_chapter(dataset)
     pooled, forms = (part.summary["regression"][key] for key in ("mixed", "mixed_by_form"))
     assert column(forms, "form") == ["english", "nonce"]
-    assert pooled["trials"] == dataset.logit.trials == sum(form["mixed"]["trials"] for form in forms)
+    assert pooled["trials"] == len(dataset.people.tests) == sum(form["mixed"]["trials"] for form in forms)
     assert column(pooled["terms"], "term") == list(dataset.logit.terms["term"])
     assert pooled["log_likelihood"] >= dataset.logit.log_likelihood - 1e-6
     assert len(part.headlines["Mixed models"]) == 2
 
     nobody = replace(dataset.people, trials=dataset.people.trials.assign(included=False))
-    assert mixed_part(replace(dataset, people=nobody)).sections == []
+    assert mixed_chapter(replace(dataset, people=nobody)).sections == []

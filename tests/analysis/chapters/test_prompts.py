@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.chapters.prompts import prompts_part
-from analysis.dataset import analysed_items, find
+from analysis.chapters.prompts import prompts_chapter
+from analysis.dataset import analysed_items, build_dataset
 from analysis.load.importers.responses import read_responses
 from analysis.people import nobody, prepare
-from analysis.predictors import ModelRun
 from analysis.report.blocks import Table
 from analysis.settings import AnalysisSettings
+from models.base import Predictions
 from models.cache import run_models
 from models.registry import study_models
 from stimuli.scaffold import new_study
@@ -28,7 +28,7 @@ PROBABILITIES = [0.9, 0.5, 0.6, 0.2, 0.1]
 
 def dataset_of(study, people, runs, planned=None):
     items = analysed_items(people, study, planned=planned)
-    return find(study, AnalysisSettings(), "", people, items, runs, {}, [], {})
+    return build_dataset(study, AnalysisSettings(), "", people, items, runs, {}, [], {})
 
 
 def tables(part):
@@ -54,7 +54,7 @@ def part_for(folder, csv_file):
             for at, answer in enumerate(given)
         ]
         table = pd.DataFrame(rows, columns=["method", "item", "response", "covered", "probability"])
-        return prompts_part(dataset_of(study, people, [ModelRun("lm", kind, table, facts)]))
+        return prompts_chapter(dataset_of(study, people, [Predictions("lm", kind, table, facts)]))
 
     return part
 
@@ -72,7 +72,7 @@ def test_the_spread_is_over_the_items_that_every_prompt_covers(part_for):
         "All prompts gave the same answer to 50% of them."
     ]
     assert tables(part)["language_model_prompts"]["text"].tolist() == ["one", "{item}", "two", "{item}"]
-    assert part.methods == [
+    assert part.methods["models"] == [
         "The language model lm (1,000 parameters) answered each item by greedy decoding under 2 prompts, "
         "on a GPU."
     ]
@@ -99,8 +99,8 @@ def test_a_real_model_with_nobody_yet_keeps_the_forms_apart(tmp_path):
     )
     study = Study(folder)
     (run,), _ = run_models(study_models(study), study.items.query("kind == 'test'"), folder / "predictions")
-    runs = [ModelRun(run.model, run.kind, run.table, run.provenance)]
-    part = prompts_part(dataset_of(study, nobody(study), runs, study.items))
+    runs = [run]
+    part = prompts_chapter(dataset_of(study, nobody(study), runs, study.items))
     table = tables(part)["language_models"]
     assert table[["form", "covered", "majority_baseline"]].to_numpy().tolist() == [
         ["english", 2, 0.5],

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from analysis.predictors import ModelRun
+from models.base import Predictions
 
 PROMPT = "Complete <this>:\n{a} is to {a_star} as {b} is to"
 
@@ -17,8 +17,8 @@ def runs(items):
     recorded = {"settings": {"prompts": [{"name": "plain", "text": PROMPT}]}, "caveats": [], "examples": []}
     recorded |= {"parameters": 1, "chat_template": False, "gpu": False}
     return [
-        ModelRun("talker", "language-model", prompts.assign(probability=0.5), recorded),
-        ModelRun("mine", "own", answers("own", items[:3], 2), {}),
+        Predictions("talker", "language-model", prompts.assign(probability=0.5), recorded),
+        Predictions("mine", "own", answers("own", items[:3], 2), {}),
     ], {}
 
 

@@ -7,9 +7,10 @@ from statsmodels.stats.power import NormalIndPower
 from analysis.power.curves import curves, to_recruit
 from analysis.power.design import PowerDesign
 from analysis.power.population import Assumptions, Population
-from analysis.power.significance import contrast_p_without_noise, correlation_p
+from analysis.power.significance import contrast_p_without_noise
 from analysis.power.simulation import Simulation
 from analysis.stats.ceiling import noise_ceiling
+from analysis.stats.correlation import pearson, pearson_p
 
 
 def design(kind, items=24):
@@ -50,7 +51,9 @@ def test_the_tests_match_scipy():
     first, second = np.random.default_rng(1).normal(size=(2, 5, 48))
     welch = stats.ttest_ind(first[:, :24], first[:, 24:], axis=1, equal_var=False).pvalue
     assert contrast_p_without_noise(design("crossed"), first) == pytest.approx(welch)
-    assert correlation_p(first, second) == pytest.approx(stats.pearsonr(first, second, axis=1).pvalue)
+    assert pearson_p(pearson(first, second), 48) == pytest.approx(
+        stats.pearsonr(first, second, axis=1).pvalue
+    )
 
 
 def test_stated_accuracies_are_the_means_of_the_simulated_answers():
@@ -68,7 +71,7 @@ def test_the_expected_ceiling_is_what_split_halves_find():
             for number, asked in enumerate(population.design.lists)
             for (_, person, place), right in np.ndenumerate(population.answers(items[None], asked, 16, rng))
         ]
-        trials = pd.DataFrame(rows, columns=["participant", "list", "item", "correct"])
+        trials = pd.DataFrame(rows, columns=["participant", "list", "unit", "value"])
         found.append(noise_ceiling(trials, rng, splits=25).ceiling)
     assert simulation.likeness(16, 0)[1].value == pytest.approx(np.mean(found), abs=0.025)
 

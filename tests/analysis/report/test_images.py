@@ -7,7 +7,9 @@ from analysis.report.figures import people_figure
 from analysis.report.images import save_figure
 
 SCORES = pd.Series([0.2, 0.5, 0.9])
-PICTURE = Picture("people", "", lambda: people_figure(SCORES, SCORES, "accuracy", 0.1))
+PICTURE = Picture(
+    "people", "", lambda: people_figure({"participants": SCORES, "items": SCORES}, "accuracy", (0, 1), 0.1)
+)
 
 
 def test_three_formats_with_the_same_bytes_whatever_the_date_or_the_users_style(tmp_path, monkeypatch):

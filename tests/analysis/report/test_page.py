@@ -24,7 +24,7 @@ def test_it_asks_for_nothing_and_reads_from_the_top_down(page):
     assert [url for url in requests if not url.startswith("data:")] == [page.url]
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
     headings = page.locator("h2").all_text_contents()
-    order = ["Summary", "How human are the models?", "People", "Regression", "Items", "Methods", "Provenance"]
+    order = ["Summary", "How human are the models?", "People", "Regression", "Methods", "Items", "Provenance"]
     assert [heading for heading in headings if heading in order] == order
     assert page.evaluate("[...document.links].every((link) => document.querySelector(link.hash))")
 

@@ -13,14 +13,14 @@ from analysis.stats.estimate import difference_of, mean_of, slope_of
 def test_a_paired_gap_matches_scipy_and_pingouin(shift):
     first, second = np.random.default_rng(1).normal([[shift], [0]], 1.5, (2, 20))
     gap, expected = mean_of(pd.Series(first - second)), stats.ttest_rel(first, second)
-    assert (gap.p, *gap.interval()) == pytest.approx((expected.pvalue, *expected.confidence_interval()))
+    assert (gap.p, gap.low, gap.high) == pytest.approx((expected.pvalue, *expected.confidence_interval()))
     assert gap.equivalence_p(2) == pytest.approx(pingouin.tost(first, second, 2, paired=True)["pval"].item())
 
 
 def test_a_gap_between_groups_is_welchs():
     first, second = pd.Series([90.0, 70, 85, 60, 100, 95]), pd.Series([50.0, 55, 45, 52])
     gap, expected = difference_of(first, second), stats.ttest_ind(first, second, equal_var=False)
-    assert (gap.p, *gap.interval()) == pytest.approx((expected.pvalue, *expected.confidence_interval()))
+    assert (gap.p, gap.low, gap.high) == pytest.approx((expected.pvalue, *expected.confidence_interval()))
 
 
 def test_a_slope_has_the_jackknifes_error():
@@ -35,8 +35,8 @@ def test_a_slope_has_the_jackknifes_error():
 
 def test_intervals_cover_a_planted_slope_and_a_gap_at_the_margin_is_rarely_called_equivalent():
     random, x = np.random.default_rng(3), pd.Series(np.repeat(np.arange(5), 10))
-    intervals = [slope_of(0.7 * x + random.normal(0, 1 + abs(x - 2)), x).interval() for _ in range(400)]
-    assert np.mean([low < 0.7 < high for low, high in intervals]) == pytest.approx(0.95, abs=0.03)
+    slopes = [slope_of(0.7 * x + random.normal(0, 1 + abs(x - 2)), x) for _ in range(400)]
+    assert np.mean([slope.low < 0.7 < slope.high for slope in slopes]) == pytest.approx(0.95, abs=0.03)
     claims = [mean_of(pd.Series(random.normal(2, 2, 30))).equivalence_p(2) < 0.05 for _ in range(1000)]
     assert np.mean(claims) == pytest.approx(0.05, abs=0.02)
 
@@ -44,7 +44,7 @@ def test_intervals_cover_a_planted_slope_and_a_gap_at_the_margin_is_rarely_calle
 def test_too_little_data_gives_no_test():
     one, none = pd.Series([3.0]), pd.Series([], dtype=float)
     for estimate in (mean_of(one), mean_of(none), difference_of(one, one), difference_of(one, none)):
-        assert np.isnan([estimate.p, estimate.equivalence_p(2), *estimate.interval()]).all()
+        assert np.isnan([estimate.p, estimate.equivalence_p(2), estimate.low, estimate.high]).all()
     assert math.isnan(slope_of(pd.Series([1.0, 2, 3]), pd.Series([2, 2, 2])).value)
 
 

@@ -28,7 +28,7 @@ GLM_LOG_LIKELIHOOD = -72.374018163
 
 def fit(cells):
     rows = [(source, target, float(at < right)) for source, target, right, n in cells for at in range(n)]
-    return fit_logit(pd.DataFrame(rows, columns=[*LEVELS, "correct"]), LEVELS)
+    return fit_logit(pd.DataFrame(rows, columns=[*LEVELS, "value"]), LEVELS)
 
 
 @pytest.mark.parametrize("cells", [CELLS, CELLS[::-1]])

@@ -11,7 +11,7 @@ from experiment.dashboard.overview import FLAG_MEANINGS, MAX_BANDS, groups, stan
 from experiment.dashboard.text import status_text
 from stimuli.exclusions import FLAGS
 
-USUAL = {"wave": "main", "simulated": False, "list": 1, "status": "usable", "reason": "", "answered": 50}
+USUAL = {"wave": "main", "simulated": False, "list": 1, "status": "usable", "reasons": [], "answered": 50}
 USUAL |= {"minutes": None, "flags": ""}
 STATUSES = ("usable", "active", "dropped", "excluded", "surplus", "withdrawn", "declined")
 

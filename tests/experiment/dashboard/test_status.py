@@ -48,8 +48,8 @@ def test_it_tells_how_each_person_fared(each_database, folder, yoked):
         "All 1 of 5 1 1 3 1",
         "Withdrawn: 1. Declined consent: 1.",
         "11 to 20 1 #",
-        "3 too many catch errors (limit 3)",
-        "2 left questions unanswered",
+        "3 more than 3 catch errors",
+        "2 left a question unanswered",
         "1 Pasted an answer (pasted): p0003",
     } <= set(shown[main:pilot])
     assert any(line.endswith("(5 finishers).") for line in shown[main:pilot])

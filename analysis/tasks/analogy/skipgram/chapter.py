@@ -1,27 +1,26 @@
 """The part of the results on skip-gram sweeps."""
 
 from analysis.dataset import Dataset
-from analysis.report.blocks import Block, Section, Text
+from analysis.report.blocks import Block, Chapter, Section, Text
 from analysis.tasks.analogy.skipgram import paper
 from analysis.tasks.analogy.skipgram.contexts import contexts
 from analysis.tasks.analogy.skipgram.sizes import corpus_sizes
 from analysis.tasks.analogy.skipgram.sweep import ScoredSweep, scored_sweep
 from analysis.tasks.analogy.skipgram.wording import accuracy_sentence, corpus_sentence
-from analysis.views.base import TaskPart
 from stimuli.support.prose import listed, plural
 
 KINDS = {"contexts": ("Context settings", contexts), "corpus size": ("Corpus size", corpus_sizes)}
 
 
-def skipgram_part(dataset: Dataset) -> TaskPart:
+def skipgram_chapter(dataset: Dataset) -> Chapter:
     sweeps = [scored_sweep(run, dataset) for run in dataset.runs if run.is_skipgram_sweep]
     sections, summaries, headlines = [], [], {}
     for sweep in sweeps:
         title, present = KINDS[sweep.kind]
         if sum(other.kind == sweep.kind for other in sweeps) > 1:
             title += f": {sweep.run.name}"
-        blocks, numbers = ([], {}) if sweep.answers.empty else present(sweep, dataset.measure)
-        sentences = [corpus_sentence(sweep), accuracy_sentence(sweep, dataset.measure)]
+        blocks, numbers = ([], {}) if sweep.answers.empty else present(sweep, dataset.measure.name)
+        sentences = [corpus_sentence(sweep), accuracy_sentence(sweep, dataset.measure.name)]
         headlines[f"{sweep.run.name}, all settings"] = sentences
         sections.append(Section(title, [Text(" ".join(sentences)), *_left_out(sweep), *blocks]))
         corpus = sweep.run.provenance["corpus"]
@@ -37,7 +36,7 @@ def skipgram_part(dataset: Dataset) -> TaskPart:
                 **numbers,
             }
         )
-    return TaskPart(sections, {"skipgram": summaries} if summaries else {}, headlines)
+    return Chapter(sections, {"skipgram": summaries} if summaries else {}, headlines)
 
 
 def _left_out(sweep: ScoredSweep) -> list[Block]:

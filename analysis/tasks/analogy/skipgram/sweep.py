@@ -7,9 +7,9 @@ from functools import cached_property
 import pandas as pd
 
 from analysis.dataset import Dataset
-from analysis.predictors import ModelRun
 from analysis.stats.estimate import POINTS, mean_of
 from analysis.tasks.analogy.linzen import partial_metrics
+from models.base import Predictions
 from stimuli.answers.lexicon import Lexicon
 from stimuli.answers.scoring import score
 from stimuli.tasks.analogy.task import TERMS
@@ -20,7 +20,7 @@ EASY_DOMAINS = ("person", "place", "object")
 
 @dataclass(frozen=True)
 class ScoredSweep:
-    run: ModelRun
+    run: Predictions
     lexicon: Lexicon
     items: pd.DataFrame
     """Those that the sweep was asked and that can be scored."""
@@ -72,7 +72,7 @@ class ScoredSweep:
         )
 
 
-def scored_sweep(run: ModelRun, dataset: Dataset) -> ScoredSweep:
+def scored_sweep(run: Predictions, dataset: Dataset) -> ScoredSweep:
     study, trials = dataset.study, dataset.people.trials
     given = run.tables["answers"]
     asked = dataset.items[dataset.items["item"].isin(given["item"])]
@@ -174,5 +174,5 @@ def paired_test(first: pd.Series, second: pd.Series) -> PairedTest:
         return PairedTest(*found, undefined="there is only one setting")
     if math.isnan(estimate.p):
         return PairedTest(*found, undefined="the difference is the same in every setting")
-    low, high = (end / POINTS for end in estimate.interval())
+    low, high = estimate.low / POINTS, estimate.high / POINTS
     return PairedTest(*found, low, high, estimate.value / estimate.se, len(gaps) - 1, estimate.p)

@@ -33,7 +33,7 @@ def varied(sweep: ScoredSweep) -> dict[str, str]:
 
 
 def chance(value: float) -> str:
-    return "–" if math.isnan(value) else chance_text({"chance": value})
+    return "–" if math.isnan(value) else chance_text(value)
 
 
 def span(values: pd.Series, style: str = ".2f") -> str:

@@ -29,7 +29,13 @@ class World:
         chances = self.chances(ease, self.lists * self.per_list, rng)
         person, item = np.indices(chances.shape).reshape(2, -1)
         correct = (rng.random(chances.shape) < chances).ravel().astype(float)
-        trials = {"participant": person, "list": person % self.lists, "item": item, "correct": correct}
+        trials = {
+            "participant": person,
+            "list": person % self.lists,
+            "item": item,
+            "unit": item,
+            "value": correct,
+        }
         return pd.DataFrame(trials)[person % self.lists == item % self.lists], ease
 
     @cache  # noqa: B019

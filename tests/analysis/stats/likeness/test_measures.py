@@ -11,7 +11,8 @@ from statsmodels.stats.multitest import multipletests
 from analysis.stats.bootstrap import Bootstrap
 from analysis.stats.ceiling import noise_ceiling
 from analysis.stats.consistency import HumanAnswers, error_consistency, human_consistency
-from analysis.stats.likeness import HumanItemMeans, holm, partial_correlation, steiger_error
+from analysis.stats.estimate import holm
+from analysis.stats.likeness import HumanItemMeans, partial_correlation, steiger_error
 from tests.analysis.stats.likeness.crowds import World, binary_model, graded_model
 
 
@@ -22,7 +23,7 @@ def rng():
 
 def test_reliability_is_cronbachs_alpha_when_everyone_answers_everything(rng):
     trials, _ = World(lists=1, per_list=20).study(rng)
-    alpha, _ = pingouin.cronbach_alpha(trials.pivot(index="item", columns="participant", values="correct"))
+    alpha, _ = pingouin.cronbach_alpha(trials.pivot(index="item", columns="participant", values="value"))
     found = noise_ceiling(trials, rng)
     assert found.reliability == pytest.approx(alpha, abs=0.01)
     assert found.ceiling == pytest.approx(np.sqrt(alpha), abs=0.01)
@@ -35,8 +36,8 @@ def test_people_are_split_within_their_list(rng):
 
 
 def test_ceiling_is_undefined_when_people_disagree(rng):
-    trials = pd.DataFrame({"participant": [0] * 6 + [1] * 6, "item": [*range(6)] * 2})
-    found = noise_ceiling(trials.assign(correct=[1, 1, 1, 0, 0, 0, 0, 0, 1, 1, 1, 1]), rng)
+    trials = pd.DataFrame({"participant": [0] * 6 + [1] * 6, "unit": [*range(6)] * 2})
+    found = noise_ceiling(trials.assign(value=[1, 1, 1, 0, 0, 0, 0, 0, 1, 1, 1, 1]), rng)
     assert found.reliability < 0
     assert np.isnan(found.ceiling)
     assert "do not agree" in found.undefined
@@ -48,7 +49,7 @@ def test_a_key_that_people_voted_on_gives_no_false_ceiling(rng):
     majority = votes.sum(axis=0)
     correct = (votes == (majority > 3)) & (majority != 3)
     person, item = np.indices(votes.shape).reshape(2, -1)
-    trials = pd.DataFrame({"participant": person, "item": item, "correct": correct.ravel() * 1.0})
+    trials = pd.DataFrame({"participant": person, "unit": item, "value": correct.ravel() * 1.0})
     assert noise_ceiling(trials, rng, 25).reliability > 0.5
     assert abs(noise_ceiling(trials.assign(vote=votes.ravel().astype(str)), rng, 25).reliability) < 0.1
 
@@ -56,10 +57,10 @@ def test_a_key_that_people_voted_on_gives_no_false_ceiling(rng):
 def test_r_keeps_its_sign_and_its_ceiling_is_on_the_covered_items(rng):
     trials, ease = World(per_list=30).study(rng)
     means, at = HumanItemMeans(trials, 1), np.abs(ease) < 0.6
-    human = trials.groupby("item")["correct"].mean().to_numpy()
+    human = trials.groupby("item")["value"].mean().to_numpy()
     found = means.correlation(np.where(at, -ease, np.nan))
-    assert (found.r, found.n) == (pytest.approx(stats.pearsonr(-ease[at], human[at])[0]), at.sum())
-    assert found.r < 0
+    assert (found.value, found.n) == (pytest.approx(stats.pearsonr(-ease[at], human[at])[0]), at.sum())
+    assert found.value < 0
     assert means.ceiling(at).value < means.ceiling(means.everywhere).value - 0.1
 
 
@@ -75,9 +76,9 @@ def test_difference_is_on_shared_items(rng):
     means, first, second = HumanItemMeans(trials, 1), ease.copy(), graded_model(ease, rng)
     first[:10] = second[-5:] = np.nan
     one, other = (stats.pearsonr(x[10:-5], means.bootstrap.human[10:-5])[0] for x in (first, second))
-    found = means.difference(first, second)
-    assert (found.n, found.difference.value) == (45, pytest.approx(one - other))
-    assert means.difference(first, first).p == 1
+    *_, found = means.difference(first, second)
+    assert (found.n, found.value) == (45, pytest.approx(one - other))
+    assert means.difference(first, first)[2].p == 1
 
 
 def test_steigers_own_example():
@@ -98,27 +99,29 @@ def test_partial_correlation_is_pingouins(rng):
     covariates = pd.get_dummies(np.arange(60) % 4, prefix="domain").assign(zipf=graded_model(ease, rng)) * 1.0
     found, _ = partial_correlation(means, ease, sparse.csr_array(covariates.assign(one=1.0).to_numpy()))
     table = covariates.assign(x=ease, y=means.bootstrap.human)
-    assert found.r == pytest.approx(pingouin.partial_corr(table, "x", "y", list(covariates)[1:])["r"].item())
+    assert found.value == pytest.approx(
+        pingouin.partial_corr(table, "x", "y", list(covariates)[1:])["r"].item()
+    )
 
 
 def test_kappas_are_statsmodels(rng):
     trials, ease = World().study(rng)
     model, uneven = binary_model(ease, rng), trials.sample(frac=0.8, random_state=1)
-    expected = cohens_kappa(pd.crosstab(uneven["correct"].to_numpy(), model[uneven["item"]]).to_numpy()).kappa
+    expected = cohens_kappa(pd.crosstab(uneven["value"].to_numpy(), model[uneven["item"]]).to_numpy()).kappa
     assert error_consistency(Bootstrap(uneven, rng), model).value == pytest.approx(expected)
     between = human_consistency(Bootstrap(trials, rng), np.ones(60, bool))
     assert between.value == pytest.approx(
-        fleiss_kappa(pd.crosstab(trials["item"], trials["correct"]).to_numpy())
+        fleiss_kappa(pd.crosstab(trials["item"], trials["value"]).to_numpy())
     )
 
 
 def test_overlap_worked_by_hand(rng):
     given = pd.Series(["key", "cat", "cat", "dog", "key", "key", "dog", ""])
-    trials = pd.DataFrame({"participant": [*range(4)] * 2, "item": [*"aaaabbbb"], "correct": given == "key"})
+    trials = pd.DataFrame({"participant": [*range(4)] * 2, "item": [*"aaaabbbb"], "value": given == "key"})
     ensemble = pd.DataFrame(
-        {"item": [*"aabbc"], "given": ["cat", "key", "emu", "", "key"], "correct": [0, 1, 0, 0, 1]}
+        {"unit": [*"aabbc"], "given": ["cat", "key", "emu", "", "key"], "value": [0, 1, 0, 0, 1]}
     )
-    found = HumanAnswers(Bootstrap(trials, rng), given).overlap(ensemble)
+    found = HumanAnswers(Bootstrap(trials.assign(unit=trials["item"]), rng), given).overlap(ensemble)
     assert found["same_answer"] == pytest.approx((0.5 + 2 * 0.5) / 8)
     assert found["same_answer_people"] == pytest.approx(4 / 24)
     assert found["same_answer_chance"] == pytest.approx((3 / 8 + 2 / 8) / 4)

@@ -32,7 +32,7 @@ def studies():
         means, row = HumanItemMeans(trials, seed, splits=25), {}
         for model, truth in truths.items():
             found = means.correlation(model(ease, rng))
-            row |= {model.__name__: covers(found, truth), f"{model.__name__} error": found.r - truth}
+            row |= {model.__name__: covers(found, truth), f"{model.__name__} error": found.value - truth}
         top = means.ceiling(means.everywhere)
         share = means.share_of_ceiling(graded_model(ease, rng))
         design = sparse.csr_array(np.column_stack([np.ones(len(ease)), ease, ease**2, ease**3]))
@@ -43,8 +43,8 @@ def studies():
             "kappa": covers(error_consistency(means.bootstrap, binary_model(ease, rng)), kappa),
             "no kappa": covers(error_consistency(means.bootstrap, unrelated_model(ease, rng)), 0),
             "no partial": covers(partial_correlation(means, graded_model(ease, rng), design)[0], 0),
-            "no difference": means.difference(binary_model(ease, rng), binary_model(ease, rng)).p >= 0.05,
-            "power": means.difference(ease, unrelated_model(ease, rng)).p < 0.05,
+            "no difference": means.difference(binary_model(ease, rng), binary_model(ease, rng))[2].p >= 0.05,
+            "power": means.difference(ease, unrelated_model(ease, rng))[2].p < 0.05,
         }
         rows.append(row)
     return pd.DataFrame(rows).mean()
@@ -85,6 +85,6 @@ def test_few_unlike_people_widen_the_interval():
         trials, ease = world.study(rng)
         found = HumanItemMeans(trials, seed).correlation(graded_model(ease, rng))
         ours.append(covers(found, truth))
-        fishers.append(abs(np.arctanh(found.r) - np.arctanh(truth)) < 1.96 / np.sqrt(world.items - 3))
+        fishers.append(abs(np.arctanh(found.value) - np.arctanh(truth)) < 1.96 / np.sqrt(world.items - 3))
     assert np.mean(fishers) < 0.8
     assert np.mean(ours) >= 0.87

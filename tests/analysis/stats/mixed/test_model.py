@@ -11,7 +11,7 @@ from statsmodels.stats.multitest import multipletests
 from analysis.chapters.mixed.sentences import finding
 from analysis.stats.mixed import laplace
 from analysis.stats.mixed.design import NoFit, Specification, build_design
-from analysis.stats.mixed.model import fit_mixed
+from analysis.stats.mixed.model import LOG_TIME, LOGISTIC, fit_mixed
 from benchmarks.mixed import DOMAIN_MODEL, beside_glmer, planted_trials
 
 SLOPES = {"participant": [("condition",)], "item": [("age",)]}
@@ -20,7 +20,9 @@ BY_SOURCE = Specification([("condition",), ("source",), ("condition", "source")]
 
 
 def fit(trials, specification=DOMAIN_MODEL, outcome="correct", tests=True):
-    return fit_mixed(build_design(trials, outcome, specification), outcome == "correct", tests)
+    return fit_mixed(
+        build_design(trials, outcome, specification), LOGISTIC if outcome == "correct" else LOG_TIME, tests
+    )
 
 
 def assert_matches(found, estimates, errors, log_likelihood, deviations):
@@ -98,7 +100,7 @@ def test_a_covariates_unit_changes_only_its_coefficient():
 def test_contrasts_average_over_an_interaction_whatever_the_reference():
     trials = planted_trials(20)
     first, second = (
-        fit_mixed(build_design(trials, "log_rt", BY_SOURCE, order), False).contrasts.loc[0]
+        fit_mixed(build_design(trials, "log_rt", BY_SOURCE, order), LOG_TIME).contrasts.loc[0]
         for order in ("a", "d")
     )
     assert (first["estimate"], first["se"]) == pytest.approx((second["estimate"], second["se"]), abs=1e-4)

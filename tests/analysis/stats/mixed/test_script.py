@@ -3,7 +3,7 @@ import pytest
 
 from analysis.chapters.mixed.script import refit_files
 from analysis.stats.mixed.design import Specification, build_design
-from analysis.stats.mixed.model import fit_mixed
+from analysis.stats.mixed.model import LOG_TIME, LOGISTIC, fit_mixed
 from benchmarks.mixed import planted_trials
 from stimuli.support.files import write_text
 
@@ -29,7 +29,7 @@ def test_r_refits_the_same_model_whatever_the_names(rscript, tmp_path, outcome, 
 
     log_likelihood, count, *numbers = map(float, rscript(tmp_path, "refit.R").split())
     estimates, errors = np.reshape(numbers, (2, -1))
-    fit = fit_mixed(design, binary, tests=False)
+    fit = fit_mixed(design, LOGISTIC if binary else LOG_TIME, tests=False)
     assert not (tmp_path / "ran").exists()
     assert (count, log_likelihood) == (len(trials), pytest.approx(fit.log_likelihood, abs=0.01))
     assert list(fit.terms["estimate"]) == pytest.approx(estimates, abs=0.002)

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from analysis.predictors import ModelRun
+from models.base import Predictions
 from models.skipgram.settings import SkipGramSettings
 
 METHODS = ("baseline", "offset", "multiplication")
@@ -55,4 +55,4 @@ def planted_sweep(kind, grid, items, solved, lacking=0, skipped=(), epochs=1):
         "predictions_sha256": "0",
     }
     predictions = answers[answers["setting"] == best].drop(columns="setting")
-    return ModelRun(kind, "vectors", predictions, provenance, {"settings": settings, "answers": answers})
+    return Predictions(kind, "vectors", predictions, provenance, {"settings": settings, "answers": answers})

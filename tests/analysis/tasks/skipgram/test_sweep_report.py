@@ -2,11 +2,11 @@
 
 import pytest
 
-from analysis.dataset import find
+from analysis.dataset import build_dataset
 from analysis.people import nobody
 from analysis.report.blocks import Table
 from analysis.settings import AnalysisSettings
-from analysis.tasks.analogy.skipgram.chapter import skipgram_part
+from analysis.tasks.analogy.skipgram.chapter import skipgram_chapter
 from analysis.tasks.analogy.skipgram.paper import TABLE_2
 from stimuli.study import Study
 from stimuli.support.files import file_stem
@@ -92,8 +92,8 @@ def test_the_papers_values_stay_away_from_another_design(folder, own):
         planted_sweep("contexts", grids[0], items, lambda _: (1, 2, 3), epochs=epochs),
         planted_sweep("corpus size", grids[1], twelve, lambda _: (1, 2, 3), epochs=epochs),
     ]
-    dataset = find(study, AnalysisSettings(), "", nobody(study), items, runs, {}, [], {})
-    blocks = [block for section in skipgram_part(dataset).sections for block in section.blocks]
+    dataset = build_dataset(study, AnalysisSettings(), "", nobody(study), items, runs, {}, [], {})
+    blocks = [block for section in skipgram_chapter(dataset).sections for block in section.blocks]
     columns = {column for block in blocks if isinstance(block, Table) for column in block.shown}
     papers = {"paper", "paper's O", "paper's mean", "paper's best", "paper's text"}
     assert columns & papers == (papers if own == "nothing" else set())

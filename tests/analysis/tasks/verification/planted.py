@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from analysis.predictors import ModelRun
+from models.base import Predictions
 from stimuli.tasks.verification.quantifiers import PAPER
 
 NAMES = [quantifier.name for quantifier in PAPER]
@@ -34,7 +34,9 @@ def planted_run(design="balanced", size=12, last=3001, gap=0.0, slope=0.0, rise=
     provenance = {"design": design, "balanced": design != "paper", "testing": ["only", "all"], "chance": 0.5}
     predictions = pd.DataFrame() if items is None else _answers(baselines, items, random)
     tables = {"curves": curves, "baselines": baselines}
-    return ModelRun(f"LSTM {design}", "lstm", predictions, provenance | {"predictions_sha256": "0"}, tables)
+    return Predictions(
+        f"LSTM {design}", "lstm", predictions, provenance | {"predictions_sha256": "0"}, tables
+    )
 
 
 def _answers(baselines, items, random):

@@ -1,0 +1,207 @@
+"""Each model's score and its correlation with people's, overall and by kind of item."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from analysis.dataset import Dataset, item_factors, levels_of
+from analysis.predictors import ScoredPredictions, chance_text
+from analysis.report.blocks import Block, Chapter, Picture, Section, Table, Text
+from analysis.report.figures import panels, scatter
+from analysis.stats.correlation import r_text
+from analysis.stats.estimate import Estimate
+from stimuli.support.prose import joined, plural
+
+MAX_METHOD_LINES = 6
+MAX_PANELS, PANELS_IN_A_ROW = 6, 2
+
+
+def scores_chapter(dataset: Dataset) -> Chapter:
+    records = [_record(model, dataset) for model in dataset.scored]
+    missing = [{"model": name, "reason": reason} for name, reason in dataset.missing.items()]
+    chapter = Chapter(
+        summary={"models": records, "missing_models": missing},
+        methods={"models": _coverage(dataset), "analysis": _correlated(dataset)},
+    )
+    if dataset.left_to_the_task:
+        return chapter
+    blocks = [_table(dataset, records), *_caveats(dataset), *_against_people(dataset)] if records else []
+    return replace(
+        chapter,
+        sections=[Section("Models' scores", blocks), Section("By kind of item", _by_factor(dataset))],
+        terminal=[] if dataset.pooling_warning else _terminal(dataset),
+    )
+
+
+def pooled(table: Table, dataset: Dataset) -> Table:
+    """A table over all test items is folded away, under a warning, where that mixes unlike things."""
+    warning = dataset.pooling_warning
+    return replace(table, caption=f"{table.caption} {warning}", folded=True) if warning else table
+
+
+def _record(model: ScoredPredictions, dataset: Dataset) -> dict[str, Any]:
+    binary, mean = dataset.measure.binary, model.scores.mean()
+    marked = binary and model.responds
+    record = {
+        "model": model.run.name,
+        "kind": model.run.kind,
+        "method": model.method,
+        "items": len(dataset.items),
+        "covered": len(model.item_scores),
+        "correct": round(model.scores.sum(), 9) if marked else None,
+        "accuracy": mean if marked else None,
+        "human_accuracy": model.human_mean if binary else None,
+        **({} if binary else {"mean": mean, "human_mean": model.human_mean}),
+        "chance": model.run.provenance.get("chance"),
+    }
+    for name, found in (("r", model.by_unit), ("r_domain_pair", model.by_group)):
+        interval = None if found.undefined else [found.low, found.high]
+        record |= {name: found.value, f"{name}_n": found.n, f"{name}_ci": interval, f"{name}_p": found.p}
+    return record
+
+
+def _interval(found: Estimate) -> str:
+    return f"undefined, n = {found.n}: {found.undefined}" if found.undefined else f"{found}, n = {found.n}"
+
+
+def _table(dataset: Dataset, records: list[dict[str, Any]]) -> Table:
+    task, measure = dataset.study.task, dataset.measure
+    what = measure.name if measure.binary else f"mean {measure.name}"
+    by_group = any(model.by_group.n for model in dataset.scored)
+    rows = []
+    for model in dataset.scored:
+        row: dict[str, Any] = {"model": model.run.name, "method": model.method}
+        row["covered"] = f"{len(model.item_scores):,} of {len(dataset.items):,}"
+        row[what] = model.scores.mean() if model.responds else math.nan
+        if measure.binary:
+            row["chance"] = chance_text(model.run.provenance.get("chance"))
+        if dataset.answered:
+            row |= {"people": model.human_mean, f"r by {task.unit}": _interval(model.by_unit)}
+            row |= {f"r by {task.group_name}": _interval(model.by_group)} if by_group else {}
+        rows.append(row)
+    data = pd.DataFrame(records)
+    for name in ("r", "r_domain_pair"):
+        data[[f"{name}_low", f"{name}_high"]] = [ends or [None, None] for ends in data.pop(f"{name}_ci")]
+    caption = f"Each model's {what} on the test items that it covers"
+    if dataset.answered:
+        caption += (
+            ", people's on the same items, and Pearson's correlation between the two, with a 95% interval by "
+            "Fisher's z"
+        )
+    caption += "."
+    if len(dataset.models) < len(dataset.scored):
+        caption += " A model that gives numbers but no response has a row for each column of them."
+    if any(run.is_skipgram_sweep for run in dataset.runs):
+        caption += " A sweep stands here by its best setting. Its own section counts every item."
+    return pooled(Table("models", caption, data, pd.DataFrame(rows), grouped=True), dataset)
+
+
+def _caveats(dataset: Dataset) -> list[Block]:
+    """On a researcher's own models. The others' stand in their own sections."""
+    runs = [run for run in dataset.runs if run.kind == "own"]
+    return [Text(f"{run.name}: {text}", "note") for run in runs for text in run.provenance.get("caveats", [])]
+
+
+def _against_people(dataset: Dataset) -> list[Block]:
+    """Numbers are plotted here. Right and wrong answers say more in a task's own figures."""
+    measure, unit = dataset.measure, dataset.study.task.unit
+    models = [
+        one for one in dataset.scored if not (one.by_unit.undefined or (measure.binary and one.responds))
+    ]
+
+    def draw() -> Figure:
+        shown = models[:MAX_PANELS]
+        figure, panes = panels(math.ceil(len(shown) / PANELS_IN_A_ROW), min(len(shown), PANELS_IN_A_ROW))
+        for axes, model in zip(panes, shown, strict=False):
+            labels = (
+                f"model's {measure.name}" if model.responds else model.method,
+                f"people's {measure.name}",
+            )
+            title = f"{model.label}\n{r_text(model.by_unit)}"
+            scatter(axes, model.scores, dataset.human, title, labels, measure.limits, model.responds)
+        for unused in panes[len(shown) :]:
+            unused.set_axis_off()
+        return figure
+
+    caption = f"Each model against people's mean {measure.name}, {unit} by {unit}."
+    caption += f" The first {MAX_PANELS} are shown." if len(models) > MAX_PANELS else ""
+    return [Picture("models", f"{caption} {dataset.pooling_warning}".strip(), draw)] if models else []
+
+
+def _by_factor(dataset: Dataset) -> list[Block]:
+    items, study = dataset.items, dataset.study
+    tables = {
+        factor: dataset.means_by(factor).reindex(levels_of(items, factor, study))
+        for factor in item_factors(items, study)
+        if factor not in study.task.unlisted_factors(items)
+    }
+    if not tables:
+        return []
+    table = pd.concat(tables, names=["factor", "level"]).reset_index()
+    main = dataset.main_models
+    caption = (
+        f"Mean item {dataset.measure.name} in each group of items, for a model over those that it covers."
+    )
+    if dataset.measure.binary:
+        chances = [f"People, majority baseline {dataset.majority:.2f}"] if dataset.answered else []
+        chances += [f"{one.run.name}, chance {chance_text(one.run.provenance.get('chance'))}" for one in main]
+        caption += f" {'; '.join(chances)}." if chances else ""
+    # One column a model keeps the page readable; the file has every method.
+    columns = ["people", *(model.label for model in main)]
+    if not dataset.answered:  # Then there is room for coverage and, for a single model, all its methods.
+        listed = dataset.models if len(main) == 1 else main
+        columns = list(
+            dict.fromkeys(name for one in listed for name in (f"{one.run.name}: covered", one.label))
+        )
+    shown = table[["factor", "level", "items", *columns]].assign(factor=table["factor"].str.replace("_", " "))
+    return [Table("by_factor", f"{caption} {dataset.pooling_warning}".strip(), table, shown, grouped=True)]
+
+
+def _terminal(dataset: Dataset) -> list[str]:
+    task, measure = dataset.study.task, dataset.measure
+    lines, main = [""] if dataset.runs else [], [model.label for model in dataset.main_models]
+    for run in dataset.runs:
+        models = [model for model in dataset.scored if model.run is run]
+        covered = len(models[0].item_scores) if models else 0
+        lines.append(
+            f"{run.name}{', best setting' * run.is_skipgram_sweep}: covers {covered:,} of "
+            f"{plural(len(dataset.items), 'test item')}"
+            + f"; chance {chance_text(run.provenance.get('chance'))}"
+            * measure.binary
+        )
+        for model in models if covered else ():
+            if len(dataset.scored) > MAX_METHOD_LINES and model.responds and model.label not in main:
+                continue
+            mean = model.scores.mean()
+            parts = [f"{measure.name} {'undefined' if math.isnan(mean) else f'{mean:.2f}'}"] * model.responds
+            parts += [f"by {task.unit} {r_text(model.by_unit)}"] * dataset.answered
+            parts += [f"by {task.group_name} {r_text(model.by_group)}"] * bool(model.by_group.n)
+            lines.append(f"  {model.method:<14} " + "   ".join(parts))
+    return lines
+
+
+def _coverage(dataset: Dataset) -> list[str]:
+    sentences = []
+    if covered := [f"{len(model.item_scores):,} for {model.run.name}" for model in dataset.main_models]:
+        sentences.append(
+            f"Each model was scored{' in the same way' if dataset.answered else ''} on as many of the "
+            f"{plural(len(dataset.items), 'test item')} as it could answer: {joined(covered)}."
+        )
+    if values := [f"{one.method} from {one.run.name}" for one in dataset.scored if not one.responds]:
+        sentences.append(f"We took {joined(values)} as {'predictors' if len(values) > 1 else 'a predictor'}.")
+    return sentences + ([f"We could not run {joined(dataset.missing)}."] if dataset.missing else [])
+
+
+def _correlated(dataset: Dataset) -> list[str]:
+    task = dataset.study.task
+    if all(model.by_unit.undefined for model in dataset.scored):
+        return []
+    by_group = any(not model.by_group.undefined for model in dataset.scored)
+    by = task.unit + f" and by {task.group_name}" * by_group
+    return [
+        f"People's and models' scores were correlated by {by} "
+        "(Pearson's r, with 95% intervals from Fisher's z)."
+    ]
