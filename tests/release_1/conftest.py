@@ -1,0 +1,34 @@
+from itertools import count
+
+import pytest
+from matplotlib.figure import Figure
+
+from tests.release_1.kept import files_in
+
+
+@pytest.fixture(autouse=True)
+def _no_token(monkeypatch):
+    """Without one, the Prolific commands only print."""
+    monkeypatch.delenv("PROLIFIC_TOKEN", raising=False)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _blank_figures():
+    """Rendering is half of what `compare` costs, and nothing here looks at a figure."""
+    save = Figure.savefig
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Figure, "savefig", lambda _, *to, **how: save(Figure((0.1, 0.1)), *to, **how))
+        yield
+
+
+@pytest.fixture
+def export(yoked, tmp_path):
+    """The files of `yoked export`, by name."""
+    numbers = count()
+
+    def run(folder, *flags):
+        out = tmp_path / f"export-{next(numbers)}"
+        yoked("export", folder, "--out", out, *flags)
+        return files_in(out)
+
+    return run

@@ -1,0 +1,1 @@
+var psiTurk = new PsiTurk(uniqueId, adServerLoc, mode);
