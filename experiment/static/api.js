@@ -7,6 +7,7 @@ const LONGEST_PAUSE_MS = 8000;
 
 class Refusal extends Error {}
 
+/** @param {string} route @param {object} message @returns {Promise<Session | Ending>} */
 export async function post(route, message) {
   for (let pause = 400; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
     try {
@@ -25,6 +26,7 @@ export async function post(route, message) {
   }
 }
 
+/** @param {string} route @param {object} message */
 async function attempt(route, message) {
   const abort = new AbortController();
   const timer = setTimeout(() => abort.abort(), TIMEOUT_MS);

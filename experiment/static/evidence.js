@@ -1,6 +1,6 @@
 // What the participant did during a trial, for the quality flags.
 
-let seen = {};
+let seen = { keystrokes: 0, pasted: false, left_tab: false };
 
 export function startWatching() {
   seen = { keystrokes: 0, pasted: false, left_tab: document.hidden };
@@ -13,7 +13,9 @@ export function noteInterruption() {
   seen.left_tab = true;
 }
 
-const onText = (type, handler) => addEventListener(type, (event) => event.target.type === "text" && handler(event), true);
+/** @type {<K extends keyof WindowEventMap>(type: K, handler: (event: WindowEventMap[K]) => void) => void} */
+const onText = (type, handler) =>
+  addEventListener(type, (event) => /** @type {HTMLInputElement} */ (event.target).type === "text" && handler(event), true);
 
 onText("keydown", (event) => (seen.keystrokes += event.isTrusted && event.key !== "Enter" ? 1 : 0));
 // Phone keyboards and input methods often compose words without key events.

@@ -4,21 +4,24 @@ import { isPreview, query, recruiterId, setup } from "./setup.js";
 
 const prefix = `yoked ${setup.study} ${JSON.stringify([recruiterId, query.preview ?? null])} `;
 // Holds whatever the browser's storage refused, so that the study still works until the page closes.
+/** @type {Map<string, Json>} */
 const fallback = new Map();
 
 function storage() {
   return isPreview ? sessionStorage : localStorage;
 }
 
+/** @param {string} name @returns {Json | undefined} */
 export function recall(name) {
   if (fallback.has(name)) return fallback.get(name);
   try {
-    return JSON.parse(storage().getItem(prefix + name));
+    return JSON.parse(storage().getItem(prefix + name) ?? "null");
   } catch {
     return null;
   }
 }
 
+/** @param {string} name @param {Json} value */
 export function remember(name, value) {
   try {
     storage().setItem(prefix + name, JSON.stringify(value));
@@ -28,7 +31,7 @@ export function remember(name, value) {
   }
 }
 
-export function forget(name) {
+export function forget(/** @type {string} */ name) {
   fallback.delete(name);
   try {
     storage().removeItem(prefix + name);
@@ -38,6 +41,7 @@ export function forget(name) {
 }
 
 export function names() {
+  /** @type {string[]} */
   let stored = [];
   try {
     stored = Object.keys(storage()).filter((key) => key.startsWith(prefix));

@@ -11,26 +11,27 @@ let sending = Promise.resolve();
 export class Withdrawn extends Error {}
 
 const entries = () => names().filter((name) => /^(trial|answer) /.test(name));
-const waiting = () => entries().filter((name) => ![SENT, null].includes(recall(name)));
+const waiting = () => entries().filter((name) => (recall(name) ?? SENT) !== SENT);
 
-export const hasTrial = (position) => recall(`trial ${position}`) !== null;
-export const hasAnswer = (question) => recall(`answer ${question}`) !== null;
+export const hasTrial = (/** @type {number} */ position) => recall(`trial ${position}`) !== null;
+export const hasAnswer = (/** @type {string} */ question) => recall(`answer ${question}`) !== null;
 export const isEmpty = () => waiting().length === 0;
 
 /** Whether this trial's time-limited stimulus has been shown. */
-export const hasLooked = (position) => recall(`look ${position}`) !== null;
-export const addLook = (position) => remember(`look ${position}`, true);
+export const hasLooked = (/** @type {number} */ position) => recall(`look ${position}`) !== null;
+export const addLook = (/** @type {number} */ position) => remember(`look ${position}`, true);
 
-export function addTrial(trial) {
+export function addTrial(/** @type {JsonObject & { position: number }} */ trial) {
   if (!hasTrial(trial.position)) remember(`trial ${trial.position}`, { trial });
 }
 
+/** @param {string} question @param {string} answer */
 export function addAnswer(question, answer) {
   if (!hasAnswer(question)) remember(`answer ${question}`, { question, answer });
 }
 
 /** Takes the server's word for what it holds. Anything else marked as sent will be asked again. */
-export function reconcile(session) {
+export function reconcile(/** @type {Session} */ session) {
   const stored = new Set([...session.saved.map((at) => `trial ${at}`), ...session.answered.map((name) => `answer ${name}`)]);
   for (const name of entries()) if (recall(name) === SENT && !stored.has(name)) forget(name);
   for (const name of stored) remember(name, SENT);
@@ -48,7 +49,7 @@ export function flush() {
 
 async function send() {
   for (let batch; (batch = waiting().slice(0, BATCH)).length; ) {
-    const values = batch.map(recall);
+    const values = /** @type {JsonObject[]} */ (batch.map(recall));
     const reply = await post("save", {
       trials: values.filter((value) => value?.trial).map((value) => value.trial),
       answers: Object.fromEntries(values.filter((value) => value?.question).map((value) => [value.question, value.answer])),

@@ -7,35 +7,37 @@ const REDIRECT_MS = 20000;
 
 /** Moves the keyboard, and a screen reader, to the top of what is new. */
 export function focusHeading() {
-  const heading = document.querySelector("#screen h1") ?? document.getElementById("screen");
+  const heading = /** @type {HTMLElement} */ (document.querySelector("#screen h1") ?? document.getElementById("screen"));
   heading.tabIndex = -1;
   heading.focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 
 export function focusButton() {
-  const button = document.querySelector("#screen .jspsych-btn");
+  const button = /** @type {HTMLElement} */ (document.querySelector("#screen .jspsych-btn"));
   button.focus();
   return button;
 }
 
-export function page(content, choices = [wording.next]) {
+export function page(/** @type {Markup | string} */ content, choices = [wording.next]) {
   return {
     type: jsPsychHtmlButtonResponse,
     stimulus: String(content),
     choices,
     button_layout: "flex",
+    /** @type {ButtonPage["button_html"]} */
     button_html: (choice, at) => String(html`<button class="jspsych-btn ${at ? "secondary" : ""}">${choice}</button>`),
     on_load: focusHeading,
   };
 }
 
-export const message = (name) => html`<h1>${wording[`${name}_title`]}</h1><p>${wording[`${name}_text`]}</p>`;
+export const message = (/** @type {string} */ name) => html`<h1>${wording[`${name}_title`]}</h1><p>${wording[`${name}_text`]}</p>`;
 
 export const consentPage = () => page(trusted(setup.pages.consent), [wording.agree, wording.decline]);
-export const instructionsPage = (name) => page(trusted(setup.pages[name] ?? setup.pages.instructions));
-export const afterPractice = (trials) => page(message(trials[0].item.example ? "after_examples" : "start"));
+export const instructionsPage = (/** @type {string} */ name) => page(trusted(setup.pages[name] ?? setup.pages.instructions));
+export const afterPractice = (/** @type {Trial[]} */ trials) => page(message(trials[0].item.example ? "after_examples" : "start"));
 
+/** @param {Trial[]} trials @param {Trial} trial */
 export function trialHeading(trials, { position, item, practice }) {
   const peers = trials.filter((trial) => !trial.practice === !practice);
   const count = { number: peers.findIndex((trial) => trial.position === position) + 1, total: peers.length };
@@ -43,8 +45,9 @@ export function trialHeading(trials, { position, item, practice }) {
   return html`<h1>${fill(wording[`${stage}_heading`], count)}</h1>`;
 }
 
+/** @param {TaskScreen} task @param {Trial} trial @param {Markup} heading @param {boolean} right */
 export function feedback(task, { item, practice }, heading, right) {
-  const answer = html`<strong>${task.solution(practice.answer)}</strong>`;
+  const answer = html`<strong>${practice && task.solution(practice.answer)}</strong>`;
   return html`${heading}${task.prompt(item)}
     <div id="feedback" role="status">
       <p class="verdict ${right ? "right" : ""}">${right ? wording.right : wording.wrong}</p>
@@ -52,6 +55,7 @@ export function feedback(task, { item, practice }, heading, right) {
     </div>`;
 }
 
+/** @type {(questions: Question[], onAnswer: (name: string, answer: string) => void) => FormPage} */
 export function questionnaire(questions, onAnswer) {
   return {
     type: jsPsychSurveyHtmlForm,
@@ -64,7 +68,7 @@ export function questionnaire(questions, onAnswer) {
   };
 }
 
-function field({ name, text, choices, required }) {
+function field(/** @type {Question} */ { name, text, choices, required }) {
   const title = required ? text : html`${text} <small class="muted">${wording.optional}</small>`;
   const attributes = html`name="q-${name}" ${required ? "required" : ""}`;
   if (!choices.length) {
@@ -75,14 +79,14 @@ function field({ name, text, choices, required }) {
   return html`<fieldset class="question"><legend>${title}</legend>${options}</fieldset>`;
 }
 
-export function show(content) {
+export function show(/** @type {Markup} */ content) {
   const screen = document.getElementById("screen");
   screen.className = "";
-  screen.innerHTML = content;
+  screen.innerHTML = String(content);
   focusHeading();
 }
 
-export function endingContent({ state, code, return_url: url }) {
+export function endingContent(/** @type {Ending} */ { state, code, return_url: url }) {
   const finished = html`${trusted(setup.pages.debrief)}
     <p class="code">${wording.code_label} <strong id="code">${code}</strong></p><p>${wording.saved}</p>`;
   const label = setup.recruiter ? fill(wording.return_link, { recruiter: setup.recruiter }) : wording.next;
@@ -92,7 +96,7 @@ export function endingContent({ state, code, return_url: url }) {
 }
 
 /** Pay and credit depend on going back, so it happens by itself once there has been time to read. */
-export function returnSoon(url) {
+export function returnSoon(/** @type {string} */ url) {
   return setTimeout(() => {
     if (!document.querySelector("dialog[open]")) location.assign(url);
   }, REDIRECT_MS);

@@ -1,6 +1,6 @@
 // What the server and the link tell this page.
 
-export const setup = JSON.parse(document.getElementById("setup").textContent);
+export const setup = /** @type {Setup} */ (JSON.parse(document.getElementById("setup").textContent));
 export const wording = setup.wording;
 
 const known = [...setup.parameters, "preview", "assignmentId"].map((name) => name.toLowerCase());
@@ -13,7 +13,7 @@ export const isPreview = "preview" in query || query.assignmentId === "ASSIGNMEN
 export const recruiterId = Object.entries(query).find(([name]) => name.toLowerCase() === known[0])?.[1].trim() ?? "";
 
 /** Text that the server is sure to accept: no NUL, no half of a surrogate pair, and not too long. */
-export function storable(text, limit) {
+export function storable(/** @type {string} */ text, /** @type {number} */ limit) {
   const whole = new TextDecoder("utf-8", { ignoreBOM: true }).decode(new TextEncoder().encode(text));
   return [...whole.replaceAll("\0", "")].slice(0, limit).join("");
 }

@@ -14,10 +14,11 @@ import { isPreview, query, setup, storable, wording } from "./setup.js";
 const LARGEST_COUNT = 2 ** 31 - 1;
 const progress = document.getElementById("progress");
 const withdrawButton = document.getElementById("withdraw");
+/** @type {number | undefined} */
 let redirect;
 let stopped = false;
 
-function run(timeline) {
+function run(/** @type {Timeline} */ timeline) {
   document.getElementById("screen").replaceChildren(); // jsPsych adds to what is there.
   const jsPsych = initJsPsych({ display_element: "screen" });
   return jsPsych.run(timeline).then(() => jsPsych.data.get().last().values()[0]);
@@ -27,10 +28,12 @@ function send() {
   outbox.flush().catch(stop);
 }
 
-const folded = (text) => text.normalize("NFC").toUpperCase().toLowerCase().replace(/[’‘ʼ]/g, "'").trim().replace(/\s+/g, " ");
+const folded = (/** @type {string} */ text) =>
+  text.normalize("NFC").toUpperCase().toLowerCase().replace(/[’‘ʼ]/g, "'").trim().replace(/\s+/g, " ");
 
-function questions(when) {
+function questions(/** @type {Question["when"]} */ when) {
   const open = setup.questions.filter((question) => question.when === when && !outbox.hasAnswer(question.name));
+  /** @type {typeof outbox.addAnswer} */
   const save = (name, answer) => {
     outbox.addAnswer(name, answer);
     send();
@@ -38,14 +41,15 @@ function questions(when) {
   return open.length ? [questionnaire(open, save)] : [];
 }
 
+/** @param {TaskScreen} task @param {Trial[]} trials @param {Trial} trial */
 function trialNode(task, trials, trial) {
   const { position, item, practice } = trial;
   const heading = trialHeading(trials, trial);
   let response = "";
   const ask = {
-    ...task.trial(item, heading, { position, practice }),
+    ...task.trial(item, heading, trial),
     on_start: startWatching,
-    on_finish: (data) => {
+    on_finish: (/** @type {TrialData} */ data) => {
       response = storable(task.response(data), setup.limits.response);
       const { keystrokes, ...seen } = evidence();
       const rt = Math.min(Math.max(Math.round(data.rt), 0), LARGEST_COUNT);
@@ -53,10 +57,10 @@ function trialNode(task, trials, trial) {
       send();
     },
   };
-  const isRight = () => practice.accepted.map(folded).includes(folded(response));
+  const isRight = () => (practice?.accepted ?? []).map(folded).includes(folded(response));
   const verdict = { ...page(""), stimulus: () => String(feedback(task, trial, heading, isRight())), on_load: focusButton };
   return {
-    timeline: [...(task.before?.(item, heading, { position }) ?? []), ask, ...(practice && !item.example ? [verdict] : [])],
+    timeline: [...(task.before?.(item, heading, trial) ?? []), ask, ...(practice && !item.example ? [verdict] : [])],
     on_timeline_start: () => (progress.value = (position - 1) / trials.length),
     css_classes: "trial",
     // Asked at the last moment, since another tab may have answered it by then.
@@ -64,9 +68,11 @@ function trialNode(task, trials, trial) {
   };
 }
 
+/** @param {TaskScreen} task @param {Session} session */
 function timeline(task, { trials, instructions }) {
   const open = trials.filter((trial) => !outbox.hasTrial(trial.position));
-  const nodes = (practice) => open.filter((trial) => !trial.practice !== practice).map((trial) => trialNode(task, trials, trial));
+  const nodes = (/** @type {boolean} */ practice) =>
+    open.filter((trial) => !trial.practice !== practice).map((trial) => trialNode(task, trials, trial));
   const [practice, main] = [nodes(true), nodes(false)];
   return [
     ...questions("before"),
@@ -79,7 +85,7 @@ function timeline(task, { trials, instructions }) {
 }
 
 async function takePart() {
-  const task = await import(`./tasks/${setup.task}.js`);
+  const task = /** @type {TaskScreen} */ (await import(`./tasks/${setup.task}.js`));
   let session = await post("arrive", { query });
   if (session.state === "new") {
     // After a restore from an old backup, leftovers would be filed under another list's items.
@@ -91,10 +97,11 @@ async function takePart() {
   }
   // The server gives the code only when it holds every trial; otherwise it says which are missing.
   while (session.state === "active" && !stopped) {
-    outbox.reconcile(session);
+    const active = /** @type {Session} */ (session);
+    outbox.reconcile(active);
     send();
     progress.hidden = withdrawButton.hidden = false;
-    const screens = timeline(task, session);
+    const screens = timeline(task, active);
     if (screens.length) await run(screens);
     if (stopped) return;
     progress.value = 1;
@@ -105,7 +112,7 @@ async function takePart() {
   if (!stopped) end(session);
 }
 
-function end(session) {
+function end(/** @type {Ending} */ session) {
   clearTimeout(redirect);
   progress.hidden = true;
   withdrawButton.hidden = session.state !== "finished" || isPreview;
@@ -117,7 +124,7 @@ function end(session) {
   if (session.return_url) redirect = returnSoon(session.return_url);
 }
 
-function stop(error) {
+function stop(/** @type {unknown} */ error) {
   if (stopped) return;
   stopped = true;
   if (!(error instanceof outbox.Withdrawn)) console.error(error);

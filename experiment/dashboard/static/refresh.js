@@ -2,13 +2,15 @@
 // a selection and an opened list all stay where they are.
 
 const EVERY_MS = 10000;
-const updating = document.querySelector("#updating input");
+const updating = /** @type {HTMLInputElement} */ (document.querySelector("#updating input"));
 
+/** @param {ChildNode & { id?: string }} shown @param {typeof shown} fresh */
 const alike = (shown, fresh) => shown.nodeName === fresh.nodeName && shown.id === fresh.id;
 
+/** @param {Node} shown @param {Node} fresh */
 function patch(shown, fresh) {
-  if (shown.nodeType !== Node.ELEMENT_NODE) {
-    if (shown.data !== fresh.data) shown.data = fresh.data;
+  if (!(shown instanceof Element && fresh instanceof Element)) {
+    if (shown.nodeValue !== fresh.nodeValue) shown.nodeValue = fresh.nodeValue;
     return;
   }
   for (const name of new Set([...shown.getAttributeNames(), ...fresh.getAttributeNames()])) {
@@ -20,10 +22,10 @@ function patch(shown, fresh) {
   const wanted = new Set([...fresh.children].map((child) => child.id));
   for (const child of [...shown.children]) if (child.id && !wanted.has(child.id)) child.remove();
   // White space between elements is left alone: pairing it up would displace the elements around it.
-  const parts = (parent) => [...parent.childNodes].filter((node) => node.tagName || node.data.trim());
+  const parts = (/** @type {Node} */ parent) => [...parent.childNodes].filter((node) => node.nodeValue?.trim() !== "");
   const remaining = parts(shown);
   for (const node of parts(fresh)) {
-    if (remaining.length && alike(remaining[0], node)) patch(remaining.shift(), node);
+    if (remaining.length && alike(remaining[0], node)) patch(/** @type {Node} */ (remaining.shift()), node);
     else shown.insertBefore(node, remaining[0] ?? null);
   }
   for (const node of remaining) node.remove();
@@ -36,7 +38,11 @@ async function update() {
     if (response.type === "opaqueredirect") return "signed-out";
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (!page.getElementById("groups")) return "unreachable";
-    for (const shown of document.querySelectorAll("[data-live]")) patch(shown, page.getElementById(shown.id));
+    for (const shown of document.querySelectorAll("[data-live]")) {
+      const fresh = page.getElementById(shown.id);
+      if (!fresh) return "unreachable";
+      patch(shown, fresh);
+    }
     return "";
   } catch {
     return "unreachable";
@@ -49,7 +55,7 @@ async function refresh() {
   if (busy || document.hidden || !updating.checked) return;
   busy = true;
   const notice = await update();
-  for (const id of ["signed-out", "unreachable"]) document.getElementById(id).hidden = id !== notice;
+  for (const id of /** @type {const} */ (["signed-out", "unreachable"])) document.getElementById(id).hidden = id !== notice;
   busy = false;
 }
 

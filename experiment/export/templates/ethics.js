@@ -1,37 +1,42 @@
 // Draws every screen at once, with the functions that draw them one at a time for participants.
 
-import { html, trusted } from "./html.js";
+import { escaped, html, trusted } from "./html.js";
 import * as outbox from "./outbox.js";
 import * as screens from "./screens.js";
 import { setup, wording } from "./setup.js";
 
 // The screens name these plugins, which the pack never runs.
-globalThis.jsPsychHtmlButtonResponse = globalThis.jsPsychSurveyHtmlForm = null;
-const task = await import(`tasks/${setup.task}.js`);
+Object.assign(globalThis, { jsPsychHtmlButtonResponse: null, jsPsychSurveyHtmlForm: null });
+const task = /** @type {TaskScreen} */ (await import(`tasks/${setup.task}.js`));
 const { page, message } = screens;
+const { needsId, returns, sessions, items } = /** @type {PackSetup} */ (setup);
 
-function drawn(screen) {
-  if (screen.html) return html`${trusted(screen.html)}<button class="jspsych-btn">${trusted(screen.button_label)}</button>`;
+function drawn(/** @type {Page} */ screen) {
+  if (screen.html !== undefined) return html`${trusted(screen.html)}<button class="jspsych-btn">${trusted(screen.button_label)}</button>`;
   const stimulus = typeof screen.stimulus === "function" ? screen.stimulus() : screen.stimulus;
   const buttons = screen.choices.map((choice, at) => trusted(screen.button_html(choice, at)));
   return html`${trusted(stimulus)}<div class="jspsych-btn-group-flex">${buttons}</div>`;
 }
 
+/** @param {string} caption @param {Markup} content */
 const figure = (caption, content, style = "") =>
   html`<figure class="${style === "long" ? style : ""}"><figcaption>${caption}</figcaption>
     <div class="card ${style}" lang="${wording.language}" dir="${wording.direction}">${content}</div></figure>`;
+/** @param {string} title @param {Markup[]} figures */
 const group = (title, figures) => html`<h3>${title}</h3><div class="screens">${figures}</div>`;
 
-function questions(when) {
+function questions(/** @type {Question["when"]} */ when) {
   const asked = setup.questions.filter((question) => question.when === when);
-  return asked.length ? [figure(`Questions ${when} the trials`, drawn(screens.questionnaire(asked)), "long")] : [];
+  return asked.length ? [figure(`Questions ${when} the trials`, drawn(screens.questionnaire(asked, () => {})), "long")] : [];
 }
 
+/** @param {PackTrial[]} trials @param {PackTrial} trial */
 function trialFigures(trials, trial) {
   const { item, position, practice, kind } = trial;
   const heading = screens.trialHeading(trials, trial);
   const name = item.example ? "Example" : `${kind[0].toUpperCase()}${kind.slice(1)} trial`;
   const ask = task.trial(item, heading, trial);
+  /** @type {[when: string, content: Markup][]} */
   const shown = (task.before?.(item, heading, trial) ?? []).flatMap((node) => node.timeline).map((screen) => ["before the picture", drawn(screen)]);
   const limited = shown.length > 0;
   shown.push([limited ? `for ${item.display_ms} ms` : "", drawn(ask)]);
@@ -47,8 +52,8 @@ function trialFigures(trials, trial) {
   return shown.map(([when, content]) => figure(when ? `${name}, ${when}` : name, content, "trial"));
 }
 
-function session({ lists, instructions, trials }) {
-  const samples = (practice) =>
+function session(/** @type {PackSetup["sessions"][number]} */ { lists, instructions, trials }) {
+  const samples = (/** @type {boolean} */ practice) =>
     trials.filter((trial) => trial.sample && !trial.practice !== practice).flatMap((trial) => trialFigures(trials, trial));
   const practice = samples(true);
   return group(`The task, on list${lists.length > 1 ? "s" : ""} ${lists.join(", ")}`, [
@@ -59,13 +64,14 @@ function session({ lists, instructions, trials }) {
   ]);
 }
 
-function ending(caption, state, outcome, style) {
-  return figure(caption, screens.endingContent({ state, code: "XXXXXXXX", return_url: setup.returns[outcome] ? "#" : "" }), style);
+/** @param {string} caption @param {string} state */
+function ending(caption, state, outcome = "", style = "") {
+  return figure(caption, screens.endingContent({ state, code: "XXXXXXXX", return_url: returns[outcome] ? "#" : "" }), style);
 }
 
-document.getElementById("screens").innerHTML = html`${[
+document.getElementById("screens").innerHTML = escaped([
   group("Arriving", [figure("Consent", drawn(screens.consentPage()), "long"), ...questions("before")]),
-  ...setup.sessions.map(session),
+  ...sessions.map(session),
   group("Finishing", [
     ...questions("after"),
     ending("Debriefing, with a stand-in for the completion code", "finished", "done", "long"),
@@ -77,19 +83,20 @@ document.getElementById("screens").innerHTML = html`${[
     ending("When the study is full", "full", "full"),
     ending("When the study is paused", "paused", "full"),
     ending("When the person has already taken part", "taken"),
-    ...(setup.needsId ? [ending("When the link has no recruiter id", "bad_link")] : []),
+    ...(needsId ? [ending("When the link has no recruiter id", "bad_link")] : []),
     ending("After an error", "error"),
   ]),
-]}`;
+]);
 
-document.getElementById("items").innerHTML = html`${setup.items.map(
+document.getElementById("items").innerHTML = escaped(items.map(
   ({ item, kind, key, lists }) => html`<li><div lang="${wording.language}" dir="${wording.direction}">${task.prompt(item)}</div>
-    <small>${kind} · ${key || "no key"} · ${lists.length === setup.sessions.flatMap((one) => one.lists).length ? "every list" : `list ${lists.join(", ")}`}</small></li>`,
-)}`;
+    <small>${kind} · ${key || "no key"} · ${lists.length === sessions.flatMap((one) => one.lists).length ? "every list" : `list ${lists.join(", ")}`}</small></li>`,
+));
 
 for (const warning of document.querySelectorAll(".blank .warning")) warning.textContent = wording.blank_warning;
 // On the live page there is one picture at a time, so they all call their pattern by one name.
 document.querySelectorAll("svg pattern").forEach((pattern, at) => {
-  for (const shape of pattern.parentNode.querySelectorAll(`[fill="url(#${pattern.id})"]`)) shape.setAttribute("fill", `url(#pattern-${at})`);
+  const shapes = pattern.parentNode?.querySelectorAll(`[fill="url(#${pattern.id})"]`);
+  shapes?.forEach((shape) => shape.setAttribute("fill", `url(#pattern-${at})`));
   pattern.id = `pattern-${at}`;
 });

@@ -1,10 +1,13 @@
 // Steps through instruction pages, and logs each step as a trial.
+/* global $ */ /* exported runInstructions */
 
+/** @param {PsiTurkApi} psiTurk @param {string[]} templates @param {() => void} [done] */
 function runInstructions(psiTurk, templates, done) {
   let index = 0;
-  let shownAt;
-  const log = (details) => psiTurk.recordTrialData({ phase: "INSTRUCTIONS", ...details });
-  const leave = (action) => log({ template: templates[index], indexOf: index, action, viewTime: Date.now() - shownAt });
+  let shownAt = 0;
+  const log = (/** @type {JsonObject} */ details) => psiTurk.recordTrialData({ phase: "INSTRUCTIONS", ...details });
+  const leave = (/** @type {string} */ action) =>
+    log({ template: templates[index], indexOf: index, action, viewTime: Date.now() - shownAt });
 
   function show() {
     psiTurk.showPage(templates[index]);

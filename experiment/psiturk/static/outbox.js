@@ -1,4 +1,5 @@
 // Entries wait here, and in local storage, until the server says that it has stored them.
+/* exported Outbox */
 
 const BATCH_CHARACTERS = 500000;
 const MAX_ENTRY_BYTES = 8 * 2 ** 20 - 100;
@@ -10,7 +11,7 @@ const MESSAGES = {
   stranger: "Your answers cannot be saved. Please allow cookies for this site, and contact the researcher.",
 };
 
-function showNotice(name) {
+function showNotice(/** @type {keyof typeof MESSAGES | null} */ name) {
   document.getElementById("psiturk-notice")?.remove();
   if (!name) return;
   const notice = document.createElement("div");
@@ -24,10 +25,11 @@ function showNotice(name) {
 }
 
 /** Fetches until the server gives an answer that asking again would not change. */
-async function persistently(url, options = {}) {
+async function persistently(/** @type {string | URL} */ url, /** @type {RequestInit} */ options = {}) {
+  const size = typeof options.body === "string" ? options.body.length : 0;
   for (let failures = 0; ; failures++) {
     const abort = new AbortController();
-    const timer = setTimeout(() => abort.abort(), REQUEST_TIMEOUT_MS * (1 + (options.body?.length ?? 0) / 1e6));
+    const timer = setTimeout(() => abort.abort(), REQUEST_TIMEOUT_MS * (1 + size / 1e6));
     try {
       const reply = await fetch(url, { ...options, signal: abort.signal });
       const text = await reply.text();
@@ -45,27 +47,33 @@ async function persistently(url, options = {}) {
   }
 }
 
-const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+const pause = (/** @type {number} */ milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 /** Local storage may be full or forbidden; the queue in memory works without it. */
-function withStorage(use) {
+function withStorage(/** @type {(storage: Storage) => void} */ use) {
   try {
     use(localStorage);
   } catch {}
 }
 
 class Outbox {
+  /** @param {string} url @param {(entry: PsiTurkEntry, status: number) => void} onRefused */
   constructor(url, onRefused) {
     this.url = `${url}/entries`;
     this.onRefused = onRefused;
     this.prefix = `yoked:${url}:`;
     this.tab = Math.random().toString(36).slice(2);
     this.count = 0;
-    this.queue = new Map(); // JSON text by id.
+    /** @type {Map<string, string>} JSON text by id. */
+    this.queue = new Map();
+    /** @type {{ last: string, resolve: (value?: unknown) => void }[]} */
     this.waiting = [];
     this.sending = false;
+    /** @type {number | undefined} */
+    this.timer = undefined;
   }
 
+  /** @param {string} kind @param {string} json */
   add(kind, json) {
     const id = `${Date.now()}-${String(this.count++).padStart(9, "0")}-${this.tab}`;
     const text = `{"id":"${id}","kind":"${kind}","value":${json}}`;
@@ -88,7 +96,7 @@ class Outbox {
   /** Resolves once everything added so far has been dealt with. */
   stored() {
     if (!this.queue.size) return Promise.resolve();
-    const done = new Promise((resolve) => this.waiting.push({ last: [...this.queue.keys()].pop(), resolve }));
+    const done = new Promise((resolve) => this.waiting.push({ last: [...this.queue.keys()][this.queue.size - 1], resolve }));
     this.send();
     return done;
   }
@@ -99,7 +107,7 @@ class Outbox {
     if (batch.length) fetch(this.url, { ...this.request(batch), keepalive: true }).catch(() => {});
   }
 
-  batch(characters) {
+  batch(/** @type {number} */ characters) {
     const ids = [];
     for (const [id, text] of this.queue) {
       characters -= text.length;
@@ -109,7 +117,7 @@ class Outbox {
     return ids;
   }
 
-  request(ids) {
+  request(/** @type {string[]} */ ids) {
     const body = `{"entries":[${ids.map((id) => this.queue.get(id)).join(",")}]}`;
     return { method: "POST", headers: { "Content-Type": "application/json" }, body };
   }
@@ -124,13 +132,13 @@ class Outbox {
       const ids = this.batch(singly-- > 0 ? 0 : BATCH_CHARACTERS);
       const request = this.request(ids);
       const tooLarge = new Blob([request.body]).size > MAX_ENTRY_BYTES;
-      const { status, text } = tooLarge ? { status: 413 } : await persistently(this.url, request);
+      const { status, text } = tooLarge ? { status: 413, text: "" } : await persistently(this.url, request);
       if (status === 400 || status === 413) {
         if (ids.length > 1) {
           singly = ids.length;
           continue;
         }
-        this.onRefused(JSON.parse(this.queue.get(ids[0])), status);
+        this.onRefused(JSON.parse(/** @type {string} */ (this.queue.get(ids[0]))), status);
       } else if (status !== 410 && !text.includes("user data saved")) {
         // A missing cookie, or a Wi-Fi login page answering in the server's place.
         showNotice(status === 403 ? "stranger" : "offline");
@@ -143,7 +151,7 @@ class Outbox {
     this.sending = false;
   }
 
-  forget(ids) {
+  forget(/** @type {string[]} */ ids) {
     for (const id of ids) {
       this.queue.delete(id);
       withStorage((storage) => storage.removeItem(this.prefix + id));

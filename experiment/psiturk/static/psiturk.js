@@ -1,11 +1,12 @@
 // The PsiTurk object that tasks expect. The server sends it as one script with outbox.js and instructions.js.
+/* global $, _, Backbone, Outbox, persistently, runInstructions, showNotice */
 
 const SERVER_FIELDS = ["id", "workerId", "assignmentId", "hitId", "currenttrial", "data", "eventdata", "questiondata"];
 const PATIENCE_MS = 8000; // How long a save may take before the task's own error callback hears of it.
 const RESIZE_DELAY_MS = 200;
 
 /** Tasks read their record, and old ones their pages, on the line after they ask for it. */
-function getNow(url) {
+function getNow(/** @type {string} */ url) {
   for (let attempt = 0; attempt < 3; attempt++) {
     const request = new XMLHttpRequest();
     try {
@@ -14,15 +15,16 @@ function getNow(url) {
       if (request.status < 500) return request;
     } catch {}
   }
-  return { status: 0 };
+  return { status: 0, responseText: "" };
 }
 
 /** The stored record, with whatever this browser had not yet managed to send. */
-function loadRecord(url, unsent, defaults) {
+function loadRecord(/** @type {string} */ url, /** @type {PsiTurkEntry[]} */ unsent, /** @type {PsiTurkRecord} */ defaults) {
   const reply = getNow(url);
   if (reply.status === 403) showNotice("stranger");
+  /** @type {PsiTurkRecord} */
   const record = { ...defaults, ...(reply.status === 200 ? JSON.parse(reply.responseText) : {}) };
-  const identity = (trial) => `${trial.current_trial} ${trial.dateTime}`;
+  const identity = (/** @type {JsonObject} */ trial) => `${trial.current_trial} ${trial.dateTime}`;
   const trials = new Map(record.data.map((trial) => [identity(trial), trial]));
   const events = new Map(record.eventdata.map((event) => [JSON.stringify(event), event]));
   for (const { kind, value } of unsent) {
@@ -35,8 +37,9 @@ function loadRecord(url, unsent, defaults) {
   return { ...record, currenttrial, data: [...trials.values()], eventdata: [...events.values()] };
 }
 
+/** @this {PsiTurkApi} @param {string} uniqueId @param {string} adServerLoc @returns {PsiTurkApi | void} */
 window.PsiTurk = function PsiTurk(uniqueId, adServerLoc, mode = "live") {
-  if (!new.target) return new PsiTurk(uniqueId, adServerLoc, mode);
+  if (!new.target) return Reflect.construct(PsiTurk, [uniqueId, adServerLoc, mode]);
   const self = this;
   const url = `/sync/${encodeURIComponent(uniqueId)}`;
   const outbox = new Outbox(url, ({ kind, value }, status) => {
@@ -53,13 +56,15 @@ window.PsiTurk = function PsiTurk(uniqueId, adServerLoc, mode = "live") {
     eventdata: [],
     questiondata: {},
   };
+  /** @type {Backbone.Model} Tasks may add any field. */
   const taskdata = (self.taskdata = new Backbone.Model(loadRecord(url, outbox.adopt(), defaults)));
-  taskdata.url = url;
+  Object.assign(taskdata, { url });
 
   // Each part of the record as it was last queued, so that only changes are sent.
   const queued = { trial: new Map(), event: new Map(), question: new Map(), field: new Map() };
 
-  function queueIfChanged(kind, key, value, add = (...entry) => outbox.add(...entry)) {
+  /** @type {(kind: keyof typeof queued, key: unknown, value: unknown, add?: Outbox["add"]) => void} */
+  function queueIfChanged(kind, key, value, add = outbox.add.bind(outbox)) {
     const json = JSON.stringify(value);
     const before = queued[kind].get(key);
     if (json === before) return;
@@ -67,7 +72,7 @@ window.PsiTurk = function PsiTurk(uniqueId, adServerLoc, mode = "live") {
     add(kind === "trial" && before ? "amendment" : kind, json);
   }
 
-  /** Tasks hold the live record, and may have changed any of it. */
+  /** Tasks hold the live record, and may have changed any of it. @param {Outbox["add"]} [add] */
   function queueChanges(add) {
     for (const trial of self.getTrialData()) {
       queueIfChanged("trial", trial, _.isObject(trial) && !Array.isArray(trial) ? trial : { trialdata: trial }, add);
@@ -88,6 +93,7 @@ window.PsiTurk = function PsiTurk(uniqueId, adServerLoc, mode = "live") {
     return outbox.stored();
   }
 
+  /** @param {string} eventtype @param {Json} value */
   function logEvent(eventtype, value) {
     const timestamp = Date.now();
     const events = self.getEventData();
@@ -119,7 +125,7 @@ window.PsiTurk = function PsiTurk(uniqueId, adServerLoc, mode = "live") {
     let gaveUp = false;
     const giveUp = () => {
       gaveUp = true;
-      error(taskdata, { status: 0, statusText: "timeout" }, options);
+      error?.(taskdata, { status: 0, statusText: "timeout" }, options);
     };
     const timer = error && setTimeout(giveUp, PATIENCE_MS);
     saveAll().then(() => {
@@ -148,9 +154,10 @@ window.PsiTurk = function PsiTurk(uniqueId, adServerLoc, mode = "live") {
       }),
     );
 
-  const images = []; // Held, so that the browser keeps them decoded.
+  /** @type {HTMLImageElement[]} Held, so that the browser keeps them decoded. */
+  const images = [];
   self.preloadImages = (urls) => {
-    for (const src of [].concat(urls)) images.push(Object.assign(new Image(), { src }));
+    for (const src of [urls].flat()) images.push(Object.assign(new Image(), { src }));
   };
 
   self.getPage = (name) => {

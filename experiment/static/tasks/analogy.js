@@ -1,15 +1,16 @@
-// The typed analogy. A task's module gives the jsPsych trial, reads the answer from it, and words the key.
+// The typed analogy. What a screen exports is declared in ../screen.d.ts.
 
 import { escaped, fill, html } from "../html.js";
 import { setup, wording } from "../setup.js";
 
 export const typed = true;
 
-export function prompt(item) {
+export function prompt(/** @type {Item} */ item) {
   const terms = Object.fromEntries(Object.entries(item).map(([name, term]) => [name, html`<strong>${term}</strong>`]));
   return html`<p id="prompt" class="prompt" translate="no">${fill(wording.analogy, terms)}</p>`;
 }
 
+/** @type {TaskScreen["trial"]} */
 export function trial(item, heading) {
   return {
     type: jsPsychSurveyHtmlForm,
@@ -24,20 +25,20 @@ export function trial(item, heading) {
   };
 }
 
-export const response = (data) => data.response.answer;
-export const solution = (answer) => answer;
+export const response = (/** @type {TrialData & { response: { answer: string } }} */ data) => data.response.answer;
+export const solution = (/** @type {string} */ answer) => answer;
 
 /** A blank can get someone excluded, so a double tap on Enter must never send one. */
 function guardAgainstSlips() {
-  const input = document.getElementById("answer");
+  const input = /** @type {HTMLInputElement} */ (document.getElementById("answer"));
   let warnedAt = Infinity;
-  const check = (event) => {
+  const check = (/** @type {Event} */ event) => {
     if (input.value.trim() || performance.now() - warnedAt > 500) return;
     event.preventDefault();
     event.stopPropagation();
-    document.getElementById("warning").textContent = wording.blank_warning;
+    /** @type {HTMLElement} */ (document.getElementById("warning")).textContent = wording.blank_warning;
     warnedAt = performance.now();
     input.focus();
   };
-  input.form.addEventListener("submit", check, true);
+  input.form?.addEventListener("submit", check, true);
 }

@@ -5,24 +5,27 @@ import { fill, html } from "../html.js";
 import { addLook, hasLooked } from "../outbox.js";
 import { focusButton, focusHeading, page } from "../screens.js";
 import { wording } from "../setup.js";
-import { picture } from "./scene.js";
+import { picture } from "../task_parts/scene.js";
+
+/** @typedef {Item & { sentence: string, scene: string }} Claim */
 
 const ANSWERS = ["true", "false"];
 // Nobody can judge a picture faster than this, so an earlier press is a double tap on the screen before.
 const SLIP_MS = 200;
 
 export const typed = false;
-export const solution = (answer) => wording[`${answer}_label`];
-export const response = (data) => (data.example ? "" : ANSWERS[data.response]);
+export const solution = (/** @type {string} */ answer) => wording[`${answer}_label`];
+export const response = (/** @type {TrialData & { response: number, example?: boolean }} */ data) =>
+  data.example ? "" : ANSWERS[data.response];
 
-const sentence = (item) => html`<p id="prompt" class="prompt" translate="no">${item.sentence}</p>`;
-const frame = (content) => html`<div id="frame" class="frame">${content}</div>`;
-const aside = (text) => html`<p class="muted">${text}</p>`;
+const sentence = (/** @type {Claim} */ item) => html`<p id="prompt" class="prompt" translate="no">${item.sentence}</p>`;
+const frame = (/** @type {Markup} */ content) => html`<div id="frame" class="frame">${content}</div>`;
+const aside = (/** @type {string} */ text) => html`<p class="muted">${text}</p>`;
 
-export const prompt = (item) => html`${sentence(item)}${frame(picture(item.scene))}`;
+export const prompt = (/** @type {Claim} */ item) => html`${sentence(item)}${frame(picture(item.scene))}`;
 
 /** Under a display limit, the sentence is read first and the participant calls up the picture. */
-export function before(item, heading, { position }) {
+export function before(/** @type {Claim} */ item, /** @type {Markup} */ heading, /** @type {Place} */ { position }) {
   if (!item.display_ms || item.example) return [];
   const ready = page(html`${heading}${sentence(item)}${frame(aside(wording.picture_soon))}`, [wording.show_picture]);
   const onLoad = () => {
@@ -32,10 +35,12 @@ export function before(item, heading, { position }) {
   return [{ timeline: [{ ...ready, on_load: onLoad }], conditional_function: () => !hasLooked(position) }];
 }
 
+/** @param {Claim} item @param {Markup} heading @param {Place} place */
 export function trial(item, heading, { position, practice }) {
-  return item.example ? example(item, heading, practice.answer) : question(item, heading, position);
+  return item.example && practice ? example(item, heading, practice.answer) : question(item, heading, position);
 }
 
+/** @param {Claim} item @param {Markup} heading @param {string} answer */
 function example(item, heading, answer) {
   const label = fill(wording.example_label, { answer: html`<strong>${solution(answer)}</strong>` });
   const onLoad = () => {
@@ -45,6 +50,7 @@ function example(item, heading, answer) {
   return { ...page(html`${heading}${prompt(item)}<p id="label" class="label">${label}</p>`), data: { example: true }, on_load: onLoad };
 }
 
+/** @param {Claim} item @param {Markup} heading @param {number} position */
 function question(item, heading, position) {
   const keys = ANSWERS.map((answer) => wording[`${answer}_key`]);
   return {
@@ -53,6 +59,7 @@ function question(item, heading, position) {
       const spent = item.display_ms && hasLooked(position);
       return String(html`${heading}${sentence(item)}${frame(spent ? aside(wording.picture_gone) : picture(item.scene))}`);
     },
+    /** @type {ButtonPage["button_html"]} */
     button_html: (choice, at) =>
       String(html`<button class="jspsych-btn choice" aria-keyshortcuts="${keys[at]}">${choice}<kbd aria-hidden="true">${keys[at]}</kbd></button>`),
     on_load: () => {
@@ -64,11 +71,11 @@ function question(item, heading, position) {
 }
 
 /** The look is remembered before it is painted, so neither a reload nor another tab gives a second. */
-function limitDisplay(milliseconds, position) {
+function limitDisplay(/** @type {number} */ milliseconds, /** @type {number} */ position) {
   if (hasLooked(position)) return noteInterruption();
   addLook(position);
-  const shown = document.getElementById("frame");
-  requestAnimationFrame(() => setTimeout(() => (shown.innerHTML = aside(wording.picture_gone)), milliseconds));
+  const shown = /** @type {HTMLElement} */ (document.getElementById("frame"));
+  requestAnimationFrame(() => setTimeout(() => (shown.innerHTML = String(aside(wording.picture_gone))), milliseconds));
 }
 
 function ignoreSlips() {
@@ -77,11 +84,12 @@ function ignoreSlips() {
   setTimeout(() => buttons.forEach((button) => (button.ariaDisabled = null)), SLIP_MS);
 }
 
-addEventListener("click", (event) => event.target.closest?.('#screen [aria-disabled="true"]') && event.stopPropagation(), true);
+const isSlip = (/** @type {Event} */ { target }) => target instanceof Element && target.closest('#screen [aria-disabled="true"]');
+addEventListener("click", (event) => isSlip(event) && event.stopPropagation(), true);
 addEventListener("keydown", (event) => {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
   // By its place as well, for keyboards that type another alphabet.
   const key = /^[\x20-\x7e]$/.test(event.key) ? [event.key] : [event.key, event.code?.replace(/^Key/, "")];
-  const pressed = (button) => key.some((name) => name?.toLowerCase() === button.ariaKeyShortcuts.toLowerCase());
-  [...document.querySelectorAll("#screen .choice")].find(pressed)?.click();
+  const buttons = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("#screen .choice")]);
+  buttons.find((button) => key.some((name) => name && name.toLowerCase() === button.ariaKeyShortcuts?.toLowerCase()))?.click();
 });

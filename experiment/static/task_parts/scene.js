@@ -6,9 +6,10 @@ import { wording } from "../setup.js";
 
 const [WIDTH, HEIGHT] = [400, 250];
 const LARGEST_CELL = 80;
+/** @type {Record<string, [colour: string, outline: string]>} */
 const ZONES = { A: ["yellow", "circle"], X: ["blue", "circle"], B: ["blue", "square"], O: ["yellow", "square"] };
 
-export function picture(scene) {
+export function picture(/** @type {string} */ scene) {
   const columns = Math.ceil(Math.sqrt((scene.length * WIDTH) / HEIGHT));
   const rows = Math.ceil(scene.length / columns);
   const cell = Math.min(WIDTH / columns, HEIGHT / rows, LARGEST_CELL);
@@ -26,7 +27,7 @@ export function picture(scene) {
 }
 
 /** Circles and squares have the same area, so that neither is more salient. */
-function shape(zone, x, y, cell) {
+function shape(/** @type {string} */ zone, /** @type {number} */ x, /** @type {number} */ y, /** @type {number} */ cell) {
   const [colour, outline] = ZONES[zone];
   const paint = html`fill="${colour === "blue" ? "#0b57b8" : "url(#stripes)"}" stroke="#1c2430" stroke-width="${cell / 40}"`;
   const radius = 0.37 * cell;
