@@ -1,7 +1,7 @@
 // The contract for a task's screen. `make lint` holds every file in tasks/ to it; their helpers go in task_parts/.
 
-/** What tasks/NAME.js exports. `I` is its item; `R` is what it reads of jsPsych's record of the trial. */
-interface TaskScreen<I extends Item = Item, R extends TrialData = TrialData> {
+/** What tasks/NAME.js exports. `I` is its item; `R` and `D` are what it reads of jsPsych's record of the trial. */
+interface TaskScreen<I extends Item = Item, R extends TrialData = TrialData, D extends TrialData = TrialData> {
   /** Whether answers are typed. If so, keystrokes are counted, and the ethics pack shows a trial left blank. */
   typed: boolean;
   /** The item with no means of answering, for feedback and for the ethics pack's list of items. */
@@ -12,6 +12,8 @@ interface TaskScreen<I extends Item = Item, R extends TrialData = TrialData> {
   trial: (item: I, heading: Markup, place: Place) => Page & { on_start?: never; on_finish?: never };
   /** The answer to store and score. */
   response: (data: R) => string;
+  /** What does not fit in `response`, such as a time for each word. Pass typed text through `storable`. */
+  detail?: (data: D) => Json;
   /** A practice item's key, as participants read it. */
   solution: (answer: string) => string | Markup;
 }
@@ -33,6 +35,6 @@ type ButtonPage = JsPsychTrial & {
 };
 
 /** For the type checker alone. Any other export is refused, so that a misspelt optional one is not ignored. */
-declare function checkScreen<I extends Item, R extends TrialData, Exports>(
-  screen: Exports & TaskScreen<I, R> & Record<Exclude<keyof Exports, keyof TaskScreen>, never>,
+declare function checkScreen<I extends Item, R extends TrialData, D extends TrialData, Exports>(
+  screen: Exports & TaskScreen<I, R, D> & Record<Exclude<keyof Exports, keyof TaskScreen>, never>,
 ): void;

@@ -53,7 +53,8 @@ function trialNode(task, trials, trial) {
       response = storable(task.response(data), setup.limits.response);
       const { keystrokes, ...seen } = evidence();
       const rt = Math.min(Math.max(Math.round(data.rt), 0), LARGEST_COUNT);
-      outbox.addTrial({ position, response, rt_ms: rt, keystrokes: task.typed ? keystrokes : null, ...seen });
+      const detail = task.detail?.(data); // JSON leaves it out when it is undefined.
+      outbox.addTrial({ position, response, rt_ms: rt, detail, keystrokes: task.typed ? keystrokes : null, ...seen });
       send();
     },
   };
