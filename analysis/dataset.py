@@ -58,10 +58,10 @@ class Dataset:
         """`participant, item, unit, value`, of the included people on test items."""
         return self.people.observed
 
-    @cached_property
+    @property
     def human(self) -> pd.Series:
         """People's mean on each unit."""
-        return self.observations.groupby("unit")["value"].mean()
+        return self.people.unit_means
 
     @property
     def predictors(self) -> pd.DataFrame:

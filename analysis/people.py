@@ -44,6 +44,10 @@ class People:
         """The observations of `tests`: `participant, item, unit, value`, and `list` if there are lists."""
         return self.tests.filter(["participant", "list", "item"]).join(self.observations)
 
+    @cached_property
+    def unit_means(self) -> pd.Series:
+        return self.observed.groupby("unit")["value"].mean()
+
     @property
     def means(self) -> pd.Series:
         """Each included participant's, over test trials."""

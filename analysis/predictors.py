@@ -27,17 +27,15 @@ class ScoredPredictions:
     answers: pd.DataFrame
     """The rows that it covers, with their value in the measure's column. An ensemble has a row a member."""
     predictors: pd.DataFrame
-    """By unit, with an ensemble averaged. The first column is its score."""
+    """By unit, with an ensemble averaged."""
+    scores: pd.Series
+    """By unit: its response as people's are observed, or else its column."""
     item_scores: pd.Series
     human_mean: float
     """On the units that it covers, for a like-for-like comparison."""
     by_unit: Estimate
     by_group: Estimate
     """Its score's correlation with people's."""
-
-    @property
-    def scores(self) -> pd.Series:
-        return self.predictors.iloc[:, 0]
 
     @property
     def label(self) -> str:
@@ -68,38 +66,33 @@ def scored_predictions(
     task, crowd = study.task, people.trials[people.trials["included"]]
     covered = run.table[run.table["covered"]].merge(items[["item", task.key]])
     covered[task.measure.column] = task.observe(covered, study.lexicon, crowd)["value"]
-    human = people.observed.groupby("unit")["value"].mean()
-    for method in (methods := run.table["method"].unique()):
+    methods = run.table["method"].unique()
+    for method in methods:
         answers = covered[covered["method"] == method]
         units = unit_ids(answers, task.unit)
+        item_of = answers["item"].groupby(units).first()
         predictors = _predictors(answers, run, study).groupby(units, sort=False).mean()
         responds = method not in run.provenance.get("values_only", ())
-        # Each column of a model that gives nothing else is a method of its own.
-        parts = (
-            {method: predictors}
-            if responds
-            else {
-                f"{method}: {name}" if len(methods) > 1 else name: predictors[[name]]
-                for name in predictors.columns[1:]
-            }
-        )
+        parts = {method: predictors}
+        if not responds:  # Then each of its columns is a method of its own.
+            prefix = f"{method}: " if len(methods) > 1 else ""
+            parts = {prefix + name: predictors[[name]] for name in predictors.columns[1:]}
         for name, own in parts.items():
-            # A model that cannot be scored for want of a key has still answered.
-            own = own if task.measure.binary and responds else own.dropna(how="all")
-            scores, item_of = own.iloc[:, 0], answers["item"].groupby(units).first()
-            both = pd.DataFrame({"human": human, "model": scores}).dropna()
-            by_item = both.groupby(item_of).mean()
-            by_group = correlate(*(group_means(by_item[side], items, task.groups) for side in both))
+            # An answer that cannot be scored for want of a key is an answer all the same.
+            scores = own.iloc[:, 0] if task.measure.binary and responds else own.iloc[:, 0].dropna()
+            both = pd.DataFrame({"human": people.unit_means, "model": scores}).dropna()
+            groups = (group_means(both[side].groupby(item_of).mean(), items, task.groups) for side in both)
             yield ScoredPredictions(
                 run,
                 name,
                 responds,
                 answers,
                 own,
-                scores.groupby(item_of, sort=False).mean(),
-                both["human"].mean(),
-                correlate(human, scores),
-                by_group,
+                scores,
+                item_scores=scores.groupby(item_of, sort=False).mean(),
+                human_mean=both["human"].mean(),
+                by_unit=correlate(both["human"], both["model"]),
+                by_group=correlate(*groups),
             )
 
 

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -130,3 +131,16 @@ def each_database(request, monkeypatch):
         monkeypatch.setenv("YOKED_DATABASE", f"{server}/{name}")
         yield request.param
         connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(scope="session")
+def rscript():
+    if not shutil.which("Rscript"):
+        pytest.skip("R is not installed")
+
+    def run(folder, *arguments):
+        done = subprocess.run(["Rscript", *arguments], cwd=folder, capture_output=True, check=False)
+        assert done.returncode == 0, done.stderr.decode(errors="replace")
+        return done.stdout.decode(errors="replace")
+
+    return run

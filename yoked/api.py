@@ -24,7 +24,11 @@ OwnModel = Callable[[dict[str, str]], Any]
 
 @dataclass(frozen=True)
 class Results:
-    """What `compare` found. `summary` is summary.json, and `tables` holds each of tables/*.csv by name."""
+    """What `compare` found.
+
+    `summary` is summary.json, in which an undefined number is None. `tables` holds the report's tables by
+    name, as tables/*.csv has them, and `report` is the path of report.html.
+    """
 
     summary: dict[str, Any] = field(repr=False)
     tables: dict[str, pd.DataFrame] = field(repr=False)
@@ -32,17 +36,33 @@ class Results:
 
 
 def items(folder: Place = ".") -> pd.DataFrame:
-    """Every item of the study, with its current key."""
+    """Every item of the study, with its current key.
+
+    A row an item, all as text: `item` (an id made from its content), `kind` (practice, test, catch or
+    filler), the task's own columns, and any that items.csv adds. An item without a key has "" for one.
+    Raises UserError if the folder is not a study or has no test item.
+    """
     return Study(Path(folder)).items
 
 
 def responses(folder: Place = ".") -> pd.DataFrame:
-    """Every stored answer, as in `yoked export`: simulated and excluded people too."""
+    """Every stored answer, as in `yoked export`: simulated and excluded people too.
+
+    A row a trial: `participant, list, position`, the item's columns as it was shown, `response, rt_ms,
+    simulated, wave, status, assigned, automated, keystrokes, pasted, left_tab`, and `participant_NAME` for
+    each question. Nothing is scored. Raises UserError if the study has never been served or simulated.
+    """
     return sources.stored_responses(Study(Path(folder)))
 
 
 def predict(folder: Place = ".", *, models: Mapping[str, OwnModel] | None = None) -> pd.DataFrame:
-    """The answers of the study's models, and of `models`, to its test items, scored as `correct`."""
+    """The answers of the study's models, and of `models` (as in `compare`), to its test items.
+
+    A row for each model, method, item and member of an ensemble: `model, method, item, response, covered`,
+    whatever else the model gives, and `correct`. That is 1 or 0 by the function that scores people, and NaN
+    where the item is not covered or has no key, or the model gives no response. A model that cannot run is
+    named on standard error. Raises UserError if none can.
+    """
     study = Study(Path(folder))
     tests = study.items[study.items["kind"] == "test"]
     request = Request(study.folder, results_folder(study.folder, None), functions=models or {})
@@ -69,13 +89,19 @@ def compare(
     waves: str | Sequence[str] = (),
     out: Place | None = None,
 ) -> Results:
-    """Compares people with models, and writes the report.
+    """Compares people with models, and writes the report to `out` (by default the folder's results/).
 
-    `columns` says which column of the `responses` holds what, as in {"response": "Answer.text"}, and
-    `items` adds their keys, kinds and factors.
+    People are those in the study's database, in `waves`, or else the `responses`. `columns` says which of
+    their columns holds what, as in {"response": "Answer.text"}, and `items` adds keys, kinds and factors.
 
-    `models` adds functions by name. Each gets an item as a dict, and returns its answer, None if it has
-    none, or a dict with `response` and any of `probability`, `rank` and `similarity`.
+    `vectors` take the place of the study's, `predictions` adds models as tables, and `models` adds them as
+    functions by name. A function gets an item as a dict of text, and returns its answer, None if it has
+    none, or a dict of `response` and numbers, each of which is a predictor. `probability`, `rank` and
+    `similarity` are taken to be the right answer's.
+
+    A model's r is Pearson's, between its score and people's mean over the items that both have. It is None
+    with under four of those, or where either does not vary. The manual gives every statistic's method.
+    Raises UserError for a mistake that the caller can mend.
     """
     study_folder = None if folder is None else Path(folder)
     with tempfile.TemporaryDirectory() as scratch:

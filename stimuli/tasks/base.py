@@ -201,7 +201,8 @@ class Task:
 
     def as_trial(self, values: Sequence[float]) -> dict[str, Any]:
         """The `response`, and any `detail`, with which the screen would record these values."""
-        return {"response": f"{values[0]:z.2f}"}
+        words = {DETAIL: [round(value, 2) for value in values]} if self.unit == "word" else {}
+        return {"response": f"{values[0]:z.2f}", **words}
 
     # Text, for language models and other tools' questions
 

@@ -7,6 +7,7 @@ import sys
 
 import pandas as pd
 import pytest
+from scipy import stats
 
 import yoked
 from stimuli.scaffold import new_study
@@ -155,3 +156,45 @@ def test_columns_and_items_describe_imported_answers(tmp_path):
     columns = {"participant": "who", "label": "number", "response": "typed"}
     results = yoked.compare(responses=answers, columns=columns, items=key, vectors="none", out=tmp_path)
     assert (results.summary["human"]["measure"], results.summary["human"]["accuracy"]) == ("accuracy", 0.5)
+
+
+def test_any_column_of_numbers_is_a_predictor(tmp_path):
+    """On item k, k of seven people are right. Each item also has a length of its own."""
+    rows = [
+        (who, "a", "b", f"c{k}", "key", "key" if who < k else "no", 9 - k)
+        for who in range(7)
+        for k in range(8)
+    ]
+    answers = pd.DataFrame(rows, columns=["participant", "a", "a_star", "b", "b_star", "response", "length"])
+    surprisal = [9, 7, 8, 4, 5, 3, 1, 2]
+    table = answers[:8].drop(columns=["participant", "b_star"]).assign(surprisal=surprisal, correct=1)
+    table.assign(value=[*range(7), "NA"], layer=[*range(7), "last"], note="text").to_csv(
+        tmp_path / "table.csv"
+    )
+    models = {"function": lambda item: {"surprisal": surprisal[int(item["b"][1])]}}
+    results = yoked.compare(
+        responses=answers, predictions=tmp_path / "table.csv", models=models, out=tmp_path
+    )
+    (likeness,) = results.summary["likeness"]
+    r = pytest.approx(stats.pearsonr(surprisal, range(8))[0])
+    assert {(row["model"], row["predictor"]): (row["items"], row["r"]) for row in likeness["predictors"]} == {
+        ("table", "right or wrong"): (8, pytest.approx(stats.pearsonr([0] + [1] * 7, range(8))[0])),
+        ("table", "surprisal"): (8, r),
+        ("table", "value"): (7, pytest.approx(1)),
+        ("function", "surprisal"): (8, r),
+    }
+    assert [row["model"] for row in likeness["models"]] == ["table"]
+    function = results.summary["models"][1]
+    assert (function["method"], function["accuracy"], function["r"]) == ("surprisal", None, r)
+    assert "Its column layer is not a predictor, since &#39;last&#39; is" in results.report.read_text("utf-8")
+
+
+def test_a_model_that_gives_only_numbers_leads_the_report_and_is_not_called_wrong(tmp_path):
+    rows = [(who, "a", "b", f"c{k}", "key", "key" if who < k else "no") for who in range(7) for k in range(8)]
+    answers = pd.DataFrame(rows, columns=["participant", "a", "a_star", "b", "b_star", "response"])
+    table = answers[:8][["a", "a_star", "b"]].assign(entropy=[9, 7, 8, 4, 5, 3, 1, 2])
+    page = yoked.compare(responses=answers, predictions=table, out=tmp_path).report.read_text("utf-8")
+    r = stats.pearsonr(table["entropy"], range(8))[0]
+    assert f"The strongest predictor is entropy in predictions, with r = {r:.2f}" in page
+    assert "✗" not in page
+    assert "No model was run" not in page

@@ -8,6 +8,7 @@ import pytest
 
 from analysis.chapters.mixed.analyses import trim
 from analysis.chapters.mixed.chapter import mixed_chapter
+from analysis.chapters.regression import regression_chapter
 from analysis.dataset import analysed_items, build_dataset
 from analysis.load.importers.responses import read_responses
 from analysis.load.sources import stored_responses
@@ -139,7 +140,9 @@ def test_each_form_has_its_own_models_and_the_summary_pools_them(yoked, tmp_path
     pooled, forms = (part.summary["regression"][key] for key in ("mixed", "mixed_by_form"))
     assert column(forms, "form") == ["english", "nonce"]
     assert pooled["trials"] == len(dataset.people.tests) == sum(form["mixed"]["trials"] for form in forms)
-    assert column(pooled["terms"], "term") == list(dataset.logit.terms["term"])
+    assert column(pooled["terms"], "term") == column(
+        regression_chapter(dataset).summary["regression"]["logit"]["terms"], "term"
+    )
     assert pooled["log_likelihood"] >= dataset.logit.log_likelihood - 1e-6
     assert len(part.headlines["Mixed models"]) == 2
 
