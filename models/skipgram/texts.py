@@ -13,6 +13,7 @@ from typing import IO
 from models.progress import progress_bar
 from models.vectors.formats import TRUNCATED, unpacked
 from stimuli.support.errors import UserError
+from stimuli.support.files import encoding_of
 
 BLOCK_BYTES = 2**20
 NOT_TEXT = {
@@ -20,12 +21,6 @@ NOT_TEXT = {
     rb"%PDF": "a PDF",
     rb"\x28\xb5\x2f\xfd": "compressed with zstd",
     rb"(?s:.{257})ustar(\x00|  \x00)": "a tar archive",
-}
-WIDE_ENCODINGS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
 }
 
 
@@ -65,10 +60,11 @@ def _decompressed(file: IO[bytes], path: Path) -> Iterator[bytes]:
             if re.match(magic, first):
                 raise UserError(f"{path}: this is {what}. Unpack it, or save it as plain text.")
         blocks = chain([first], iter(partial(file.read, BLOCK_BYTES), b""))
-        if encoding := next((name for mark, name in WIDE_ENCODINGS.items() if first.startswith(mark)), None):
+        # No code pages: one stray byte would turn a corpus in UTF-8 into one of those.
+        if (encoding := encoding_of(first, path, code_pages=())) != "utf-8":
             yield from (text.encode() for text in codecs.iterdecode(blocks, encoding, "replace"))
         elif first.count(0) > len(first) / 4:
-            raise UserError(f"{path}: not UTF-8 text, or UTF-16 without a byte-order mark. Save it as UTF-8.")
+            raise UserError(f"{path}: not text in UTF-8, UTF-16 or UTF-32. Save it as UTF-8.")
         else:
             yield from blocks
     except EOFError as error:

@@ -16,7 +16,7 @@ import numpy as np
 
 from models.progress import progress_bar
 from stimuli.support.errors import UserError, note_once
-from stimuli.support.files import unicode_encoding
+from stimuli.support.files import encoding_of
 
 Block = tuple[list[str], np.ndarray]
 RawBlock = tuple[list[bytes], np.ndarray]
@@ -58,27 +58,21 @@ def read_vector_file(path: Path) -> Iterator[Block]:
     bar = progress_bar(f"Reading {path.name}", path.stat().st_size, "B", unit_scale=True)
     with path.open("rb") as raw, bar:
         try:
-            noted = False
+            noted = ""
             for spellings, matrix in _blocks(unpacked(raw), path):
                 bar.update(raw.tell() - bar.n)
-                words = [_word(spelling) for spelling in spellings]
-                noted = noted or _note_code_page(words, spellings, path)
+                # word2vec cuts a long word even inside a character.
+                words = [spelling.decode(errors="replace") for spelling in spellings]
+                if not noted and (noted := next((word for word in words if "\ufffd" in word), "")):
+                    note_once(
+                        f"{path}: some words have a damaged character, as in '{noted[:30]}'. "
+                        "If words that you need are garbled, save the file as UTF-8."
+                    )
                 yield words, matrix
         except EOFError as error:
             raise UserError(f"{path}: the compressed data end early. {TRUNCATED}") from error
         except (OSError, zlib.error, lzma.LZMAError) as error:
             raise UserError(f"{path}: the data are damaged ({error}). Fetch the file again.") from error
-
-
-def _note_code_page(words: list[str], spellings: list[bytes], path: Path) -> bool:
-    for word, spelling in zip(words, spellings, strict=True):
-        if word.encode() != spelling:
-            note_once(
-                f"{path}: some words are not in UTF-8, so their encoding is a guess: cp1252, which gives "
-                f"'{word[:30]}'. If words that you need are garbled, save the file as UTF-8."
-            )
-            return True
-    return False
 
 
 def refuse_other_formats(start: bytes, path: Path) -> None:
@@ -88,7 +82,7 @@ def refuse_other_formats(start: bytes, path: Path) -> None:
 
 
 def _blocks(file: IO[bytes], path: Path) -> Iterator[RawBlock]:
-    start = file.read(2**18)
+    start = file.read(2**22)
     file.seek(0)
     refuse_other_formats(start, path)
     header = re.match(rb"(\d{1,12}) (\d{1,9}) ?\r?\n", start)
@@ -96,15 +90,11 @@ def _blocks(file: IO[bytes], path: Path) -> Iterator[RawBlock]:
         file.seek(header.end())
         yield from _binary_blocks(file, int(header[1]), _checked_width(int(header[2]), path), path)
         return
-    encoding = unicode_encoding(start) or ""
-    wide = encoding.startswith(("utf-16", "utf-32"))
-    # Latin-1 passes bytes through, so that each word can be decoded on its own.
-    with io.TextIOWrapper(file, encoding if wide else "latin-1", errors="replace") as text:
-        if start.startswith(b"\xef\xbb\xbf"):
-            text.read(3)
+    words = re.sub(rb"[ \t,;][-+.,;\de \t]{3,}", b"", start)  # Numbers would drown out the language.
+    with io.TextIOWrapper(file, encoding_of(words, path), errors="replace") as text:
         lines = iter(lambda: text.readline(MAX_LINE_BYTES), "")
         try:
-            yield from _text_blocks((line.encode("utf-8" if wide else "latin-1") for line in lines), path)
+            yield from _text_blocks(map(str.encode, lines), path)
         except csv.Error as error:
             raise UserError(f"{path}: not a table of words and numbers ({error}).") from error
 
@@ -128,13 +118,6 @@ def _checked_width(width: int, path: Path) -> int:
             "A vector file has a word and its numbers on each line, separated by spaces, tabs or commas."
         )
     return width
-
-
-def _word(spelling: bytes) -> str:
-    try:
-        return spelling.decode()
-    except UnicodeDecodeError:  # A Windows file, or a long word that word2vec cut inside a character.
-        return spelling.decode("cp1252", "replace")
 
 
 def _binary_blocks(file: IO[bytes], count: int, width: int, path: Path) -> Iterator[RawBlock]:
@@ -168,10 +151,8 @@ def _filled_lines(lines: Iterable[bytes], path: Path) -> Iterator[Line]:
 
 
 def _cells(line: bytes, separator: str) -> list[bytes]:
-    row = csv.reader(
-        [line.decode("latin-1").rstrip(f"{separator} \n")], delimiter=separator, skipinitialspace=True
-    )
-    return [cell.encode("latin-1") for cell in next(row)]
+    row = csv.reader([line.decode().rstrip(f"{separator} \n")], delimiter=separator, skipinitialspace=True)
+    return [cell.encode() for cell in next(row)]
 
 
 def _separator(sample: list[Line]) -> str | None:
@@ -272,5 +253,5 @@ def _parsed_line(number: int, line: bytes, width: int, path: Path) -> tuple[byte
     if not word or (len(word) > 1 and re.search(rb"\d", word[-1]) and _is_number(word[-1])):
         raise UserError(f"{path}, line {number}: {len(fields[1:])} numbers instead of {width}.{hint}")
     if bad := [field for field in values if not _is_number(field)]:
-        raise UserError(f"{path}, line {number}: '{_word(bad[0][:30])}' is not a number.{hint}")
+        raise UserError(f"{path}, line {number}: '{bad[0].decode()[:30]}' is not a number.{hint}")
     return b" ".join(word), [float(field.replace(b",", b".")) for field in values]

@@ -1,38 +1,40 @@
 """Finding and reading users' files, and writing output that is never left half done."""
 
-import codecs
 import hashlib
 import json
 import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 from stimuli.support.errors import UserError, note_once
 from stimuli.support.prose import listed
 
 MAX_FILE_BYTES = 500 * 2**20
-# UTF-32 comes first, since its little-endian mark starts with that of UTF-16.
-MARKED_ENCODINGS = {
-    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
-    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
-    "utf-8-sig": (codecs.BOM_UTF8,),
-}
+UNICODE = (
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    *(f"utf-{bits}{end}" for bits in (16, 32) for end in ("", "le", "be")),
+)
+# What Windows and Macs save. With fewer candidates, a short file is guessed right more often.
+CODE_PAGES = (*(f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949)), "gb18030", "big5", "mac-roman")
 OLD_WORKBOOK_START = b"\xd0\xcf\x11\xe0"
 WORKBOOK_STARTS = (b"PK\x03\x04", OLD_WORKBOOK_START)
 OTHER_FORMATS = {
-    (b"\x1f\x8b", b"\xfd7zXZ", b"7z\xbc\xaf"): "a compressed file. Unpack it first",
-    (b"{\\rtf",): "rich text. Save it as plain text (in TextEdit, Format > Make Plain Text)",
-    (b"%PDF-",): "a PDF, not text. Use the file from which it was made",
+    WORKBOOK_STARTS: "a workbook or an archive, not text. Save it as CSV in UTF-8",
+    (b"\x1f\x8b", b"\xfd7zXZ", b"7z\xbc\xaf"): "this is a compressed file. Unpack it first",
+    (b"{\\rtf",): "this is rich text. Save it as plain text (in TextEdit, Format > Make Plain Text)",
+    (b"%PDF-",): "this is a PDF, not text. Use the file from which it was made",
 }
-# The Western, Central European, Baltic and Turkish code pages have these letters and signs at the same bytes.
-UNDISPUTED = "äöüßéóÄÖÜÉÓ‘’“”„–—…€°§«»\xa0"
+NOT_TEXT = "not text in a known encoding. Save it as UTF-8."
+WORD_GAP = re.compile(r'[\s,;|"]', re.ASCII)
 
 READ = (".csv", ".tsv", ".xlsx", ".xlsm")
 # What a CSV may have been exported from. Reading one of these says what to do with it.
@@ -50,87 +52,56 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     return path.read_bytes()
 
 
+def encoding_of(data: bytes, source: object, code_pages: Collection[str] = CODE_PAGES) -> str:
+    """Of a file or its start. A note tells of a code page, which is always a guess."""
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,  # The first accent may come at the very end.
+        include_encodings=(*UNICODE, *code_pages),
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )
+    encoding = found["encoding"] or "utf-8"
+    if encoding.startswith("utf"):
+        return encoding
+    if data.isascii():
+        return "utf-8"  # What follows a start in ASCII may have accents.
+    line, word = _first_word_beyond_ascii(data.decode(encoding, "replace"))
+    note_once(
+        f"{source} is not in UTF-8, so its encoding is a guess: {encoding}, by which line {line} has "
+        f"'{word}'. If that is not what you wrote, save the file as UTF-8 (in Excel, 'CSV UTF-8')."
+    )
+    return encoding
+
+
+def _first_word_beyond_ascii(text: str) -> tuple[int, str]:
+    """With the number of its line."""
+    before = re.split(r"[^\0-\x7f]", text, maxsplit=1)[0]
+    start, end = WORD_GAP.split(before[-20:])[-1], WORD_GAP.split(text[len(before) :][:21])[0]
+    return unix_lines(before).count("\n") + 1, start + end
+
+
 def decode(data: bytes, source: object) -> str:
-    """Text from bytes in UTF-8, UTF-16, UTF-32 or a Windows code page."""
-    if data.startswith(WORKBOOK_STARTS):
-        raise UserError(f"{source}: a workbook or an archive, not text. Save it as CSV in UTF-8.")
+    """Text from bytes in UTF-8, UTF-16, UTF-32 or a Windows or Mac code page."""
     for starts, what in OTHER_FORMATS.items():
         if data.startswith(starts):
-            raise UserError(f"{source}: this is {what}.")
-    marked = unicode_encoding(data)
-    encoding = marked or ("utf-8" if data.count(b"\0") <= 1 else _guess(data))
+            raise UserError(f"{source}: {what}.")
     try:
-        text = data.decode(encoding) if encoding else None
+        text = data.decode(encoding_of(data, source))
     except UnicodeDecodeError as error:
-        # Guessing at a file that is mostly UTF-8 would garble every accent in it.
-        if marked or _is_mostly_utf8(data):
-            line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
-            raise UserError(
-                f"{source}, line {line}: a character is damaged or in another encoding than the rest. "
-                "Type it again, and save the file as UTF-8."
-            ) from error
-        encoding = _western(data) or _guess(data)
-        text = data.decode(encoding, "replace") if encoding else None
-    if text and text.count("\0") < len(text) / 10 and (at := text.find("\0")) >= 0 and "\1" not in text:
-        line = unix_lines(text[:at]).count("\n") + 1
+        if b"\1" in data and error.encoding == "utf-8":
+            raise UserError(f"{source}: {NOT_TEXT}") from error
+        line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
+        raise UserError(
+            f"{source}, line {line}: a character is damaged or in another encoding than the rest. "
+            "Type it again, and save the file as UTF-8."
+        ) from error
+    if "\0" in text:
+        if text.count("\0") >= len(text) / 10 or "\1" in text:
+            raise UserError(f"{source}: {NOT_TEXT}")
+        line = unix_lines(text.partition("\0")[0]).count("\n") + 1
         raise UserError(f"{source}, line {line}: a NUL character, which text never has. Delete it.")
-    if text is None or "\0" in text:
-        raise UserError(f"{source}: not text in a known encoding. Save it as UTF-8.")
-    if encoding and not encoding.startswith("utf"):
-        _note_code_page(text, encoding, source)
     return text.removeprefix("\ufeff")
-
-
-def unicode_encoding(data: bytes) -> str | None:
-    """By the byte-order mark or, for UTF-16 without one, by every other byte of ASCII text being zero."""
-    if marked := next((name for name, marks in MARKED_ENCODINGS.items() if data.startswith(marks)), None):
-        return marked
-    even, odd = data[:4096:2].count(0), data[1:4096:2].count(0)
-    if max(even, odd) > max(4 * min(even, odd), len(data[:4096]) / 8):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
-
-
-def _note_code_page(text: str, encoding: str, source: object) -> None:
-    """Nothing in a file says which code page it is in, and one byte is è in French but č in Czech."""
-    doubt = r"[^\0-\x7f]"
-    if encoding == "cp1252":
-        # A Mac's letters are Windows's punctuation, and a word without ASCII may be in another alphabet.
-        doubt = rf"[^\0-\x7f{UNDISPUTED}]|(?<=\w)[‘“”„–—…€§](?=\w)|\b[^\W\0-\x7f]{{2,3}}\b"
-    if found := re.search(doubt, text):
-        before = re.split(r'[\s,;|"]', text[max(found.start() - 20, 0) : found.start()])[-1]
-        after = re.split(r'[\s,;|"]', text[found.end() : found.end() + 20])[0]
-        line = unix_lines(text[: found.start()]).count("\n") + 1
-        note_once(
-            f"{source} is not in UTF-8, so its encoding is a guess: {encoding}, by which line {line} has "
-            f"'{before}{found[0]}{after}'. If that is not what you wrote, save the file as UTF-8 "
-            "(in Excel, 'CSV UTF-8')."
-        )
-
-
-def _is_mostly_utf8(data: bytes) -> bool:
-    text = data.decode("utf-8", "replace")
-    damaged = text.count("\ufffd")
-    return len(text) - len(text.encode("ascii", "ignore")) - damaged >= damaged
-
-
-def _western(data: bytes) -> str | None:
-    """Scattered accents fit many code pages equally well; Western Windows is by far the likeliest.
-
-    Other alphabets show themselves by runs of bytes beyond ASCII, or by signs such as ¿ and ³ inside words.
-    """
-    if re.search(rb"[\x80-\xff]{4}|[A-Za-z][\xa1\xa3\xa5\xaf\xb3\xb9\xbe\xbf][A-Za-z]", data):
-        return None
-    try:
-        data.decode("cp1252")
-    except UnicodeDecodeError:
-        return None
-    return "cp1252"
-
-
-def _guess(data: bytes) -> str | None:
-    match = charset_normalizer.from_bytes(data).best()
-    return None if match is None else match.encoding
 
 
 def unix_lines(text: str) -> str:

@@ -117,9 +117,16 @@ def test_guesses_are_told_of(tmp_path, capsys):
     (tmp_path / "czech.txt").write_bytes("někdo 1 2\nněco 3 4.2".encode("cp1250"))
     parsed(tmp_path / "czech.txt")
     said = capsys.readouterr().err
-    assert said.count("cp1252") == 1
-    assert "'nìkdo'" in said
+    assert said.count("cp1250") == 1
+    assert "'někdo'" in said
     assert "may be truncated" in said
+
+
+def test_utf8_far_into_a_file_beside_a_word_that_was_cut(tmp_path, capsys):
+    start = (b"w" * 2000 + b" 1 2\n") * 2200
+    (tmp_path / "late.txt").write_bytes(start + "café 1 2\n".encode() + b"th\xc3 3 4\n")
+    assert parsed(tmp_path / "late.txt")[0][-2:] == ["café", "th\ufffd"]
+    assert capsys.readouterr().err.count("damaged character") == 1
 
 
 def test_spaced_zero_and_repeated_words(tmp_path):

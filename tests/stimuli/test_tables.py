@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stimuli.support.errors import UserError
+from stimuli.support.files import decode
 from stimuli.support.tables import read_table, table_text, write_table
 
 COLUMNS = ["a", "a_star", "response"]
@@ -35,7 +36,7 @@ def test_what_is_written_is_read_back_but_for_line_endings(path, rows):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
 @pytest.mark.parametrize("ending", ["\r\n", "\r"])
 def test_a_file_as_people_save_it(path, separator, encoding, ending):
-    rows = [["café", "naïve, señor", "can’t"], ["Größe", "x|y;z", ""]]
+    rows = [["café", "très, déjà", "l’été"], ["garçon", "x|y;z", ""]]
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator=ending).writerows(
         [["Pilot, spring"], [], [" A", "A*", "Response", ""], rows[0], ["", "", ""], rows[1]]
@@ -93,7 +94,7 @@ def test_a_nul_in_one_answer_does_not_spoil_the_file(path):
         ("a,,column_2\n1,2,3", "two columns are named column_2"),
         ("a,response\n1,2,3", "line 2: 3 cells, but the header has 2"),
         ('a,response\n1,2\n3,"open\n4,5', "line 3 or just after: a quotation mark"),
-        ("a,response\nété,où\n".encode() + "é,x".encode("cp1252"), "line 3: a character is damaged"),
+        ("a,response\nété,où\nx,é".encode()[:-1], "line 3: a character is damaged"),
         (b"PK\x03\x04\x14\x00", "damaged or incomplete"),
         (b"\x1f\x8b\x08", "a compressed file"),
         (rb"{\rtf1\ansi a,response}", "rich text"),
@@ -109,27 +110,51 @@ def test_a_broken_file_is_refused_with_its_cause(path, content, message):
         read(path, content)
 
 
+SAMPLES = {
+    "French": "l’été,très,où\ngarçon,élève,château\n",
+    "German": "Größe,Mädchen,über\nStraße,schön,Bär\n",
+    "Spanish": "niño,señora,qué\nmañana,corazón,también\n",
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252", "mac-roman"])
+@pytest.mark.parametrize("language", SAMPLES)
+def test_a_short_file_is_read_with_one_note_unless_it_is_unicode(path, capsys, language, encoding):
+    rows = [line.split(",") for line in SAMPLES[language].splitlines()]
+    for _ in range(2):
+        assert (
+            read(path, f"a,a_star,response\n{SAMPLES[language]}".encode(encoding)).to_numpy().tolist() == rows
+        )
+    said = capsys.readouterr().err
+    if encoding.startswith("utf"):
+        assert not said
+    else:
+        assert said.count("Note:") == 1
+        assert f"a guess: {encoding}, by which line 2 has '{rows[0][0]}'" in said
+
+
 @pytest.mark.parametrize(
     ("word", "encoding"),
-    [
-        ("někdo", "cp1250"),
-        ("hiçbir şey değil", "cp1254"),
-        ("да", "cp1251"),
-        ("café", "mac_roman"),
-        ("l’été", "cp1252"),
-        ("Größe", "cp1252"),
-        ("também não", "mac_roman"),
-        ("įvykis", "cp1257"),
-    ],
+    [("někdo", "cp1250"), ("değil", "cp1254"), ("да", "cp1251"), ("įvykis", "cp1257"), ("naïve", "cp1252")],
 )
-def test_a_code_page_is_read_right_or_the_guess_is_told_of(path, capsys, word, encoding):
+def test_a_guess_from_one_word_shows_what_was_read(path, capsys, word, encoding):
     (got,) = read(path, f"a,response\nx,{word}\n".encode(encoding))["response"]
-    said = capsys.readouterr().err
-    if encoding == "cp1252":
-        assert (got, said) == (word, "")
-    else:
-        assert "its encoding is a guess" in said
-        assert any(f"line 2 has '{part}'" in said for part in got.split())
+    assert f"line 2 has '{got}'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_at_the_end_of_a_big_file(encoding):
+    text = "some,words\n" * 500_000 + "café,x\n"
+    assert decode(text.encode(encoding), "big.csv")[-20:] == text[-20:]
+
+
+LOOKALIKES = ["+AGEAYgBj-", "~{<:Ky~}", "\x1b$B", '<meta charset="cp1251">', "GIF89a", "MZ", "\1"]
+
+
+@given(st.lists(st.sampled_from(LOOKALIKES) | st.text(st.characters(codec="utf-8", min_codepoint=1))))
+def test_utf8_is_never_taken_for_anything_else(parts):
+    text = "".join(parts)
+    assert decode(text.encode(), "any.csv") == text.removeprefix("\ufeff")
 
 
 @pytest.mark.parametrize(

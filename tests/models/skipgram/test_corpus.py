@@ -52,6 +52,7 @@ def test_words_and_sentences(tmp_path, text, expected):
     [
         *(compress(TEXT.encode()) for compress in (bytes, gzip.compress, bz2.compress, lzma.compress)),
         *(TEXT.replace("\n", "\r\n").encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-32")),
+        TEXT.encode("utf-16-le"),
     ],
 )
 def test_every_way_of_saving_gives_the_same_corpus(tmp_path, data):
@@ -76,6 +77,11 @@ def test_stray_bytes_are_counted_each_time(tmp_path):
     assert corpus.facts["stray_bytes"] == 5
 
 
+def test_a_stray_byte_does_not_garble_the_other_words(tmp_path):
+    corpus = tokenised(tmp_path, "été où ".encode() + b"\xe9 " + "très".encode())
+    assert sentences(corpus) == [["été", "où", "très"]]
+
+
 def test_what_is_not_a_corpus_is_named_and_leaves_nothing(tmp_path):
     with tarfile.open(tmp_path / "a.tgz", "w:gz") as archive:
         archive.addfile(tarfile.TarInfo("empty"))
@@ -83,7 +89,7 @@ def test_what_is_not_a_corpus_is_named_and_leaves_nothing(tmp_path):
         (b" ... \n", "no words"),
         (gzip.compress(b"word " * 9999)[:-20], "truncated"),
         ((tmp_path / "a.tgz").read_bytes(), "tar archive"),
-        (TEXT.encode("utf-16-le"), "byte-order mark"),
+        (b"word\0\0\0" * 99, "not text"),
     ]:
         with pytest.raises(UserError, match=cause):
             tokenised(tmp_path, data)
