@@ -1,3 +1,5 @@
+import time
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -59,6 +61,26 @@ def test_an_analogy_is_found_in_its_surroundings(text):
 )
 def test_other_text_is_not_an_item(text):
     assert terms(text) is None
+
+
+@pytest.mark.parametrize(
+    ("markup", "seen"),
+    [
+        ('<p title="a > b">x</p><!-- <b>old</b> -->y', "x\ny"),
+        ("a<script>if (1 < 2) go()</script>b<input/>c", "ab ___ c"),
+        ("<![if !supportLists]>1.<![endif]><![x]> R&D", "1. R&D"),
+        ("2 < 3 and x<y &amp; z", "2 < 3 and x<y & z"),
+    ],
+)
+def test_html_is_read_as_it_was_seen(markup, seen):
+    assert plain_text(markup) == seen
+
+
+@pytest.mark.parametrize("piece", ["<a ", "<a/", "<a b='", "<!--", "<![", "</", "&#", "<style>"])
+def test_html_that_never_ends_is_quick(piece):
+    start = time.process_time()
+    plain_text(piece * 20_000)
+    assert time.process_time() - start < 1
 
 
 TERM = st.sampled_from(

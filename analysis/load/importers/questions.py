@@ -2,6 +2,7 @@
 
 import html
 import re
+from html.parser import HTMLParser
 from pathlib import Path
 
 from analysis.load.importers.columns import loosely
@@ -13,18 +14,38 @@ Fields = dict[str, str]
 
 LABELS = ("label", "item_label", "item", "item_id", "item_number", "item_no", "id", "qid", "question", "name")
 MAX_QUESTION_CHARACTERS = 20_000
-TAG = re.compile(r"<(/?[a-z][a-z0-9]*)(?:[\s/][^<>]*)?>", re.I)
-UNSEEN = re.compile(r"<(style|script)\b[^<>]*>[^<]*</\1>", re.I)
 # What a reader sees in place of each tag. The others start a new line.
 SEEN_AS = {
     **dict.fromkeys(("input", "textarea", "select"), " ___ "),
     **dict.fromkeys(("a", "b", "i", "u", "em", "strong", "span", "font", "mark", "code", "sub", "sup"), ""),
+    **dict.fromkeys(("script", "style"), ""),
 }
 
 
+class _VisibleText(HTMLParser):
+    def __init__(self, markup: str) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+        # Not close(), which takes quadratic time over tags that never end. What is left stays text.
+        self.feed(markup)
+        self.handle_data(html.unescape(self.rawdata))
+
+    def handle_data(self, data: str) -> None:
+        if self.cdata_elem not in ("script", "style"):
+            self.parts.append(data)
+
+    def handle_starttag(self, tag: str, attrs: object = None) -> None:
+        self.parts.append(SEEN_AS.get(tag, "\n"))
+
+    handle_endtag = handle_startendtag = handle_starttag
+
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        """As browsers read `<![...>`, on which some versions of the parser raise an error."""
+        return self.parse_bogus_comment(i)
+
+
 def plain_text(markup: str) -> str:
-    text = TAG.sub(lambda tag: SEEN_AS.get(tag[1].lower().lstrip("/"), "\n"), UNSEEN.sub("", markup))
-    text = html.unescape(text).replace("\u200b", "")
+    text = "".join(_VisibleText(markup).parts).replace("\u200b", "")
     return "\n".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
 
 
