@@ -115,7 +115,7 @@ def _provenance(request: Request, study: Study, runs: list[Predictions]) -> dict
         *(
             file
             for path in request.responses
-            for file in (sorted(path.rglob("*")) if path.is_dir() else [path])
+            for file in (sorted(path.rglob("*")) if isinstance(path, Path) and path.is_dir() else [path])
         ),
         *([request.importing.items] if request.importing.items else []),
         *([study.settings_path, study.words_path, *study.item_files] if request.has_folder else []),

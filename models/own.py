@@ -17,7 +17,7 @@ from stimuli.measures import WORD_POSITION
 from stimuli.study import Study
 from stimuli.support.cells import numbers, truths
 from stimuli.support.errors import UserError, notes_withheld
-from stimuli.support.files import file_digest
+from stimuli.support.files import File, file_digest, path_of
 from stimuli.support.prose import listed, nearest, plural
 from stimuli.support.tables import read_table, require_columns
 from stimuli.support.toml import Section
@@ -161,22 +161,26 @@ class TableSettings(Section):
     name: str = ""
 
     def build(self, study: Study) -> Sequence[Model]:
-        """One for each value of the `model` column, if there is one."""
-        path, task = study.folder / Path(self.file).expanduser(), study.task
-        table = read_table(path, ("model", *COLUMNS, *item_columns(task)))
-        table = table.rename(columns=task.rename(table.columns))
-        if table.empty:
-            raise UserError(f"{path}: it holds no predictions.")
-        spelled_out = set(task.required) <= set(table.columns)
-        needed = [*(task.required if spelled_out or "item" not in table else ())]
-        require_columns(table, needed + [WORD_POSITION] * (task.unit == "word"), path)
-        table.index = [f"{path}, line {line}" for line in table.index]
-        table["item"] = _ids(table, study) if spelled_out else table["item"].str.strip()
-        names = table["model"].str.strip() if "model" in table else pd.Series("", table.index)
-        if self.name and names.nunique() == 1:
-            names[:] = self.name
-        groups = table.groupby(names.replace("", self.name or path.stem), sort=False)
-        return [TableModel(study, str(name), rows, path) for name, rows in groups]
+        return table_models(study.folder / Path(self.file).expanduser(), study, self.name)
+
+
+def table_models(path: File, study: Study, name: str = "") -> Sequence[Model]:
+    """One for each value of the `model` column, if there is one."""
+    task = study.task
+    table = read_table(path, ("model", *COLUMNS, *item_columns(task)))
+    table = table.rename(columns=task.rename(table.columns))
+    if table.empty:
+        raise UserError(f"{path}: it holds no predictions.")
+    spelled_out = set(task.required) <= set(table.columns)
+    needed = [*(task.required if spelled_out or "item" not in table else ())]
+    require_columns(table, needed + [WORD_POSITION] * (task.unit == "word"), path)
+    table.index = [f"{path}, line {line}" for line in table.index]
+    table["item"] = _ids(table, study) if spelled_out else table["item"].str.strip()
+    names = table["model"].str.strip() if "model" in table else pd.Series("", table.index)
+    if name and names.nunique() == 1:
+        names[:] = name
+    groups = table.groupby(names.replace("", name or path_of(path).stem), sort=False)
+    return [TableModel(study, str(model), rows, path) for model, rows in groups]
 
 
 def _ids(table: pd.DataFrame, study: Study) -> list[str]:
@@ -191,7 +195,7 @@ def _ids(table: pd.DataFrame, study: Study) -> list[str]:
 
 
 class TableModel(OwnModel):
-    def __init__(self, study: Study, name: str, rows: pd.DataFrame, path: Path) -> None:
+    def __init__(self, study: Study, name: str, rows: pd.DataFrame, path: File) -> None:
         super().__init__(study)
         self.name, self.rows, self.path = name, rows, path
 

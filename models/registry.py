@@ -8,11 +8,12 @@ from models.base import Model
 from models.language.model import LanguageSettings
 from models.lstm.grounded.model import GroundedSettings
 from models.lstm.quantifier.model import QuantifierLSTMSettings
-from models.own import Function, FunctionModel, TableSettings
+from models.own import Function, FunctionModel, TableSettings, table_models
 from models.skipgram.model import SweepSettings
 from models.vectors.model import VectorSettings
 from stimuli.study import Study
 from stimuli.support.errors import UserError
+from stimuli.support.files import File
 from stimuli.support.toml import Section
 
 
@@ -42,10 +43,11 @@ def study_models(study: Study, vectors: Sequence[str] = ()) -> list[Model]:
 
 
 def with_own_models(
-    models: list[Model], study: Study, files: Sequence[Path], functions: Mapping[str, Function]
+    models: list[Model], study: Study, files: Sequence[File], functions: Mapping[str, Function]
 ) -> list[Model]:
     """Adds those that were named in a command or a call."""
-    tables = [model for path in files for model in TableSettings(file=str(path.absolute())).build(study)]
+    files = [file.absolute() if isinstance(file, Path) else file for file in files]
+    tables = [model for file in files for model in table_models(file, study)]
     return _distinct(
         [*models, *tables, *(FunctionModel(study, *entry) for entry in functions.items())], study
     )

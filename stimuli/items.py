@@ -9,7 +9,7 @@ from stimuli.folder import StudyFolder
 from stimuli.measures import WORD_POSITION
 from stimuli.responses import COLUMNS, DETAIL
 from stimuli.support.errors import UserError
-from stimuli.support.files import is_workbook, read_text
+from stimuli.support.files import File, is_workbook, read_text
 from stimuli.support.prose import listed
 from stimuli.support.tables import read_table, require_columns
 from stimuli.support.text import alternatives, fold
@@ -44,7 +44,7 @@ def complete_item(row: Item, task: Task, study: StudyFolder) -> dict[str, str]:
     return item | {name: "" for name in item_columns(task) if name not in item}
 
 
-def placed_rows(path: Path, task: Task) -> list[tuple[str, dict[str, str]]]:
+def placed_rows(path: File, task: Task) -> list[tuple[str, dict[str, str]]]:
     """The rows of an items file, each with its place for messages."""
     table = read_table(path, item_columns(task))
     renamed = task.rename(table.columns)

@@ -1,7 +1,6 @@
 """The Python API. Each function does what the command of its name does, and returns tables."""
 
 import os
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +14,8 @@ from analysis.load.importers.columns import Options
 from analysis.load.request import Request, results_folder
 from stimuli.study import Study
 from stimuli.support.errors import UserError, note
-from stimuli.support.tables import write_table
+from stimuli.support.files import File
+from stimuli.support.tables import named_table
 
 Place = str | os.PathLike[str]
 Data: TypeAlias = Place | pd.DataFrame
@@ -104,19 +104,17 @@ def compare(
     Raises UserError for a mistake that the caller can mend.
     """
     study_folder = None if folder is None else Path(folder)
-    with tempfile.TemporaryDirectory() as scratch:
-        described = None if items is None else _files(items, Path(scratch, "items.csv"))[0]
-        request = Request(
-            study_folder,
-            results_folder(study_folder, None if out is None else Path(out)),
-            responses=_files(responses, Path(scratch, "responses.csv")),
-            vectors=[os.fspath(source) for source in _several(vectors)],
-            waves=_several(waves),
-            predictions=_files(predictions, Path(scratch, "predictions.csv")),
-            functions=models or {},
-            importing=Options(columns or {}, described),
-        )
-        report = pipeline.run(request)
+    request = Request(
+        study_folder,
+        results_folder(study_folder, None if out is None else Path(out)),
+        responses=_files(responses, "responses"),
+        vectors=[os.fspath(source) for source in _several(vectors)],
+        waves=_several(waves),
+        predictions=_files(predictions, "predictions"),
+        functions=models or {},
+        importing=Options(columns or {}, None if items is None else _files(items, "items")[0]),
+    )
+    report = pipeline.run(request)
     return Results(report.summary, report.tables, request.out / "report.html")
 
 
@@ -124,13 +122,11 @@ def _several(value: Any) -> list[Any]:
     return [value] if isinstance(value, str | os.PathLike | pd.DataFrame) else list(value)
 
 
-def _files(data: Data | Sequence[Data], first: Path) -> list[Path]:
-    """A DataFrame goes through a file, so that it is read exactly as a file would be."""
-    paths = []
-    for number, entry in enumerate(_several(data), 1):
-        if isinstance(entry, pd.DataFrame):
-            paths.append(first.with_stem(f"{first.stem}-{number}") if number > 1 else first)
-            write_table(entry, paths[-1])
-        else:
-            paths.append(Path(entry))
-    return paths
+def _files(data: Data | Sequence[Data], stem: str) -> list[File]:
+    """DataFrames are named by their position: responses.csv, responses-2.csv."""
+    return [
+        named_table(entry, f"{stem}-{number}.csv" if number > 1 else f"{stem}.csv")
+        if isinstance(entry, pd.DataFrame)
+        else Path(entry)
+        for number, entry in enumerate(_several(data), 1)
+    ]

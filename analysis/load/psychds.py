@@ -34,13 +34,13 @@ class DataSet:
 def opened(request: Request) -> tuple[Request, DataSet | None]:
     """If a data set stands for the study or for the answers, the request for its study, and the data set."""
     folder, files = request.folder, request.responses
-    if len(files) == 1 and _is_data_set(files[0]):
+    if len(files) == 1 and isinstance(files[0], Path) and _is_data_set(files[0]):
         shared = DataSet(files[0])
         own = folder is not None and not _is_data_set(folder)
         return replace(
             request, folder=folder if own else shared.materials, responses=(), published=not own
         ), shared
-    files = [path / RESPONSES if _is_data_set(path) else path for path in files]
+    files = [path / RESPONSES if isinstance(path, Path) and _is_data_set(path) else path for path in files]
     if not _is_data_set(folder or Path()) or (files and folder is None):
         return replace(request, responses=files), None
     shared = DataSet(folder or Path())

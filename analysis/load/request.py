@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from analysis.load.importers.columns import Options
+from stimuli.support.files import File
 
 
 @dataclass(frozen=True)
 class Request:
     folder: Path | None
     out: Path
-    responses: Sequence[Path] = ()
+    responses: Sequence[File] = ()
     vectors: Sequence[str] = ()
     waves: Sequence[str] = ()
-    predictions: Sequence[Path] = ()
+    predictions: Sequence[File] = ()
     functions: Mapping[str, Callable[[dict[str, str]], Any]] = field(default_factory=dict)
     importing: Options = field(default_factory=Options)
     published: bool = False

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
+from pathlib import Path
 
 import click
+
+from stimuli.support.places import Place
 
 _withheld = ContextVar("notes withheld", default=False)
 
@@ -14,6 +17,15 @@ class UserError(click.ClickException):
     """Names the file, the place, the cause and the fix. Commands print it and exit with status 2."""
 
     exit_code = 2
+
+
+class FileError(UserError):
+    """One file cannot be read. A reader of many files can set it aside, and say why."""
+
+    def __init__(self, place: Place | Path, cause: str) -> None:
+        super().__init__(f"{place}: {cause}")
+        self.place, self.cause = place if isinstance(place, Place) else Place(place), cause
+        self.args = (place, cause)  # For pickle.
 
 
 class NobodyYet(UserError):

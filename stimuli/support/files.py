@@ -1,6 +1,7 @@
 """Finding and reading users' files, and writing output that is never left half done."""
 
 import hashlib
+import io
 import json
 import os
 import re
@@ -8,12 +9,14 @@ import secrets
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 import chardet
 
-from stimuli.support.errors import UserError, note_once
+from stimuli.support.errors import FileError, UserError, note_once
+from stimuli.support.places import Place
 from stimuli.support.prose import listed
 
 MAX_FILE_BYTES = 500 * 2**20
@@ -33,6 +36,7 @@ OTHER_FORMATS = {
     (b"{\\rtf",): "this is rich text. Save it as plain text (in TextEdit, Format > Make Plain Text)",
     (b"%PDF-",): "this is a PDF, not text. Use the file from which it was made",
 }
+APPLE_NUMBERS = "an Apple Numbers file. Export it to Excel or CSV (File > Export To)."
 NOT_TEXT = "not text in a known encoding. Save it as UTF-8."
 WORD_GAP = re.compile(r'[\s,;|"]', re.ASCII)
 
@@ -41,18 +45,45 @@ READ = (".csv", ".tsv", ".xlsx", ".xlsm")
 SOURCES = (".txt", ".xls", ".xlsb", ".ods", ".numbers")
 
 
-def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
-    if not path.is_file():
+@dataclass(frozen=True)
+class MemoryFile:
+    """Content that the readers take in place of a file of that name."""
+
+    name: str
+    data: bytes = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def is_file(self) -> bool:
+        return True
+
+    def open(self, mode: str) -> io.BytesIO:
+        return io.BytesIO(self.data)
+
+
+File = Path | MemoryFile
+
+
+def path_of(file: File) -> Path:
+    """What messages call it."""
+    return Path(file.name) if isinstance(file, MemoryFile) else file
+
+
+def read_bytes(file: File, limit: int = MAX_FILE_BYTES) -> bytes:
+    path = path_of(file)
+    if not file.is_file():
         if path.is_dir() and path.suffix.casefold() == ".numbers":
-            raise UserError(f"{path}: an Apple Numbers file. Export it to Excel or CSV (File > Export To).")
+            raise FileError(path, APPLE_NUMBERS)
         cause = "this is a folder, not a file" if path.is_dir() else "no such file"
-        raise UserError(f"{path}: {cause}. Check the path.")
-    if path.stat().st_size > limit:
-        raise UserError(f"{path}: larger than the limit of {limit / 2**20:g} MB for this kind of file.")
-    return path.read_bytes()
+        raise FileError(path, f"{cause}. Check the path.")
+    if (len(file.data) if isinstance(file, MemoryFile) else file.stat().st_size) > limit:
+        raise FileError(path, f"larger than the limit of {limit / 2**20:g} MB for this kind of file.")
+    with file.open("rb") as opened:
+        return opened.read()
 
 
-def encoding_of(data: bytes, source: object, code_pages: Collection[str] = CODE_PAGES) -> str:
+def encoding_of(data: bytes, source: Path, code_pages: Collection[str] = CODE_PAGES) -> str:
     """Of a file or its start. A note tells of a code page, which is always a guess."""
     found = chardet.detect(
         data,
@@ -81,26 +112,27 @@ def _first_word_beyond_ascii(text: str) -> tuple[int, str]:
     return unix_lines(before).count("\n") + 1, start + end
 
 
-def decode(data: bytes, source: object) -> str:
+def decode(data: bytes, source: Path) -> str:
     """Text from bytes in UTF-8, UTF-16, UTF-32 or a Windows or Mac code page."""
     for starts, what in OTHER_FORMATS.items():
         if data.startswith(starts):
-            raise UserError(f"{source}: {what}.")
+            raise FileError(source, f"{what}.")
     try:
         text = data.decode(encoding_of(data, source))
     except UnicodeDecodeError as error:
         if b"\1" in data and error.encoding == "utf-8":
-            raise UserError(f"{source}: {NOT_TEXT}") from error
+            raise FileError(source, NOT_TEXT) from error
         line = error.object[: error.start].decode(error.encoding, "replace").count("\n") + 1
-        raise UserError(
-            f"{source}, line {line}: a character is damaged or in another encoding than the rest. "
-            "Type it again, and save the file as UTF-8."
+        raise FileError(
+            Place(source, line),
+            "a character is damaged or in another encoding than the rest. "
+            "Type it again, and save the file as UTF-8.",
         ) from error
     if "\0" in text:
         if text.count("\0") >= len(text) / 10 or "\1" in text:
-            raise UserError(f"{source}: {NOT_TEXT}")
+            raise FileError(source, NOT_TEXT)
         line = unix_lines(text.partition("\0")[0]).count("\n") + 1
-        raise UserError(f"{source}, line {line}: a NUL character, which text never has. Delete it.")
+        raise FileError(Place(source, line), "a NUL character, which text never has. Delete it.")
     return text.removeprefix("\ufeff")
 
 
@@ -108,11 +140,11 @@ def unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    return unix_lines(decode(read_bytes(path, limit), path))
+def read_text(file: File, limit: int = MAX_FILE_BYTES) -> str:
+    return unix_lines(decode(read_bytes(file, limit), path_of(file)))
 
 
-def is_workbook(path: Path) -> bool:
+def is_workbook(path: File) -> bool:
     """By its content, so any zip archive counts."""
     if not path.is_file():
         return False
@@ -184,7 +216,7 @@ def file_stem(name: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[-60:] + "-" + digest(name)[:6]
 
 
-def file_digest(path: Path) -> str:
+def file_digest(path: File) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

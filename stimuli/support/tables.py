@@ -13,8 +13,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from stimuli.support.errors import UserError, note_once
-from stimuli.support.files import is_workbook, read_bytes, read_text, write_text
+from stimuli.support.errors import FileError, UserError, note_once
+from stimuli.support.files import File, MemoryFile, is_workbook, path_of, read_bytes, read_text, write_text
+from stimuli.support.places import Place
 from stimuli.support.prose import listed
 from stimuli.support.workbooks import Rows, read_sheets
 
@@ -43,19 +44,20 @@ def column_name(header: str) -> str:
     return re.sub(r"[\s\-_]+", "_", plain).strip("_")
 
 
-def read_table(path: Path, expected: Collection[str] = ()) -> pd.DataFrame:
+def read_table(file: File, expected: Collection[str] = ()) -> pd.DataFrame:
     """A table of text, indexed by line number. `expected` column names help to find the header."""
-    return to_table(read_rows(path, expected), path, expected)
+    return to_table(read_rows(file, expected), path_of(file), expected)
 
 
-def read_rows(path: Path, expected: Collection[str] = ()) -> Rows:
+def read_rows(file: File, expected: Collection[str] = ()) -> Rows:
     """The rows of a text file or a workbook, whatever the file is called."""
-    if is_workbook(path):
-        return _chosen_sheet(read_sheets(read_bytes(path), path), path, expected)
-    return split_rows(read_text(path), path, expected)
+    path = path_of(file)
+    if is_workbook(file):
+        return _chosen_sheet(read_sheets(read_bytes(file), path), path, expected)
+    return split_rows(read_text(file), path, expected)
 
 
-def _chosen_sheet(sheets: dict[str, Rows], source: object, expected: Collection[str]) -> Rows:
+def _chosen_sheet(sheets: dict[str, Rows], source: Path, expected: Collection[str]) -> Rows:
     known = {
         name: max(_known(cells, expected) for _, cells in rows[:HEADER_SEARCH_ROWS])
         for name, rows in sheets.items()
@@ -64,16 +66,17 @@ def _chosen_sheet(sheets: dict[str, Rows], source: object, expected: Collection[
     # A sheet that lacks a column or two may well hold more of the same data.
     fitting = [name for name in sheets if known[name] >= best * 2 / 3]
     if len(fitting) > 1:
-        raise UserError(
-            f"{source}: the table could be on any of the sheets {listed(map(repr, fitting))}. "
-            "Hide the others, or save each sheet that is needed as a file of its own."
+        raise FileError(
+            source,
+            f"the table could be on any of the sheets {listed(map(repr, fitting))}. "
+            "Hide the others, or save each sheet that is needed as a file of its own.",
         )
     if others := [name for name in sheets if name not in fitting and known[name] >= 2]:
         note_once(f"{source}: the sheet '{fitting[0]}' is read, and not {listed(map(repr, others))}.")
     return sheets[fitting[0]] if fitting else []
 
 
-def split_rows(text: str, source: object, expected: Collection[str] = ()) -> Rows:
+def split_rows(text: str, source: Path, expected: Collection[str] = ()) -> Rows:
     hint = re.match(r'"?sep=([^"\r\n])"?[ \t,;\r]*\n', text, re.IGNORECASE)
     if hint:
         text = "\n" + text[hint.end() :]
@@ -83,15 +86,17 @@ def split_rows(text: str, source: object, expected: Collection[str] = ()) -> Row
     try:
         rows.extend(_rows(text, separator, strict=True, spaced=_is_spaced(start, separator, expected)))
     except csv.Error as error:
-        line = rows[-1][0] + 1 if rows else 1
+        near = Place(source, rows[-1][0] + 1 if rows else 1, qualifier="or just after")
         if "field limit" in str(error):
-            raise UserError(
-                f"{source}, line {line} or just after: a cell is larger than the limit of "
-                f'{MAX_CELL_CHARACTERS // 2**20} MB. Look for a quotation mark (") that is not closed.'
+            raise FileError(
+                near,
+                f"a cell is larger than the limit of "
+                f'{MAX_CELL_CHARACTERS // 2**20} MB. Look for a quotation mark (") that is not closed.',
             ) from error
-        raise UserError(
-            f'{source}, line {line} or just after: a quotation mark (") is not closed properly ({error}). '
-            'Write a quotation mark inside a cell as "", and put the whole cell in quotation marks.'
+        raise FileError(
+            near,
+            f'a quotation mark (") is not closed properly ({error}). '
+            'Write a quotation mark inside a cell as "", and put the whole cell in quotation marks.',
         ) from error
     is_fenced = len(rows) > 2 and all(rows[end][1][0].startswith("```") for end in (0, -1))
     return rows[1:-1] if is_fenced else rows
@@ -122,8 +127,13 @@ def _fit(text: str, separator: str, expected: Collection[str]) -> tuple[int, int
     return max((_known(cells, expected) for cells in rows), default=0), count, width
 
 
+def header_names(cells: list[str]) -> set[str]:
+    """The column names that a row would give as a header."""
+    return {column_name(cell) for cell in cells if len(cell) < 100}
+
+
 def _known(cells: list[str], expected: Collection[str]) -> int:
-    return len({column_name(cell) for cell in cells if len(cell) < 100}.intersection(expected))
+    return len(header_names(cells).intersection(expected))
 
 
 def _filled(cells: list[str]) -> int:
@@ -140,20 +150,21 @@ def find_header(rows: Rows, expected: Collection[str]) -> int:
     return next(number for number, cells in enumerate(start) if _filled(cells) > widest / 2)
 
 
-def to_table(rows: Rows, source: object, expected: Collection[str] = ()) -> pd.DataFrame:
+def to_table(rows: Rows, source: Path, expected: Collection[str] = ()) -> pd.DataFrame:
     if not rows:
-        raise UserError(f"{source}: the file is empty.")
+        raise FileError(source, "the file is empty.")
     at = find_header(rows, expected)
     header_line, header = rows[at]
     names = [column_name(unescape_formula(cell)) for cell in header]
     labels = [name or f"column_{number}" for number, name in enumerate(names, 1)]
     if twice := [label for label, count in Counter(labels).items() if count > 1]:
-        raise UserError(f"{source}, line {header_line}: two columns are named {listed(twice)}. Rename one.")
+        raise FileError(Place(source, header_line), f"two columns are named {listed(twice)}. Rename one.")
     width = len(names)
     if width > MAX_COLUMNS or width * (len(rows) - at - 1) > MAX_CELLS:
-        raise UserError(
-            f"{source}: larger than the limit of {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells. "
-            "Delete the columns that are not needed, or split the file."
+        raise FileError(
+            source,
+            f"larger than the limit of {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells. "
+            "Delete the columns that are not needed, or split the file.",
         )
     lines, body = [], []
     for line, cells in _without_margins(rows[at + 1 :], source):
@@ -161,9 +172,10 @@ def to_table(rows: Rows, source: object, expected: Collection[str] = ()) -> pd.D
         if width > 1 and cells[1:] == header[1:] and column_name(cells[0]).strip('"') == names[0]:
             continue
         if _filled(cells[width:]):
-            raise UserError(
-                f"{source}, line {line}: {len(cells)} cells, but the header has {width}. "
-                "Put a cell that contains the separator in quotation marks."
+            raise FileError(
+                Place(source, line),
+                f"{len(cells)} cells, but the header has {width}. "
+                "Put a cell that contains the separator in quotation marks.",
             )
         lines.append(line)
         body.append([unescape_formula(cell) for cell in cells[:width]] + [""] * (width - len(cells)))
@@ -173,18 +185,18 @@ def to_table(rows: Rows, source: object, expected: Collection[str] = ()) -> pd.D
     return pd.DataFrame(body, index=lines, columns=[labels[at] for at in kept], dtype=str)
 
 
-def _without_margins(body: Rows, source: object) -> Rows:
+def _without_margins(body: Rows, source: Path) -> Rows:
     """Without a row of units at the top, or of totals at the bottom."""
     if len(body) > 1 and not body[0][1][0].strip():
         line, cells = body[0]
         if all(UNIT.fullmatch(cell.strip()) for cell in cells if cell.strip()):
-            note_once(f"{source}, line {line}: skipped as a row of units. Numbers are not converted by it.")
+            note_once(f"{Place(source, line)}: skipped as a row of units. Numbers are not converted by it.")
             body = body[1:]
     if len(body) > 1 and body[-1][1][0].strip(" :").casefold() in TOTALS:
         line, (_, *cells) = body[-1]
         only_figures = all(re.fullmatch(r"[\d\s.,%+-]*", cell) for cell in cells)
         if only_figures and 0 < _filled(cells) < _filled(body[-2][1][1:]):
-            note_once(f"{source}, line {line}: skipped as a row of totals.")
+            note_once(f"{Place(source, line)}: skipped as a row of totals.")
             body = body[:-1]
     return body
 
@@ -235,3 +247,8 @@ def table_file_text(table: pd.DataFrame) -> str:
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     write_text(path, table_file_text(table))
+
+
+def named_table(table: pd.DataFrame, name: str) -> MemoryFile:
+    """For the readers, to which it is byte for byte the file that `write_table` would write."""
+    return MemoryFile(name, table_file_text(table).encode())

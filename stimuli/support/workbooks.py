@@ -8,10 +8,12 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import closing
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
-from stimuli.support.errors import UserError
-from stimuli.support.files import MAX_FILE_BYTES, OLD_WORKBOOK_START, unix_lines
+from stimuli.support.errors import FileError
+from stimuli.support.files import APPLE_NUMBERS, MAX_FILE_BYTES, OLD_WORKBOOK_START, unix_lines
+from stimuli.support.places import Place
 
 Rows = list[tuple[int, list[str]]]
 """Non-empty rows, each with the line on which it starts."""
@@ -28,39 +30,41 @@ PADDED = re.compile(r'(?:0|"[^"]*"|\\.|[-_ A-Z](?<![E_]))+')
 FORMAT_PART = re.compile(r'"([^"]*)"|\\(.)|(.)')
 
 
-def read_sheets(data: bytes, source: object) -> dict[str, Rows]:
+def read_sheets(data: bytes, source: Path) -> dict[str, Rows]:
     """Every visible sheet that has anything in it, by name."""
     if data.startswith(OLD_WORKBOOK_START):
-        raise UserError(f"{source}: an old Excel workbook (.xls), or one with a password. {SAVE_AGAIN}")
+        raise FileError(source, f"an old Excel workbook (.xls), or one with a password. {SAVE_AGAIN}")
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings():
             # openpyxl warns of each feature that it could not write back.
             warnings.filterwarnings("ignore", module="openpyxl")
             _check_archive(archive, source)
             return _Workbook(data, archive, source).sheets()
-    except UserError:
+    except FileError:
         raise
     except Exception as error:  # Damaged XML can make openpyxl raise nearly anything.
-        raise UserError(
-            f"{source}: the workbook is damaged or incomplete ({error!s:.100}). "
-            "Fetch it again, or open it and save it again."
+        raise FileError(
+            source,
+            f"the workbook is damaged or incomplete ({error!s:.100}). "
+            "Fetch it again, or open it and save it again.",
         ) from error
 
 
-def _check_archive(archive: zipfile.ZipFile, source: object) -> None:
+def _check_archive(archive: zipfile.ZipFile, source: Path) -> None:
     names = archive.namelist()
     if any(name.endswith((".iwa", "Index.zip")) for name in names):
-        raise UserError(f"{source}: an Apple Numbers file. Export it to Excel or CSV (File > Export To).")
+        raise FileError(source, APPLE_NUMBERS)
     if "content.xml" in names:
-        raise UserError(f"{source}: an OpenDocument file (.ods). {SAVE_AGAIN}")
+        raise FileError(source, f"an OpenDocument file (.ods). {SAVE_AGAIN}")
     if "xl/workbook.bin" in names:
-        raise UserError(f"{source}: a binary Excel workbook (.xlsb). {SAVE_AGAIN}")
+        raise FileError(source, f"a binary Excel workbook (.xlsb). {SAVE_AGAIN}")
     if not any(name.startswith("xl/") for name in names):
-        raise UserError(f"{source}: an archive or a document, not a table. Unpack it, or save it as CSV.")
+        raise FileError(source, "an archive or a document, not a table. Unpack it, or save it as CSV.")
     if len(names) > MAX_PARTS or sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-        raise UserError(
-            f"{source}: the workbook unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**20} MB or "
-            f"{MAX_PARTS:,} parts. Save the sheet that is needed as CSV in UTF-8."
+        raise FileError(
+            source,
+            f"the workbook unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**20} MB or "
+            f"{MAX_PARTS:,} parts. Save the sheet that is needed as CSV in UTF-8.",
         )
     for part in archive.infolist():
         with archive.open(part) as file:
@@ -71,7 +75,7 @@ def _check_archive(archive: zipfile.ZipFile, source: object) -> None:
 
 
 class _Workbook:
-    def __init__(self, data: bytes, archive: zipfile.ZipFile, source: object) -> None:
+    def __init__(self, data: bytes, archive: zipfile.ZipFile, source: Path) -> None:
         self.data, self.archive, self.source = data, archive, source
         self.cells = self.characters = 0
 
@@ -80,6 +84,9 @@ class _Workbook:
 
         file = io.BytesIO(self.data)
         return closing(openpyxl.load_workbook(file, read_only=True, data_only=values, keep_links=False))
+
+    def _place(self, sheet: Any) -> Place:
+        return Place(self.source).at(f"sheet '{sheet.title}'")
 
     def sheets(self) -> dict[str, Rows]:
         sheets: dict[str, Rows] = {}
@@ -99,10 +106,11 @@ class _Workbook:
         for line, cells in enumerate(sheet.iter_rows(), 1):
             self.cells += len(cells) or 1
             if line > MAX_ROWS or self.cells > MAX_CELLS or self.characters > MAX_FILE_BYTES:
-                raise UserError(
-                    f"{self.source}, sheet '{sheet.title}': larger than the limit of {MAX_ROWS:,} rows, "
+                raise FileError(
+                    self._place(sheet),
+                    f"larger than the limit of {MAX_ROWS:,} rows, "
                     f"{MAX_CELLS:,} cells or {MAX_FILE_BYTES // 2**20} MB of text for a workbook. Copy the "
-                    "filled cells to a new workbook, or save the sheet as CSV in UTF-8."
+                    "filled cells to a new workbook, or save the sheet as CSV in UTF-8.",
                 )
             if cells:
                 yield line, [cell for cell in cells if cell is not EMPTY_CELL]
@@ -149,9 +157,10 @@ class _Workbook:
                 for line, cells in self._filled_cells(sheet):
                     for cell in cells:
                         if cell.data_type == "f" and (line, cell.column) in places[sheet.title]:
-                            raise UserError(
-                                f"{self.source}, sheet '{sheet.title}', cell {cell.coordinate}: a formula "
-                                "that was never calculated. Open the workbook in a spreadsheet and save it."
+                            raise FileError(
+                                self._place(sheet).at(f"cell {cell.coordinate}"),
+                                "a formula that was never calculated. "
+                                "Open the workbook in a spreadsheet and save it.",
                             )
 
 

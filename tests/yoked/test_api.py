@@ -11,6 +11,7 @@ from scipy import stats
 
 import yoked
 from stimuli.scaffold import new_study
+from stimuli.support.tables import write_table
 from tests.editing import append, without_models
 
 PEOPLE = pd.DataFrame(
@@ -198,3 +199,24 @@ def test_a_model_that_gives_only_numbers_leads_the_report_and_is_not_called_wron
     assert f"The strongest predictor is entropy in predictions, with r = {r:.2f}" in page
     assert "✗" not in page
     assert "No model was run" not in page
+
+
+def test_a_data_frame_is_read_as_its_file_is(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    items = PEOPLE[["a", "a_star", "b", "b_star"]].drop_duplicates()
+    answers = PEOPLE.assign(participant=["", *PEOPLE["participant"][1:]], rt_ms=0.1 + 0.2)
+    tables = {"responses": answers, "items": items[1:], "predictions": items.assign(response="=é")}
+    from_memory = yoked.compare(**tables, out="memory").summary
+    for name, table in tables.items():
+        write_table(table, tmp_path / f"{name}.csv")
+    from_files = yoked.compare(**{name: f"{name}.csv" for name in tables}, out="files").summary
+    assert "responses.csv: 1 row not used: no participant (line 2)." in json.dumps(from_memory)
+    assert from_memory["provenance"]["inputs"] == from_files["provenance"]["inputs"] != []
+    assert (from_memory["human"], from_memory["models"]) == (from_files["human"], from_files["models"])
+
+
+def test_a_data_frame_and_a_file_of_its_name_each_number_their_own_people(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_table(PEOPLE, tmp_path / "responses.csv")
+    results = yoked.compare(responses=[PEOPLE, "responses.csv"], vectors="none")
+    assert len(results.tables["participants"]) == 12

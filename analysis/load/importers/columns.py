@@ -11,6 +11,7 @@ from analysis.load.importers.base import Imported
 from stimuli.items import item_columns
 from stimuli.study import Study
 from stimuli.support.errors import UserError
+from stimuli.support.files import File
 from stimuli.support.prose import nearest, plural
 from stimuli.support.tables import column_name
 from stimuli.support.toml import Section
@@ -41,7 +42,7 @@ class Options:
     """--column and --items."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
-    items: Path | None = None
+    items: File | None = None
 
     @classmethod
     def parse(cls, columns: Sequence[str], items: Path | None) -> "Options":

@@ -13,6 +13,7 @@ from analysis.load.importers.columns import Options, Unclear, expected_names, lo
 from analysis.load.importers.formats import prolific, read_export
 from stimuli.study import Study
 from stimuli.support.errors import UserError
+from stimuli.support.files import File
 from stimuli.support.prose import nearest
 from stimuli.support.tables import column_name
 from stimuli.tasks import TASKS
@@ -20,14 +21,16 @@ from stimuli.tasks import TASKS
 PROLIFIC = prolific.FORMAT
 
 
-def read_exports(paths: Sequence[Path], options: Options) -> list[Imported]:
+def read_exports(files: Sequence[File], options: Options) -> list[Imported]:
     """Every file that cannot be read is named at once."""
     expected = (*expected_names(TASKS.values()), *map(column_name, options.columns.values()))
-    distinct = {path.resolve(): path for path in reversed(paths)}
+    distinct: dict[File, File] = {}
+    for file in files:
+        distinct.setdefault(file.resolve() if isinstance(file, Path) else file, file)
     exports, failures = [], []
-    for path in dict.fromkeys(distinct[path.resolve()] for path in paths):
+    for file in distinct.values():
         try:
-            exports.append(read_export(path, expected))
+            exports.append(read_export(file, expected))
         except UserError as error:
             failures.append(error.message)
     if failures:

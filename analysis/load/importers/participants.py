@@ -9,6 +9,7 @@ import pandas as pd
 from analysis.load.importers.base import Imported
 from analysis.load.importers.columns import ALIASES, filled, loosely, named
 from analysis.load.importers.formats import plain
+from analysis.load.importers.formats.collector import Names
 from stimuli.responses import QUESTION_PREFIX
 from stimuli.support.prose import listed, plural
 
@@ -86,11 +87,12 @@ def keep_apart(imports: Sequence[Imported], ids_are_real: bool) -> list[str]:
     counted = set().union(*made_up).intersection(shared)
     notes = _collisions(shared, counted) + (_copies(imports) if counted else [])
     names = Counter(imported.path.name for imported in imports)
+    prefixes = Names()  # A DataFrame can have the very name of a file.
     for imported, own in zip(imports, made_up, strict=True):
         if not own.isdisjoint(counted):
             name = imported.path.name if names[imported.path.name] == 1 else imported.path.as_posix()
             people = imported.table["participant"]
-            imported.table["participant"] = people.where(~people.isin(own), f"{name}:" + people)
+            imported.table["participant"] = people.where(~people.isin(own), f"{prefixes.new(name)}:" + people)
     return notes
 
 

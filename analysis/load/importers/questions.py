@@ -3,12 +3,12 @@
 import html
 import re
 from html.parser import HTMLParser
-from pathlib import Path
 
 from analysis.load.importers.columns import loosely
 from stimuli.items import build_items, complete_item, placed_rows
 from stimuli.study import Study
 from stimuli.support.errors import UserError
+from stimuli.support.files import File
 
 Fields = dict[str, str]
 
@@ -52,7 +52,7 @@ def plain_text(markup: str) -> str:
 class Catalogue:
     """The items that the researcher has described: in the study folder, and in the file of --items."""
 
-    def __init__(self, study: Study, own_items: bool, path: Path | None) -> None:
+    def __init__(self, study: Study, own_items: bool, path: File | None) -> None:
         self.study, self.task, self.path = study, study.task, path
         self.tables = [study.items] if own_items else []
         """Where two describe one item, the later holds."""

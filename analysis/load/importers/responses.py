@@ -16,6 +16,7 @@ from stimuli.items import complete_item, item_columns
 from stimuli.study import Study
 from stimuli.support.cells import numbers, truths
 from stimuli.support.errors import UserError
+from stimuli.support.files import File
 from stimuli.support.prose import listed, plural
 from stimuli.support.tables import read_table
 
@@ -141,7 +142,7 @@ def _with_items(table: pd.DataFrame, imported: Imported, study: Study) -> pd.Dat
     return table.assign(**{column: cleaned[column] for column in cleaned})
 
 
-def _unmatched_items(table: pd.DataFrame, described: list[pd.DataFrame], path: Path) -> list[str]:
+def _unmatched_items(table: pd.DataFrame, described: list[pd.DataFrame], path: File) -> list[str]:
     """A misspelt term would otherwise lose its key, or its standing as a catch trial, in silence."""
     answered = pd.Index(table["item"].unique())
     notes = []

@@ -8,9 +8,10 @@ from analysis.load.importers.formats import folders, jatos, members, recognise
 from analysis.load.importers.formats.counts import counts
 from analysis.load.importers.formats.privacy import drop_identifying
 from stimuli.support.errors import UserError
+from stimuli.support.files import File, MemoryFile
 
 
-def read_export(path: Path, expected: Collection[str] = ()) -> Imported:
+def read_export(path: File, expected: Collection[str] = ()) -> Imported:
     """A file or a folder of any known format. `expected` column names help to find a table's header."""
     try:
         imported = _read(path, expected)
@@ -21,7 +22,9 @@ def read_export(path: Path, expected: Collection[str] = ()) -> Imported:
     return imported
 
 
-def _read(path: Path, expected: Collection[str]) -> Imported:
+def _read(path: File, expected: Collection[str]) -> Imported:
+    if isinstance(path, MemoryFile):
+        return recognise.read_data(path.data, Path(path.name), Path(path.name).stem, expected)
     if not path.is_dir() and not members.is_archive(path):
         return recognise.read_file(path, path.stem, expected)
     with members.opened(path) as files:
