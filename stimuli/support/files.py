@@ -47,13 +47,17 @@ SOURCES = (".txt", ".xls", ".xlsb", ".ods", ".numbers")
 
 @dataclass(frozen=True)
 class MemoryFile:
-    """Content that the readers take in place of a file of that name."""
+    """Content that the readers take in place of a file at that path."""
 
-    name: str
+    path: Path
     data: bytes = field(repr=False)
 
     def __str__(self) -> str:
-        return self.name
+        return str(self.path)
+
+    @property
+    def name(self) -> str:
+        return self.path.name
 
     def is_file(self) -> bool:
         return True
@@ -67,7 +71,7 @@ File = Path | MemoryFile
 
 def path_of(file: File) -> Path:
     """What messages call it."""
-    return Path(file.name) if isinstance(file, MemoryFile) else file
+    return file.path if isinstance(file, MemoryFile) else file
 
 
 def read_bytes(file: File, limit: int = MAX_FILE_BYTES) -> bytes:

@@ -1,7 +1,10 @@
 """Where in a user's files something stands."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+from stimuli.support.prose import listed
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,8 +27,21 @@ class Place:
     def at(self, part: str) -> "Place":
         return Place(self.file, self.line, (*self.parts, part))
 
-    def relative_to(self, path: Path) -> "Place":
-        """For a message that has named `path` already, which is the file or a folder that holds it."""
-        if self.file is None or self == Place(path):
-            return self
-        return replace(self, file=None if self.file == path else self.file.relative_to(path))
+
+def name_inside(file: Path, folder: Path) -> str:
+    """A file's path from a folder or archive that holds it. Given itself, its name."""
+    return file.name if file == folder else file.relative_to(folder).as_posix()
+
+
+def listed_places(places: Sequence[Place], path: Path, most: int = 3) -> str:
+    """The first few, for a message that has named their file or folder, `path`, already."""
+    first = [_relative(place, path) for place in places[:most]]
+    only_lines = all(place.line and not place.file for place in first)
+    later = (place.words("" if only_lines else "line ") for place in first[1:])
+    return listed([first[0], *later, *places[most:]], most)
+
+
+def _relative(place: Place, path: Path) -> Place:
+    if place.file is None or place == Place(path):
+        return place
+    return replace(place, file=None if place.file == path else place.file.relative_to(path))

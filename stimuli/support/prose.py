@@ -11,9 +11,9 @@ def nearest(word: str, valid: Iterable[str]) -> str:
 
 def listed(values: Iterable[object], most: int = 6) -> str:
     """A short comma-separated sample for a message."""
-    texts = [str(value) for value in values]
-    more = f" and {len(texts) - most} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + more
+    every = list(values)
+    more = f" and {len(every) - most} more" if len(every) > most else ""
+    return ", ".join(map(str, every[:most])) + more
 
 
 def joined(names: Iterable[str], word: str = "and") -> str:

@@ -150,6 +150,12 @@ def find_header(rows: Rows, expected: Collection[str]) -> int:
     return next(number for number, cells in enumerate(start) if _filled(cells) > widest / 2)
 
 
+def written_header(rows: Rows, expected: Collection[str]) -> dict[str, str]:
+    """For each column name, what the user wrote."""
+    header = map(unescape_formula, rows[find_header(rows, expected)][1])
+    return {column_name(cell): cell.strip() for cell in header}
+
+
 def to_table(rows: Rows, source: Path, expected: Collection[str] = ()) -> pd.DataFrame:
     if not rows:
         raise FileError(source, "the file is empty.")
@@ -251,4 +257,4 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 def named_table(table: pd.DataFrame, name: str) -> MemoryFile:
     """For the readers, to which it is byte for byte the file that `write_table` would write."""
-    return MemoryFile(name, table_file_text(table).encode())
+    return MemoryFile(Path(name), table_file_text(table).encode())

@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.load.importers.questions import Catalogue, plain_text
+from analysis.load.importers.questions import KnownItems, plain_text
 from stimuli.study import Study
 from stimuli.tasks import TASKS
 
-CATALOGUE = Catalogue(Study.template(), own_items=False, path=None)
+KNOWN = KnownItems(Study.template(), own_items=False, path=None)
 
 
 def terms(text):
-    item = CATALOGUE.by_question(text)
+    item = KNOWN.by_question(text)
     return item and (item["a"], item["a_star"], item["b"])
 
 

@@ -4,97 +4,100 @@ from collections.abc import Callable, Mapping
 
 import pandas as pd
 
-from analysis.load.importers import surveys, wide
-from analysis.load.importers.base import Imported
-from analysis.load.importers.columns import ALIASES, POINTERS, Unclear, filled, loosely, named, option
-from analysis.load.importers.formats import pcibex, plain
+from analysis.load.importers import trials, wide
+from analysis.load.importers.base import Fields, Format, Imported
+from analysis.load.importers.columns import (
+    ALIASES,
+    ITEM_ROLES,
+    ColumnError,
+    column_flag,
+    filled,
+    find_column,
+    loose_name,
+)
 from analysis.load.importers.participants import row_numbers
-from analysis.load.importers.questions import LABELS, Catalogue, Fields
-from analysis.load.importers.surveys import NOT_AN_ANSWER
+from analysis.load.importers.questions import LABELS, KnownItems
 from stimuli.items import item_columns
 from stimuli.support.prose import listed
 from stimuli.tasks import Task
 
 # Where tools put a label, beside the names that an items file may use.
 TOOLS_LABELS = ("response_name", "field_name", "trialid", "trial_id", "stimulus", "type", "group")
+NOT_AN_ANSWER = "instructions, timing or other data that are not an answer"
 
 
-def is_ours(table: pd.DataFrame, task: Task) -> bool:
+def is_yoked_table(table: pd.DataFrame, task: Task) -> bool:
     """Whether yoked wrote the table, so that nothing in it is to be guessed."""
     return {"participant", "response", *item_columns(task)} <= set(table.columns)
 
 
-def find_answers(imported: Imported, catalogue: Catalogue, chosen: Mapping[str, str]) -> pd.DataFrame:
-    """A row an answer, with `participant`, `response`, the item's columns and `_row`, where it came from.
+def find_answers(imported: Imported, known: KnownItems) -> pd.DataFrame:
+    """A row for each answer: `participant`, `response`, the item's columns, and its `_place` in the files.
 
-    Rows that hold no answer are counted in `imported`. Raises Unclear if the user has to name a column.
+    Rows that hold no answer are counted in `imported`. Raises ColumnError if the user has to name a column.
     """
-    table = imported.table.assign(_row=imported.table.index.astype(object))
-    ours = is_ours(table, catalogue.task)
-    renamed = catalogue.task.rename(table.columns)
-    tidy = set(catalogue.task.required) <= {renamed.get(name, name) for name in table.columns}
-    long = tidy or not {"response", *POINTERS}.isdisjoint(chosen)
-    headers = {} if long else wide.item_headers(imported, table.columns.drop("_row"), catalogue)
+    table = imported.table.assign(_place=imported.places)
+    ours = is_yoked_table(table, known.task)
+    renamed = known.task.rename(table.columns)
+    tidy = set(known.task.required) <= {renamed.get(name, name) for name in table.columns}
+    long = tidy or not {"response", *ITEM_ROLES}.isdisjoint(imported.roles)
+    headers = {} if long else wide.item_headers(imported, table.columns.drop("_place"), known)
     if headers:
-        if "list" in chosen and (column := named(imported, chosen["list"])):
+        if "list" in imported.roles and (column := find_column(imported, imported.roles["list"])):
             table = table.assign(list=table[column])
         if "participant" not in table:
             table = table.assign(participant=row_numbers(table))
-        return wide.lengthened(imported, table, headers, catalogue.task)
+        return wide.to_long(imported, table, headers, known.task)
 
-    table = table if ours else surveys.one_answer_a_row(imported, table)
+    table = table if ours else trials.one_answer_a_row(table, imported.format)
     stacked = None if ours or "value_1" in table else wide.stacked(table)
-    search = _Search(imported, catalogue, chosen, ours)
+    finder = _AnswerFinder(imported, known, ours)
     # Word_1 and word_2 can be columns of one item, so the table as it stands comes first.
     try:
-        return search.answers(table)
-    except Unclear as unclear:
+        return finder.answers(table)
+    except ColumnError as unclear:
         if stacked is None:
             raise
         try:
-            return search.answers(stacked)
-        except Unclear:
+            return finder.answers(stacked)
+        except ColumnError:
             raise unclear from None
 
 
-class _Search:
-    """In a table with a row for each trial."""
+class _AnswerFinder:
+    """For a table with a row for each trial."""
 
-    def __init__(
-        self, imported: Imported, catalogue: Catalogue, chosen: Mapping[str, str], ours: bool
-    ) -> None:
-        self.imported, self.catalogue, self.chosen, self.ours = imported, catalogue, chosen, ours
-        self.task = catalogue.task
+    def __init__(self, imported: Imported, known: KnownItems, ours: bool) -> None:
+        self.imported, self.known, self.ours = imported, known, ours
+        self.task, self.roles = known.task, imported.roles
+        self.from_a_tool = imported.format != Format.TABLE
 
     def answers(self, table: pd.DataFrame) -> pd.DataFrame:
         imported, task = self.imported, self.task
-        everything = table = self._with_our_names(table.reset_index(drop=True))
+        everything = table = self._with_standard_names(table.reset_index(drop=True))
         remark = ""
-        if not set(task.required) <= set(table.columns) or set(POINTERS) & self.chosen.keys():
+        if not set(task.required) <= set(table.columns) or set(ITEM_ROLES) & self.roles.keys():
             table, remark = self._with_items(table)
-        elif imported.format != plain.FORMAT or "trial_type" in table:
+        elif self.from_a_tool or "trial_type" in table:
             table = table[table[list(task.required)].ne("").any(axis=1)]
         unknown = everything.index.difference(table.index)
         table = self._with_response(table)
         if "participant" not in table:
-            raise Unclear(
-                imported,
-                "no column named participant",
-                f"Add {option('participant', 'COLUMN')}, or {option('participant', 'file')} if each file "
-                "is one person's.",
-            )
+            column, file = column_flag("participant", "COLUMN"), column_flag("participant", "file")
+            fix = f"Add {column}, or {file} if each file is one person's."
+            raise ColumnError(imported, "no column named participant", fix)
         if not self.ours:
-            table = table[surveys.answer_rows(imported, table, task)]
-            table = table[surveys.main_answers(imported, table, task)]
+            table = table[trials.answer_rows(imported, table, task)]
+            table = table[trials.main_answers(imported, table, task)]
         unused = everything.drop(index=table.index)
         if remark:
             imported.remarks.append(remark)
             # A question that was not recognised must not hide among the instructions.
             asked = unused.index.isin(unknown) & self._like_answers(unused, table)
-            imported.skip("its question or label is not that of an item", *unused["_row"][asked])
+            imported.skip("its question or label is not that of an item", *unused["_place"][asked])
             unused = unused[~asked]
-        imported.skip(NOT_AN_ANSWER, *unused["_row"])
-        needed = ("participant", "response", "_row", *task.required)
+        imported.skip(NOT_AN_ANSWER, *unused["_place"])
+        needed = ("participant", "response", "_place", *task.required)
         empty = [name for name in table.columns if name not in needed and table[name].eq("").all()]
         return table.drop(columns=["_trial", *([] if self.ours else empty)], errors="ignore")
 
@@ -106,14 +109,14 @@ class _Search:
         return alike
 
     def _column(self, table: pd.DataFrame, role: str) -> str | None:
-        if role not in self.chosen:
+        if role not in self.roles:
             return None
-        column = named(self.imported, self.chosen[role])
-        alike = (name for name in table.columns if loosely(name) == loosely(self.chosen[role]))
+        column = find_column(self.imported, self.roles[role])
+        alike = (name for name in table.columns if loose_name(name) == loose_name(self.roles[role]))
         return column if column in table else next(alike, None)
 
-    def _with_our_names(self, table: pd.DataFrame) -> pd.DataFrame:
-        roles = [role for role in self.chosen if role not in ("participant", *POINTERS)]
+    def _with_standard_names(self, table: pd.DataFrame) -> pd.DataFrame:
+        roles = [role for role in self.roles if role not in ("participant", *ITEM_ROLES)]
         columns = {role: column for role in roles if (column := self._column(table, role))}
         table = table.drop(columns=list(set(columns.values()))).assign(
             **{role: table[column] for role, column in columns.items()}
@@ -121,61 +124,61 @@ class _Search:
         if self.ours:
             return table
         # MTurk puts Input. before each column of the requester's own file.
-        bare = {name: loosely(name)[6:] for name in table.columns if loosely(name).startswith("input_")}
+        bare = {name: loose_name(name)[6:] for name in table.columns if loose_name(name).startswith("input_")}
         table = _renamed(table, {name: short for name, short in bare.items() if short not in table})
         table = _renamed(table, self.task.rename(table.columns))
-        records = self.imported.format != plain.FORMAT
         for role in ("response", "rt_ms"):
             for alias in table.columns.intersection(ALIASES[role]):
+                given = table[alias] != ""
                 if role not in table:
                     table = table.rename(columns={alias: role})
-                elif records and role not in columns and table[role][table[alias] != ""].eq("").all():
+                elif self.from_a_tool and role not in columns and table[role][given].eq("").all():
                     # Records of two shapes in one file.
-                    table[role] = table[role].where(table[alias] == "", table[alias])
+                    table[role] = table[role].mask(given, table[alias])
                     table = table.drop(columns=alias)
-        return self._with_lists(table)
+        return self._with_listed_values(table)
 
-    def _with_lists(self, table: pd.DataFrame) -> pd.DataFrame:
+    def _with_listed_values(self, table: pd.DataFrame) -> pd.DataFrame:
         """Trials that were stored as bare lists."""
         names = {f"value_{number}": name for number, name in enumerate(self.task.listed_as, 1)}
-        if not names or not names.keys() <= set(table.columns) or self.imported.format == plain.FORMAT:
+        if not names or not names.keys() <= set(table.columns) or not self.from_a_tool:
             return table
-        beyond = table.filter(regex=r"^value_\d+$").drop(columns=list(names))
-        fits = table[list(names)[:-1]].ne("").all(axis=1) & beyond.eq("").all(axis=1)
-        values = {name: table[place].where(fits, table.get(name, "")) for place, name in names.items()}
+        further = table.filter(regex=r"^value_\d+$").drop(columns=list(names))
+        fits = table[list(names)[:-1]].ne("").all(axis=1) & further.eq("").all(axis=1)
+        values = {name: table[value].where(fits, table.get(name, "")) for value, name in names.items()}
         return table.assign(**values).drop(columns=list(names))
 
     def _with_items(self, table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
         """The rows whose question or label tells the item, and a remark on where it was found."""
-        catalogue = self.catalogue
+        known = self.known
         question, label = self._column(table, "question"), self._column(table, "label")
-        if label and not catalogue.has_labels:
-            raise Unclear(
+        if label and not known.has_labels:
+            raise ColumnError(
                 self.imported,
                 f"nothing says which item each {label} is",
                 f"Add --items FILE, a table with the columns label, {', '.join(self.task.required)}.",
             )
         found: dict[str, pd.Series] = {}
         if not label:
-            answers = ("participant", "response", "_row", "_trial")
+            answers = ("participant", "response", "_place", "_trial")
             asking = [question] if question else table.columns.difference(answers, sort=False)
-            found = _recognised(table, list(asking), catalogue.by_question)
+            found = _recognised(table, list(asking), known.by_question)
         role = "question" if found else "label"
-        if not found and catalogue.has_labels:
+        if not found and known.has_labels:
             usual = table.columns.intersection([*LABELS, *TOOLS_LABELS])
-            found = _recognised(table, [label] if label else list(usual), catalogue.by_label)
+            found = _recognised(table, [label] if label else list(usual), known.by_label)
             # PCIbex numbers its items itself, so there the same name proves nothing.
-            if catalogue.label_column in found and self.imported.format != pcibex.FORMAT:
-                found = {catalogue.label_column: found[catalogue.label_column]}
+            if known.label_column in found and self.imported.format != Format.PCIBEX:
+                found = {known.label_column: found[known.label_column]}
         if not found:
             raise self._no_items(table)
         column = max(found, key=lambda name: len(found[name]))
         items = found[column]
         if _disagree(list(found.values()), self.task):
-            raise Unclear(
+            raise ColumnError(
                 self.imported,
                 f"the columns {listed(found)} name different items",
-                f"Add {' or '.join(option(role, name) for name in list(found)[:6])}",
+                f"Add {' or '.join(column_flag(role, name) for name in list(found)[:6])}",
             )
         if role == "question":  # Blocks of trials may each keep their question under another name.
             items = pd.concat(found.values())
@@ -186,36 +189,36 @@ class _Search:
         given = {name: cells.where(cells != "", table.get(name, "")) for name, cells in fields.items()}
         return table.assign(**given), f"items were recognised by the {role} in {column}."
 
-    def _no_items(self, table: pd.DataFrame) -> Unclear:
+    def _no_items(self, table: pd.DataFrame) -> ColumnError:
         missing = [name for name in self.task.required if name not in table]
         also = [] if "response" in table or self.imported.one_row_a_person else ["response"]
-        return Unclear(
+        return ColumnError(
             self.imported,
             f"no column named {listed([*missing, *also])}, and no question or label that tells an item",
             "If the items are in columns of their own, add "
-            + " ".join(option(name, "COLUMN") for name in (*missing, *also)),
-            f"If a column holds their labels, add {option('label', 'COLUMN')} --items FILE, where FILE has "
-            f"the columns label, {', '.join(self.task.required)}.",
+            + " ".join(column_flag(name, "COLUMN") for name in (*missing, *also)),
+            f"If a column holds their labels, add {column_flag('label', 'COLUMN')} --items FILE, where "
+            f"FILE has the columns label, {', '.join(self.task.required)}.",
             "If each item has a column, add --items FILE with the columns' names as labels.",
         )
 
     def _with_response(self, table: pd.DataFrame) -> pd.DataFrame:
-        if "response" in self.chosen and "response_name" in table:
-            wanted = table["response_name"].map(loosely) == loosely(self.chosen["response"])
+        if "response" in self.roles and "response_name" in table:
+            wanted = table["response_name"].map(loose_name) == loose_name(self.roles["response"])
             if wanted.any():
                 return table[wanted]
         if "response" in table:
             return table
-        likely = [name for name in table.columns if loosely(name).startswith("answer_")]
-        if self.imported.format != plain.FORMAT or "parameter" in table:
+        likely = [name for name in table.columns if loose_name(name).startswith("answer_")]
+        if self.from_a_tool or "parameter" in table:
             likely = likely or list(table.columns.intersection(["value", "field_value"]))
         likely = [name for name in likely if not filled(table[name]).empty]
         if len(likely) == 1:
             return table.rename(columns={likely[0]: "response"})
-        raise Unclear(
+        raise ColumnError(
             self.imported,
             "no column named response",
-            f"Add {' or '.join(option('response', name) for name in likely[:6] or ['COLUMN'])}",
+            f"Add {' or '.join(column_flag('response', name) for name in likely[:6] or ['COLUMN'])}",
         )
 
 

@@ -1,49 +1,90 @@
-"""What every importer returns."""
+"""What the reader of every format returns."""
 
-import os
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from pathlib import Path
 
 import pandas as pd
 
+from stimuli.support.places import Place, listed_places
 from stimuli.support.prose import listed, plural
+
+Fields = dict[str, str]
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    """A tidy or wide table that no particular tool wrote."""
+    JSON = "JSON"
+    JSPSYCH = "jsPsych"
+    JATOS = "JATOS"
+    PCIBEX = "PCIbex"
+    PSITURK = "psiTurk trialdata"
+    PSITURK_DATABASE = "psiTurk database"
+    QUALTRICS = "Qualtrics"
+    GOOGLE_FORMS = "Google Forms"
+    MTURK = "MTurk batch results"
+    PROLIFIC = "Prolific"
 
 
 @dataclass
 class Imported:
     path: Path
-    format: str
+    format: Format
     table: pd.DataFrame = field(default_factory=pd.DataFrame)
     """Text cells, with a `participant` column wherever the format tells who. The index is unique."""
-    skipped: dict[str, list[int | str]] = field(default_factory=dict)
-    """For each reason, what was not used: a row's index (in a plain table, its line), or a place."""
-    places: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
-    """Where each row came from, as "file, line N" or "file, record N", on the table's index."""
+    places: pd.Series = field(default_factory=pd.Series)
+    """The Place of each row as it was read, on the table's index."""
+    skipped: dict[str, list[Place]] = field(default_factory=dict)
+    """For each reason, the rows that were not used."""
     questions: dict[str, str] = field(default_factory=dict)
     """For each column, its header or question as it was written."""
     one_row_a_person: bool = False
+    invented_ids: set[str] = field(default_factory=set)
+    """What the reader called the participants who had no id."""
+    roles: Mapping[str, str] = field(default_factory=dict)
+    """The user's choices of which column holds what, as far as this export has those columns."""
     details: list[str] = field(default_factory=list)
     """Counts in the format's own terms, such as "4 HITs"."""
     remarks: list[str] = field(default_factory=list)
     """What else the user should know, such as which columns were dropped."""
 
-    def skip(self, reason: str, *rows: int | str) -> None:
-        if rows:
-            self.skipped.setdefault(reason, []).extend(rows)
+    def copy(self) -> "Imported":
+        skipped = {reason: list(places) for reason, places in self.skipped.items()}
+        return replace(self, table=self.table.copy(), skipped=skipped, remarks=list(self.remarks))
+
+    def skip(self, reason: str, *places: Place) -> None:
+        if places:
+            self.skipped.setdefault(reason, []).extend(places)
 
     def notes(self) -> list[str]:
         unused = [
-            f"{plural(len(rows), 'row')} not used: {reason} ({self._where(rows)})."
-            for reason, rows in self.skipped.items()
+            f"{plural(len(places), 'row')} not used: {reason} ({listed_places(places, self.path)})."
+            for reason, places in self.skipped.items()
         ]
         return [f"{self.path.name or self.path}: {note}" for note in (*unused, *self.remarks)]
 
-    def place(self, row: int | str) -> str:
-        return row if isinstance(row, str) else str(self.places.get(row, f"{self.path}, line {row}"))
 
-    def _where(self, rows: list[int | str], most: int = 3) -> str:
-        shown = [self.place(row).removeprefix(f"{self.path}{os.sep}") for row in rows[:most]]
-        shown = [place.removeprefix(f"{self.path}, ") for place in shown]
-        if all(place.startswith("line ") for place in shown):
-            shown[1:] = [place.removeprefix("line ") for place in shown[1:]]
-        return listed([*shown, *rows[most:]], most)
+class UniqueNames:
+    """Hands out names, numbering any that is asked for again: rt, rt_2."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._uses = dict.fromkeys(taken, 1)
+
+    def new(self, wanted: str) -> str:
+        name = wanted
+        while name in self._uses:
+            self._uses[wanted] += 1
+            name = f"{wanted}_{self._uses[wanted]}"
+        self._uses[name] = 1
+        return name
+
+
+def same_person_remarks(ids: Sequence[str], source: str) -> list[str]:
+    if not ids:
+        return []
+    return [
+        f"{plural(len(ids), 'participant id')} found in more than one {source}, and taken to be the same "
+        f"person in each: {listed(ids)}."
+    ]

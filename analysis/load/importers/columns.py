@@ -25,9 +25,11 @@ ALIASES = {
     "response": ("answer",),
     "rt_ms": ("rt",),
 }
-KNOWN = (*ALIASES, *(alias for aliases in ALIASES.values() for alias in aliases))
-POINTERS = ("question", "label")
+USUAL_NAMES = (*ALIASES, *(alias for aliases in ALIASES.values() for alias in aliases))
+ITEM_ROLES = ("question", "label")
 """Roles that point at a column from which the item is worked out."""
+BY_POSITION = ("row", "file")
+"""What can stand for the participant's column."""
 MOST_SHOWN = 60
 
 
@@ -59,13 +61,14 @@ class Options:
         _check_roles(self.columns, "--column")
 
 
-class Unclear(UserError):
+class ColumnError(UserError):
     """The file was read, but it is not clear where its answers are."""
 
-    def __init__(self, imported: Imported, cause: str, *options: str) -> None:
-        self.cause, self.fix = cause, "\n".join(options)
+    def __init__(self, imported: Imported, cause: str, *fixes: str) -> None:
+        self.cause, self.fix = cause, "\n".join(fixes)
+        examples = column_examples(imported)
         super().__init__(
-            f"{imported.path}: {cause}. Its columns, with example values:\n{shown(imported)}\n{self.fix}"
+            f"{imported.path}: {cause}. Its columns, with example values:\n{examples}\n{self.fix}"
         )
 
 
@@ -77,7 +80,7 @@ def saved_choices(study: Study) -> dict[str, str]:
 
 def _check_roles(columns: Mapping[str, str], place: str) -> None:
     of_items = (name for task in TASKS.values() for name in item_columns(task)[1:])
-    roles = (*ALIASES, *POINTERS, "list", *of_items)
+    roles = (*ALIASES, *ITEM_ROLES, "list", *of_items)
     for role in columns:
         if role not in roles:
             meant = "label" if role == "item" else nearest(role, roles)
@@ -85,37 +88,50 @@ def _check_roles(columns: Mapping[str, str], place: str) -> None:
 
 
 def expected_names(tasks: Iterable[Task]) -> tuple[str, ...]:
-    return (*KNOWN, *(name for task in tasks for name in item_columns(task)))
+    return (*USUAL_NAMES, *(name for task in tasks for name in item_columns(task)))
 
 
-def loosely(name: str) -> str:
+def loose_name(name: str) -> str:
     """`Answer.text`, `answer text` and `ANSWER_TEXT` are one name."""
     return column_name(name.replace(".", " "))
 
 
-def named(imported: Imported, name: str) -> str | None:
+def find_column(imported: Imported, name: str) -> str | None:
     """The column that a user means, by its name or by its question."""
     if column_name(name) in imported.table:
         return column_name(name)
-    wanted = loosely(name)
+    wanted = loose_name(name)
     for column in imported.table.columns:
-        if wanted in (loosely(column), loosely(imported.questions.get(column, column))):
+        if wanted in (loose_name(column), loose_name(imported.questions.get(column, column))):
             return str(column)
     return None
 
 
-def option(role: str, column: str) -> str:
+def can_have_role(export: Imported, role: str, name: str) -> bool:
+    """Whether the name is a column's, that of a numbered set of columns, or that of a survey's question."""
+    table, wanted = export.table, loose_name(name)
+    if find_column(export, name) or (role == "participant" and name in BY_POSITION):
+        return True
+    if role != "participant" and wanted in (loose_name(each.rstrip("0123456789")) for each in table.columns):
+        return True
+    if role not in ("participant", "response") or "response" not in table:
+        return False
+    asked = "response_name" in table and wanted in map(loose_name, table["response_name"].unique())
+    return asked or (role == "response" and table["response"].str.contains(f'"{name}"', regex=False).any())
+
+
+def column_flag(role: str, column: str) -> str:
     return f"--column {shlex.quote(f'{role}={column}')}"
 
 
-def shown(imported: Imported) -> str:
+def column_examples(imported: Imported) -> str:
     """A line for each column: its name, its question if it has one, and some of its values."""
     table, lines = imported.table, []
     columns = table.columns[:MOST_SHOWN]
     width = min(max(map(len, columns), default=0), 28)
     for column in columns:
         question = imported.questions.get(column, column)
-        asked = "" if loosely(question) == loosely(column) else f"({_short(question, 50)}) "
+        asked = "" if loose_name(question) == loose_name(column) else f"({_short(question, 50)}) "
         values = [_short(cell, 28) for cell in filled(table[column]).unique()[:3]]
         lines.append(f"  {_short(column, 200):{width}}  {asked}{' | '.join(values) or '(empty)'}")
     if more := len(table.columns) - len(columns):

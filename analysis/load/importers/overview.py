@@ -1,15 +1,14 @@
 """What `yoked import` says of each export, and the table that it writes."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from analysis.load.importers.base import Imported
-from analysis.load.importers.columns import Options, Unclear, filled, option, shown
-from analysis.load.importers.exports import PROLIFIC, Exports, Source, copied, read_exports
-from analysis.load.importers.questions import Catalogue
+from analysis.load.importers.base import Format, Imported
+from analysis.load.importers.columns import ColumnError, Options, column_examples, column_flag, filled
+from analysis.load.importers.exports import Exports, read_exports
+from analysis.load.importers.questions import KnownItems
 from analysis.load.importers.responses import best_fitting, joined_answers, keep_answers
 from stimuli.study import Study
 from stimuli.support.errors import UserError
@@ -24,8 +23,8 @@ class Overview:
         templates = [Study.template(name) for name in TEMPLATES]
         study = Study(Path()) if in_study else best_fitting(read, templates, options)
         self._exports = Exports(read, study, options)
-        self._catalogue = Catalogue(study, in_study, options.items)
-        self._answered: list[Source] = []
+        self._known = KnownItems(study, in_study, options.items)
+        self._answered: list[Imported] = []
         self.descriptions = [self._describe(source) for source in self._exports.sources]
         self.descriptions += [
             "\n".join([*_contents(export), *export.notes()]) for export in self._exports.prolific
@@ -37,48 +36,42 @@ class Overview:
 
     @property
     def all_identified(self) -> bool:
-        return self.all_answered or all(
-            "participant" in each.imported.table for each in self._exports.sources
-        )
+        return self.all_answered or all("participant" in each.table for each in self._exports.sources)
 
     def table(self) -> tuple[pd.DataFrame, list[str]]:
         """The answers if every file has some, and otherwise every row. With notes on who is who."""
         if self.all_answered:
             self._exports.sources = self._answered
-            return joined_answers(self._exports, self._catalogue)
+            return joined_answers(self._exports, self._known)
         for source in self._exports.sources:
-            if "participant" not in source.imported.table:
+            if "participant" not in source.table:
                 raise UserError(
-                    f"{source.imported.path}: no column named participant. Add "
-                    f"{option('participant', 'COLUMN')}, or {option('participant', 'row')} or "
-                    f"{option('participant', 'file')} if each row or each file is one person's."
+                    f"{source.path}: no column named participant. Add "
+                    f"{column_flag('participant', 'COLUMN')}, or {column_flag('participant', 'row')} or "
+                    f"{column_flag('participant', 'file')} if each row or each file is one person's."
                 )
         return self._exports.joined()
 
-    def _describe(self, source: Source) -> str:
-        lines = _contents(source.imported)
-        if source.imported.format == PROLIFIC:
+    def _describe(self, source: Imported) -> str:
+        lines = _contents(source)
+        if source.format == Format.PROLIFIC:
             advice = "Give this file beside a file of answers, and its columns are joined on."
-            return "\n".join([*lines, advice, *source.imported.notes()])
-        found, task = Source(copied(source.imported), source.chosen), self._catalogue.task
+            return "\n".join([*lines, advice, *source.notes()])
+        found, task = source.copy(), self._known.task
         try:
-            keep_answers(found, self._catalogue)
-        except Unclear as unclear:
-            lines += [
-                f"No {task.name} answers found: {unclear.cause}.",
-                unclear.fix,
-                *source.imported.notes(),
-            ]
+            keep_answers(found, self._known)
+        except ColumnError as unclear:
+            lines += [f"No {task.name} answers found: {unclear.cause}.", unclear.fix, *source.notes()]
         except UserError:
-            lines += [f"No {task.name} answers found.", *found.imported.notes()]
+            lines += [f"No {task.name} answers found.", *found.notes()]
         else:
             self._answered.append(found)
-            answers = found.imported.table
+            answers = found.table
             lines += [
                 f"Found {plural(len(answers), f'{task.name} answer')} to "
                 f"{plural(answers['item'].nunique(), 'item')}, "
                 f"from {plural(answers['participant'].nunique(), 'participant')}.",
-                *found.imported.notes(),
+                *found.notes(),
             ]
         return "\n".join(lines)
 
@@ -86,12 +79,5 @@ class Overview:
 def _contents(imported: Imported) -> list[str]:
     table = imported.table
     counts = [plural(filled(table["participant"]).nunique(), "participant")] if "participant" in table else []
-    if not any(re.match(r"[\d,]+ (data )?row", detail) for detail in imported.details):
-        counts.append(plural(len(table), "row"))
-    counts += [detail for detail in imported.details if not re.fullmatch(r"[\d,]+ participants?", detail)]
-    return [
-        f"{imported.path}: {imported.format}",
-        ", ".join(counts),
-        "Columns, with example values:",
-        shown(imported),
-    ]
+    heading = [f"{imported.path}: {imported.format}", ", ".join([*counts, *imported.details])]
+    return [*heading, "Columns, with example values:", column_examples(imported)]

@@ -6,28 +6,24 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from analysis.load.importers.base import Imported
-from analysis.load.importers.columns import ALIASES, filled, loosely, named
-from analysis.load.importers.formats import plain
-from analysis.load.importers.formats.collector import Names
+from analysis.load.importers.base import Format, Imported, UniqueNames, same_person_remarks
+from analysis.load.importers.columns import ALIASES, BY_POSITION, filled, find_column, loose_name
 from stimuli.responses import QUESTION_PREFIX
+from stimuli.support.places import name_inside
 from stimuli.support.prose import listed, plural
 
 JUST_A_NUMBER = re.compile(r"(?:(?:row|line|record|file|study_result)[ _-]?)?\d{1,4}", re.I)
-WITHIN_FILE = r", (?:line|record|row) \d.*$"
 # A shorter id could equal an age or a rating by chance.
 UNMISTAKABLE_ID = re.compile(r"[a-z0-9]{12,}")
-IN_SEVERAL = "found in more than one file"
-BY_POSITION = ("row", "file")
 
 
 def row_numbers(table: pd.DataFrame) -> pd.Series:
     return pd.Series(range(1, len(table) + 1), table.index).astype(str)
 
 
-def identify(imported: Imported, chosen: str | None) -> None:
+def identify(imported: Imported) -> None:
     """Gives the table its `participant` column, if the format, a usual name or the user's choice tells."""
-    table = imported.table
+    table, chosen = imported.table, imported.roles.get("participant")
     ids = None if chosen is None else _chosen_ids(imported, chosen)
     if ids is not None:
         imported.table = table.assign(participant=ids)
@@ -43,9 +39,12 @@ def identify(imported: Imported, chosen: str | None) -> None:
 
 def _chosen_ids(imported: Imported, chosen: str) -> pd.Series | None:
     table = imported.table
-    if column := named(imported, chosen):
+    if column := find_column(imported, chosen):
         ids = table[column]
-    elif "response_name" in table and (asked := table["response_name"].map(loosely) == loosely(chosen)).any():
+    elif (
+        "response_name" in table
+        and (asked := table["response_name"].map(loose_name) == loose_name(chosen)).any()
+    ):
         ids = table["response"].where(asked, "")
     elif chosen == "row":
         return row_numbers(table)
@@ -63,32 +62,31 @@ def _chosen_ids(imported: Imported, chosen: str) -> pd.Series | None:
 
 def _keep_files_apart(imported: Imported, ids_are_real: bool) -> None:
     """The tables in a folder may each number their people from 1."""
-    files = _files(imported)
-    if imported.format != plain.FORMAT or files.nunique() < 2:
+    if imported.format != Format.TABLE or (files := _files(imported)).nunique() < 2:
         return
     people = imported.table["participant"]
     counted = set() if ids_are_real else set(filter(JUST_A_NUMBER.fullmatch, people.unique()))
     spread = files[people != ""].groupby(people).nunique()
     shared = spread.index[spread > 1].tolist()
-    imported.remarks = [remark for remark in imported.remarks if IN_SEVERAL not in remark]
     imported.remarks += _collisions(shared, counted)
     if not counted.isdisjoint(shared):
         imported.table["participant"] = people.where(~people.isin(counted), files + ":" + people)
 
 
-def keep_apart(imports: Sequence[Imported], ids_are_real: bool) -> list[str]:
+def keep_apart(imports: Sequence[Imported]) -> list[str]:
     """Reports ids that are in several exports. Those that only count rows or files get their file's name."""
     ids = [set(imported.table["participant"].unique()) - {""} for imported in imports]
     files = Counter(person for each in ids for person in each)
     shared = sorted(person for person, count in files.items() if count > 1)
     if not shared:
         return []
-    made_up = [set() if ids_are_real else _made_up(*pair) for pair in zip(imports, ids, strict=True)]
-    counted = set().union(*made_up).intersection(shared)
+    ids_are_real = all(imported.roles.get("participant", "row") not in BY_POSITION for imported in imports)
+    local = [set() if ids_are_real else _local_ids(*pair) for pair in zip(imports, ids, strict=True)]
+    counted = set().union(*local).intersection(shared)
     notes = _collisions(shared, counted) + (_copies(imports) if counted else [])
     names = Counter(imported.path.name for imported in imports)
-    prefixes = Names()  # A DataFrame can have the very name of a file.
-    for imported, own in zip(imports, made_up, strict=True):
+    prefixes = UniqueNames()  # A DataFrame can have the very name of a file.
+    for imported, own in zip(imports, local, strict=True):
         if not own.isdisjoint(counted):
             name = imported.path.name if names[imported.path.name] == 1 else imported.path.as_posix()
             people = imported.table["participant"]
@@ -97,22 +95,17 @@ def keep_apart(imports: Sequence[Imported], ids_are_real: bool) -> list[str]:
 
 
 def _collisions(shared: list[str], counted: set[str]) -> list[str]:
-    notes = []
-    if same := [person for person in shared if person not in counted]:
-        notes.append(
-            f"{plural(len(same), 'participant id')} {IN_SEVERAL}, and taken to be the same person in each: "
-            f"{listed(same)}."
-        )
+    notes = same_person_remarks([person for person in shared if person not in counted], "file")
     if apart := [person for person in shared if person in counted]:
         notes.append(
-            f"{plural(len(apart), 'participant id')} {IN_SEVERAL}, but only a number or a file's name, so "
-            f"taken to be a different person in each: {listed(apart)}. If they are the same people, name "
-            "their column with --column participant=COLUMN."
+            f"{plural(len(apart), 'participant id')} found in more than one file, but only a number or a "
+            f"file's name, so taken to be a different person in each: {listed(apart)}. If they are the same "
+            "people, name their column with --column participant=COLUMN."
         )
     return notes
 
 
-def _made_up(imported: Imported, ids: set[str]) -> set[str]:
+def _local_ids(imported: Imported, ids: set[str]) -> set[str]:
     """The ids that are a small number, or a file's name with or without a row's number."""
     files = {name for file in _files(imported).unique() for name in (file, file.rpartition(".")[0])}
     return {
@@ -124,15 +117,15 @@ def _made_up(imported: Imported, ids: set[str]) -> set[str]:
 
 def _files(imported: Imported) -> pd.Series:
     """For each row that was read, its file's name within the folder."""
-    files = imported.places.str.replace(WITHIN_FILE, "", regex=True)
-    inside = files.str.removeprefix(str(imported.path)).str.replace("\\", "/").str.lstrip("/")
-    return inside.where(inside != "", imported.path.name)
+    files = [place.file for place in imported.places]
+    names = {file: name_inside(file, imported.path) for file in set(files)}
+    return pd.Series([names[file] for file in files], imported.places.index, dtype=str)
 
 
 def _copies(imports: Sequence[Imported]) -> list[str]:
     """Two downloads of one survey would count its people twice."""
     rows = pd.concat(
-        pd.util.hash_pandas_object(imported.table.drop(columns="_row", errors="ignore"), index=False)
+        pd.util.hash_pandas_object(imported.table.drop(columns="_place", errors="ignore"), index=False)
         .groupby(imported.table["participant"].to_numpy())
         .sum()
         for imported in imports
@@ -145,9 +138,8 @@ def _copies(imports: Sequence[Imported]) -> list[str]:
     ]
 
 
-def prolific_ids(imported: Imported, known: set[str]) -> dict[str, str]:
+def prolific_ids(table: pd.DataFrame, known: set[str]) -> dict[str, str]:
     """Each participant's Prolific id, wherever in their rows the study recorded it."""
-    table = imported.table
     found: dict[str, str] = {}
     if "participant" not in table:
         return {}
@@ -172,8 +164,8 @@ def prolific_records(exports: Sequence[Imported]) -> pd.DataFrame:
     for export in exports:
         ids = export.table["participant"].str.casefold()
         again = (ids.duplicated() | ids.isin(seen)) & ids.ne("")
-        export.skip("no participant", *ids.index[ids == ""])
-        export.skip("a second record of one person", *ids.index[again])
+        export.skip("no participant", *export.places[ids == ""])
+        export.skip("a second record of one person", *export.places[again])
         seen.update(ids)
         table = export.table.drop(columns=["participant", "participant_id"], errors="ignore").set_axis(ids)
         tables.append(table[(~again & ids.ne("")).to_numpy()])
@@ -189,9 +181,8 @@ def with_prolific(table: pd.DataFrame, records: pd.DataFrame) -> tuple[pd.DataFr
     unused = records.index.difference(ids)
     note = f"Prolific's records were joined on for {plural(len(matched), 'participant')}."
     if len(unmatched):
-        note += (
-            f" {plural(len(unmatched), 'participant has', 'participants have')} none: {listed(unmatched)}."
-        )
+        who = plural(len(unmatched), "participant has", "participants have")
+        note += f" {who} none: {listed(unmatched)}."
     if len(unused):
         note += f" {plural(len(unused), 'record matches', 'records match')} nobody: {listed(unused)}."
     joined = records.reindex(ids).set_axis(table.index).fillna("")

@@ -4,16 +4,16 @@ import html
 import re
 from html.parser import HTMLParser
 
-from analysis.load.importers.columns import loosely
+from analysis.load.importers.base import Fields
+from analysis.load.importers.columns import loose_name
 from stimuli.items import build_items, complete_item, placed_rows
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.files import File
 
-Fields = dict[str, str]
-
 LABELS = ("label", "item_label", "item", "item_id", "item_number", "item_no", "id", "qid", "question", "name")
 MAX_QUESTION_CHARACTERS = 20_000
+ONE_WORD = re.compile(r"[\w.,/+-]*")  # Most cells are ids or numbers, and no task need look at them.
 # What a reader sees in place of each tag. The others start a new line.
 SEEN_AS = {
     **dict.fromkeys(("input", "textarea", "select"), " ___ "),
@@ -49,7 +49,7 @@ def plain_text(markup: str) -> str:
     return "\n".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
 
 
-class Catalogue:
+class KnownItems:
     """The items that the researcher has described: in the study folder, and in the file of --items."""
 
     def __init__(self, study: Study, own_items: bool, path: File | None) -> None:
@@ -72,7 +72,7 @@ class Catalogue:
         self.label_column = column
         firsts: dict[str, tuple[str, str]] = {}
         for place, row in rows:
-            if label := loosely(row[column]):
+            if label := loose_name(row[column]):
                 item = complete_item(row, self.study.task, self.study)
                 first, first_place = firsts.setdefault(label, (item["item"], place))
                 if first != item["item"]:
@@ -87,9 +87,9 @@ class Catalogue:
         return bool(self._labelled)
 
     def by_label(self, label: str) -> Fields | None:
-        return self._labelled.get(loosely(label)) if len(label) <= MAX_QUESTION_CHARACTERS else None
+        return self._labelled.get(loose_name(label)) if len(label) <= MAX_QUESTION_CHARACTERS else None
 
     def by_question(self, markup: str) -> Fields | None:
-        if len(markup) > MAX_QUESTION_CHARACTERS or not re.search(r"[\s:∷&<]", markup):
+        if len(markup) > MAX_QUESTION_CHARACTERS or ONE_WORD.fullmatch(markup):
             return None
         return self.task.from_question(plain_text(markup), self.study)

@@ -1,6 +1,6 @@
 """From the files given to --responses to one responses table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from analysis.load.importers.answers import find_answers
-from analysis.load.importers.base import Imported
+from analysis.load.importers.base import Format, Imported
 from analysis.load.importers.columns import Options
-from analysis.load.importers.exports import PROLIFIC, Exports, Source, read_exports
-from analysis.load.importers.questions import Catalogue
+from analysis.load.importers.exports import Exports, read_exports
+from analysis.load.importers.questions import KnownItems
 from stimuli.items import complete_item, item_columns
 from stimuli.study import Study
 from stimuli.support.cells import numbers, truths
@@ -36,27 +36,26 @@ def read_responses(
 def to_responses(
     read: Sequence[Imported], study: Study, own_items: bool, options: Options
 ) -> tuple[pd.DataFrame, list[str]]:
-    if all(export.format == PROLIFIC for export in read):
+    if all(export.format == Format.PROLIFIC for export in read):
         raise UserError(
             f"{read[0].path}: a Prolific export says who took part, and holds no answers. Give the file "
             "of answers too, with another --responses."
         )
-    exports, catalogue = Exports(read, study, options), Catalogue(study, own_items, options.items)
+    exports, known = Exports(read, study, options), KnownItems(study, own_items, options.items)
     for source in exports.sources:
-        keep_answers(source, catalogue)
-    table, notes = joined_answers(exports, catalogue)
-    imports = [*(source.imported for source in exports.sources), *exports.prolific]
+        keep_answers(source, known)
+    table, notes = joined_answers(exports, known)
+    imports = [*exports.sources, *exports.prolific]
     return table, [*(note for imported in imports for note in imported.notes()), *notes]
 
 
-def keep_answers(source: Source, catalogue: Catalogue) -> None:
-    """Leaves only answers in the source's table, each with its item cleaned and given an id."""
-    imported, study = source.imported, catalogue.study
-    table = imported.table
+def keep_answers(imported: Imported, known: KnownItems) -> None:
+    """Leaves only answers in the table, each with its item cleaned and given an id."""
+    table, study = imported.table, known.study
     if not table.empty:
-        table = find_answers(imported, catalogue, source.chosen)
+        table = find_answers(imported, known)
         nobody = table["participant"] == ""
-        imported.skip("no participant", *table["_row"][nobody].unique())
+        imported.skip("no participant", *table["_place"][nobody].unique())
         table = _with_items(table[~nobody].reset_index(drop=True), imported, study)
     if table.empty:
         needed = ", ".join((*study.task.required, "response"))
@@ -83,17 +82,17 @@ def _doubtful_choices(table: pd.DataFrame, study: Study) -> list[str]:
     return remarks
 
 
-def joined_answers(exports: Exports, catalogue: Catalogue) -> tuple[pd.DataFrame, list[str]]:
-    study = catalogue.study
+def joined_answers(exports: Exports, known: KnownItems) -> tuple[pd.DataFrame, list[str]]:
+    study = known.study
     table, notes = exports.joined()
-    for items in catalogue.tables:
-        known = items.set_index("item").drop(columns=list(study.task.required))
-        for column in known.columns:
-            ours = table["item"].map(known[column]).astype(str).fillna("")
+    for items in known.tables:
+        described = items.set_index("item").drop(columns=list(study.task.required))
+        for column in described.columns:
+            ours = table["item"].map(described[column]).astype(str).fillna("")
             table[column] = ours.where(ours != "", table.get(column, ""))
-    if catalogue.path is not None:
-        notes += _unmatched_items(table, catalogue.tables, catalogue.path)
-    table = _one_key_each(table, study, exports.place).drop(columns=["_row", "_source"])
+    if known.path is not None:
+        notes += _unmatched_items(table, known.tables, known.path)
+    table = _one_key_each(table, study).drop(columns="_place")
     for column in table.columns.intersection(NUMBERS):
         table[column] = numbers(table[column])
     for column in table.columns.intersection(TRUTHS):
@@ -104,7 +103,7 @@ def joined_answers(exports: Exports, catalogue: Catalogue) -> tuple[pd.DataFrame
 
 def best_fitting(exports: Sequence[Imported], studies: Sequence[Study], options: Options) -> Study:
     """The study whose task the answers are to. The first, if nothing tells them apart."""
-    first = next((export for export in exports if export.format != PROLIFIC), exports[0])
+    first = next((export for export in exports if export.format != Format.PROLIFIC), exports[0])
     start = replace(first, table=first.table.head(ROWS_TO_TELL_THE_TASK), skipped={})
     columns = {*first.table.columns, *options.columns}
     if options.items is not None:
@@ -113,7 +112,7 @@ def best_fitting(exports: Sequence[Imported], studies: Sequence[Study], options:
     def fit(study: Study) -> float:
         try:
             [source] = Exports([start], study, options).sources
-            keep_answers(source, Catalogue(study, False, options.items))
+            keep_answers(source, KnownItems(study, False, options.items))
         except UserError:
             renamed = study.task.rename(columns)
             required = set(study.task.required)
@@ -132,7 +131,7 @@ def _with_items(table: pd.DataFrame, imported: Imported, study: Study) -> pd.Dat
             items[variant] = complete_item(row, study.task, study)
         except ValueError as error:
             faults[variant] = str(error)
-    for fault, rows in table["_row"].groupby(variants.map(faults), sort=False):
+    for fault, rows in table["_place"].groupby(variants.map(faults), sort=False):
         imported.skip(str(fault), *rows)
     table, variants = table[variants.isin(items)], variants[variants.isin(items)]
     cleaned = pd.DataFrame(list(items.values()), list(items), dtype=str).fillna("")
@@ -153,7 +152,7 @@ def _unmatched_items(table: pd.DataFrame, described: list[pd.DataFrame], path: F
     return notes
 
 
-def _one_key_each(table: pd.DataFrame, study: Study, place: Callable[[Any], str]) -> pd.DataFrame:
+def _one_key_each(table: pd.DataFrame, study: Study) -> pd.DataFrame:
     """A key or factor given on any row of an item holds for all of its rows."""
     task = study.task
     firsts: dict[str, Any] = {}
@@ -162,8 +161,9 @@ def _one_key_each(table: pd.DataFrame, study: Study, place: Callable[[Any], str]
         first = firsts.setdefault(row["item"], row)
         if task.accepted(first[task.key], study.lexicon) != task.accepted(row[task.key], study.lexicon):
             raise UserError(
-                f"{place(row)}: {task.label(row)} has {task.key} '{row[task.key]}', but '{first[task.key]}' "
-                f"in {place(first)}. Give it one key; several right answers go in one cell, as x|y."
+                f"{row['_place']}: {task.label(row)} has {task.key} '{row[task.key]}', but "
+                f"'{first[task.key]}' in {first['_place']}. Give it one key; several right answers go in one "
+                "cell, as x|y."
             )
     for column in (task.key, *task.factors):
         given = table[table[column] != ""].drop_duplicates("item").set_index("item")[column]

@@ -6,9 +6,9 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from analysis.load.importers.base import Imported
-from analysis.load.importers.columns import loosely
-from analysis.load.importers.questions import Catalogue, Fields
+from analysis.load.importers.base import Fields, Imported
+from analysis.load.importers.columns import loose_name
+from analysis.load.importers.questions import KnownItems
 from stimuli.responses import QUESTION_PREFIX
 from stimuli.support.prose import listed, plural
 from stimuli.support.text import fold
@@ -25,22 +25,20 @@ MOST_LISTS = 200
 FEW_SKIPPED = 0.1
 
 
-def item_headers(imported: Imported, columns: pd.Index, catalogue: Catalogue) -> dict[str, Fields]:
+def item_headers(imported: Imported, columns: pd.Index, known: KnownItems) -> dict[str, Fields]:
     found = {}
     for column in columns.difference(KEPT, sort=False):
         question = imported.questions.get(column, column)
-        label = loosely(column).removeprefix("answer_")
-        item = catalogue.by_label(column) or catalogue.by_label(label) or catalogue.by_label(question)
-        if not (item or any(ABOUT_A_QUESTION.search(loosely(text)) for text in (column, question))):
-            item = catalogue.by_question(question)
+        label = loose_name(column).removeprefix("answer_")
+        item = known.by_label(column) or known.by_label(label) or known.by_label(question)
+        if not (item or any(ABOUT_A_QUESTION.search(loose_name(text)) for text in (column, question))):
+            item = known.by_question(question)
         if item:
             found[column] = item
     return found
 
 
-def lengthened(
-    imported: Imported, table: pd.DataFrame, headers: dict[str, Fields], task: Task
-) -> pd.DataFrame:
+def to_long(imported: Imported, table: pd.DataFrame, headers: dict[str, Fields], task: Task) -> pd.DataFrame:
     """A row for each question that a person was shown. The other columns describe the person."""
     cells = table[list(headers)].to_numpy(dtype=object, copy=True)
     answered = np.vectorize(lambda cell: bool(cell.strip()), otypes=[bool])(cells)
@@ -55,8 +53,8 @@ def lengthened(
             shown[:, same] &= answered[:, same] | ~answered[:, same].any(axis=1, keepdims=True)
 
     reached = shown.any(axis=1)
-    imported.skip("no answer to any item", *table["_row"][~reached])
-    others = [name for name in table.columns if name not in headers and name not in (*KEPT, "_row")]
+    imported.skip("no answer to any item", *table["_place"][~reached])
+    others = [name for name in table.columns if name not in headers and name not in (*KEPT, "_place")]
     # The longest first, so that a question that was not recognised is seen.
     unread = sorted(others, key=lambda name: -len(imported.questions.get(name) or name))
     imported.remarks.append(

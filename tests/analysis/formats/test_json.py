@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from analysis.load.importers.formats import read_export
+from analysis.load.importers.formats.read import read_export
 
 
 def answers(imported):
@@ -62,7 +62,7 @@ def test_a_broken_document_costs_only_its_broken_trial(read, trials):
     imported = read("\n".join([lines[0], lines[1][:-9], "[]", lines[2]]), "r.txt")
     assert imported.table["response"].tolist() == list("abcef")
     assert imported.table["participant"].nunique() == 3
-    assert imported.places[3].endswith("r.txt, line 2, record 1")
+    assert str(imported.places[3]).endswith("r.txt, line 2, record 1")
     assert ["(line 2)" in imported.notes()[0], "(line 3)" in imported.notes()[1]] == [True, True]
 
 

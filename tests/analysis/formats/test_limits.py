@@ -11,7 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.load.importers.formats import members, read_export
+from analysis.load.importers.formats import folders
+from analysis.load.importers.formats.read import read_export
 from stimuli.support.errors import UserError
 from stimuli.support.tables import table_text
 
@@ -113,7 +114,7 @@ def test_damaged_archives(scratch, zipped, edits):
 )
 def test_an_archive_past_a_limit_is_refused_unread(read, zipped, monkeypatch, limit, value, cause):
     archive = zipped({f"{number}.csv": "0" * 400_000 for number in range(3)})
-    monkeypatch.setattr(members, limit, value)
+    monkeypatch.setattr(folders, limit, value)
     monkeypatch.setattr(zipfile.ZipFile, "open", lambda *_: pytest.fail("unpacked"))
     with pytest.raises(UserError, match=cause):
         read(archive)

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from analysis.load.importers.formats import read_export
+from analysis.load.importers.formats.read import read_export
 from stimuli.support.errors import UserError
 
 
@@ -51,7 +51,7 @@ def test_a_database_is_read_and_left_untouched(tmp_path, table, journal):
         "not valid JSON": 1,
         "a trial without trialdata": 2,
     }
-    assert imported.details == ["2 participants", "2 trials", "6 records"]
+    assert imported.details == ["2 rows", "2 trials", "6 records"]
     assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
 
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from analysis.load.importers.formats import read_export
+from analysis.load.importers.formats.read import read_export
+from stimuli.support.prose import plural
 
 JATOS = ["4 participants", "96 trials (24, 24, 24, 24)"]
 SAMPLES = {
@@ -33,7 +34,8 @@ def test_a_sample_gives_its_counts(sample, name):
     format, rows, details = SAMPLES[name]
     imported = sample(name)
     assert (imported.format, len(imported.table)) == (format, rows)
-    assert set(details) <= set(imported.details)
+    people = plural(imported.table["participant"].nunique(), "participant")
+    assert set(details) <= {people, *imported.details}
     assert imported.table.index.is_unique and imported.places.index.equals(imported.table.index)
     assert (imported.table["participant"] != "").all()
     assert sum(map(len, imported.skipped.values())) == (2 if name == "jspsych-v6-csv" else 0)

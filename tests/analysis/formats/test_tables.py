@@ -1,7 +1,7 @@
 import openpyxl
 import pytest
 
-from analysis.load.importers.formats import read_export
+from analysis.load.importers.formats.read import read_export
 from stimuli.support.errors import UserError
 
 NAMES = "StartDate,Status,Finished,ResponseId,Q1,Q1\n"
@@ -35,7 +35,7 @@ def test_a_plain_table_is_left_as_it_is(read):
     assert imported.table.to_dict("index") == {
         4: {"timestamp": "2024", "subject": "007", "a_star": "none", "answer": "NA"}
     }
-    assert imported.questions["a_star"] == "A*" and imported.places[4].endswith("export.csv, line 4")
+    assert imported.questions["a_star"] == "A*" and str(imported.places[4]).endswith("export.csv, line 4")
 
 
 @pytest.mark.parametrize("headers", [LABELS + IMPORT_IDS, LABELS, IMPORT_IDS, ""])

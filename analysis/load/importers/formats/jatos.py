@@ -3,18 +3,17 @@
 import hashlib
 import re
 from collections.abc import Collection
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from analysis.load.importers.base import Imported
-from analysis.load.importers.formats import jspsych, recognise
-from analysis.load.importers.formats.folders import attempt, combine
-from analysis.load.importers.formats.members import Member, check_total
-from analysis.load.importers.formats.runs import ID_FIELDS, ids_in
-from analysis.load.importers.formats.trials import Broken, cell, parse
-from stimuli.support.errors import UserError
-from stimuli.support.files import decode
+from analysis.load.importers.base import Fields, Format, Imported, same_person_remarks
+from analysis.load.importers.formats import detect
+from analysis.load.importers.formats.folders import Member, check_total, combine, setting_aside
+from analysis.load.importers.formats.json_data import BrokenRecord, cell, parse
+from analysis.load.importers.formats.jspsych import ID_FIELDS, ids_in
+from stimuli.support.errors import FileError, UserError
+from stimuli.support.files import MemoryFile, read_bytes, read_text
+from stimuli.support.places import Place
 from stimuli.support.prose import listed, plural
 
 DATA = re.compile(r"(?:^|/)study[_-]result_(\d{1,18})/comp[_-]result_(\d{1,18})/data\.txt$")
@@ -34,7 +33,12 @@ def read_results(files: list[Member], path: Path, expected: Collection[str]) -> 
     results: dict[str, list[Imported]] = {}
     seen: set[tuple[int, int, bytes]] = set()
     for result, component, file in sorted(data, key=lambda entry: entry[:2]):
-        if part := attempt(partial(_read, file, (result, component), seen, expected), file.path, faults):
+        with setting_aside(file.path, faults):
+            content = read_bytes(file.load())
+            if (identity := (result, component, hashlib.sha256(content).digest())) in seen:
+                raise FileError(file.path, "a copy of a result that was read already.")
+            seen.add(identity)
+            part = detect.read_file(MemoryFile(file.path, content), f"study_result_{result}", expected)
             part.table = part.table.assign(study_result=str(result), component_result=str(component))
             part.remarks.clear()  # A study result is one person, however many runs of trials it holds.
             results.setdefault(str(result), []).append(part)
@@ -42,65 +46,44 @@ def read_results(files: list[Member], path: Path, expected: Collection[str]) -> 
         file_path, fault = next(iter(faults.items()))
         raise UserError(f"{path}: none of its results can be read. {file_path}: {fault}.")
     for result_id, parts in results.items():
-        _describe(parts, f"study_result_{result_id}", metadata.get(result_id, {}))
+        _add_metadata(parts, f"study_result_{result_id}", *metadata.get(result_id, ("", {})))
 
     imported = combine([part for parts in results.values() for part in parts], path, faults)
-    imported.format = jspsych.JATOS
+    imported.format = Format.JATOS
     imported.details = [plural(len(results), "study result")]
     stored = {str(result) for result, *_ in data}
-    imported.skip("no data was saved", *(f"study result {one}" for one in metadata if one not in stored))
+    empty = (Place(None).at(f"study result {one}") for one in metadata if one not in stored)
+    imported.skip("no data was saved", *empty)
     taken = {file.name for file in (*described, *(file for *_, file in data))}
     if others := [file.name for file in files if file.name not in taken]:
-        imported.remarks.append(
-            f"{plural(len(others), 'uploaded or other file')} not used: {listed(others, 3)}."
-        )
-    if "participant" in imported.table:
-        runs = imported.table.groupby("participant")["study_result"].nunique()
-        if repeated := runs.index[runs > 1].tolist():
-            imported.remarks.append(
-                f"{plural(len(repeated), 'participant id')} found in more than one study result, and taken "
-                f"to be the same person in each: {listed(repeated)}."
-            )
+        unused = plural(len(others), "uploaded or other file")
+        imported.remarks.append(f"{unused} not used: {listed(others, 3)}.")
+    runs = imported.table.groupby("participant")["study_result"].nunique()
+    imported.remarks += same_person_remarks(runs.index[runs > 1].tolist(), "study result")
     return imported
 
 
-def _read(
-    file: Member, ids: tuple[int, int], seen: set[tuple[int, int, bytes]], expected: Collection[str]
-) -> Imported:
-    data = file.read()
-    if (identity := (*ids, hashlib.sha256(data).digest())) in seen:
-        raise UserError(f"{file.path}: a copy of a result that was read already.")
-    seen.add(identity)
-    return recognise.read_data(data, file.path, f"study_result_{ids[0]}", expected)
-
-
-def _describe(parts: list[Imported], name: str, about: dict[str, Any]) -> None:
+def _add_metadata(parts: list[Imported], name: str, in_address: str, columns: Fields) -> None:
     """An id in any component, or else in the study's address, holds for all of the result."""
-    in_address = about.get("ids", {})
-    in_data = (
-        person
-        for part in parts
-        for person in part.table.get("participant", ())
-        if person and not person.startswith(name)
-    )
-    known = next(in_data, "") or next((in_address[key] for key in ID_FIELDS if key in in_address), name)
+    invented = {""}.union(*(part.invented_ids for part in parts))
+    in_data = (one for part in parts for one in part.table.get("participant", ()) if one not in invented)
+    known = next(in_data, in_address or name)
     for part in parts:
-        added = {
-            column: cell for column, cell in about.get("columns", {}).items() if column not in part.table
-        }
+        added = {column: text for column, text in columns.items() if column not in part.table}
         table = part.table.drop(columns="participant", errors="ignore").assign(**added)
         table.insert(0, "participant", known)
         part.table = table
 
 
-def _metadata(file: Member, faults: dict[Path, str]) -> dict[str, dict[str, Any]]:
+def _metadata(file: Member, faults: dict[Path, str]) -> dict[str, tuple[str, Fields]]:
+    """For each study result, the id in its address and its further columns."""
     try:
-        document = parse(decode(file.read(), file.path))
+        document = parse(read_text(file.load()))
         studies = _objects(document, "data")
         return {
             cell(one.get("id")): _about(one) for study in studies for one in _objects(study, "studyResults")
         }
-    except (Broken, UserError):
+    except (BrokenRecord, FileError):
         faults[file.path] = "damaged, so the results have no worker or state"
         return {}
 
@@ -110,10 +93,10 @@ def _objects(parent: Any, key: str) -> list[dict[str, Any]]:
     return [value for value in values if isinstance(value, dict)] if isinstance(values, list) else []
 
 
-def _about(result: dict[str, Any]) -> dict[str, Any]:
+def _about(result: dict[str, Any]) -> tuple[str, Fields]:
     query = result.get("urlQueryParameters")
     ids = ids_in({name: cell(value) for name, value in query.items()} if isinstance(query, dict) else {})
     columns = {column: cell(result[key]) for column, key in METADATA.items() if key in result}
     if "prolificpid" in ids:
         columns["prolific_pid"] = ids["prolificpid"]
-    return {"ids": ids, "columns": columns}
+    return next((ids[key] for key in ID_FIELDS if key in ids), ""), columns

@@ -2,42 +2,52 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from analysis.load.importers.base import Imported
-from analysis.load.importers.formats import headed
-from analysis.load.importers.formats.collector import Collector
-from analysis.load.importers.formats.documents import documents
-from analysis.load.importers.formats.runs import Runs
-from analysis.load.importers.formats.trials import Broken, parse, shared_fields, trial_fields
-from stimuli.support.tables import Rows
+import pandas as pd
 
-FORMAT, JATOS, OTHER_JSON = "jsPsych", "JATOS", "JSON"
+from analysis.load.importers.base import Fields, Format, Imported
+from analysis.load.importers.formats.builder import TableBuilder, header_at
+from analysis.load.importers.formats.json_data import (
+    BrokenRecord,
+    documents,
+    parse,
+    shared_fields,
+    trial_fields,
+)
+from stimuli.support.places import Place
+from stimuli.support.tables import Rows, column_name, header_names
+
 OWN_COLUMNS = {"trial_index", "time_elapsed", "internal_node_id", "plugin_version"}
 TRIAL_LISTS = ("trials", "data", "trialdata", "trial_data", "results", "responses", "values")
+# In order of preference, and without underscores, so that `subjectID` and `subject_id` both fit.
+ID_FIELDS = (
+    *("participant", "participantid", "prolificpid", "prolificid", "subjectid", "subjid", "workerid"),
+    *("subject", "subjectnr", "subj", "pid", "runid"),
+)
+# What a page stores when its address lacks the id.
+NO_ID = {"", "undefined", "null", "{{%prolific_pid%}}"}
 
 
-def read_table(rows: Rows, path: Path, name: str) -> Imported | None:
-    first = headed.header_at(rows, _is_header)
-    if first is None:
+def read_csv(rows: Rows, path: Path, name: str) -> Imported | None:
+    if (first := header_at(rows, _is_header)) is None:
         return None
-    collector = Collector(path, FORMAT)
-    runs = Runs(collector, name)
+    runs = _Runs(path, Format.JSPSYCH, name)
     # Files that were joined end to end bring a header each, and not always the same one.
     later = [at for at in range(first + 1, len(rows)) if _is_later_header(rows[at][1])]
     for start, end in zip([first, *later], [*later, len(rows)], strict=True):
         runs.start()
-        for place, cells in headed.records(collector, rows[start : start + 1], rows[start + 1 : end]):
+        for place, cells in runs.records(rows[start : start + 1], rows[start + 1 : end]):
             if not any(cells.get(column, "").strip() for column in ("trial_type", "response", "responses")):
-                collector.skip("not a trial, since it has no trial_type", place)
+                runs.skip("not a trial, since it has no trial_type", place)
                 continue
             if cells.get("rt") == "null":  # Nobody answered, so this null is not the word.
                 cells.update({column: "" for column in ("rt", "response") if cells.get(column) == "null"})
-            try:
-                runs.add(place, trial_fields(cells))
-            except Broken as broken:
-                collector.skip(str(broken), place)
+            with runs.skipping_broken(place):
+                runs.add_trial(place, trial_fields(cells))
     return runs.finish()
 
 
@@ -46,20 +56,19 @@ def _is_header(names: set[str]) -> bool:
 
 
 def _is_later_header(cells: list[str]) -> bool:
-    return "trial_type" in cells and _is_header(headed.short_names(cells))
+    return "trial_type" in cells and _is_header(header_names(cells))
 
 
 def read_json(text: str, path: Path, name: str) -> Imported:
-    collector = Collector(path, OTHER_JSON)
-    runs = Runs(collector, name)
+    runs = _Runs(path, Format.JSON, name)
     found = list(documents(text))
     last_line = 0
     for document in found:
-        source = f"{path}, line {document.line}" if len(found) > 1 or document.broken else str(path)
+        source = Place(path, document.line if len(found) > 1 or document.broken else None)
         if document.broken:
-            collector.skip("JSON that is broken or cut off; the whole trials in it were kept", source)
+            runs.skip("JSON that is broken or cut off; the whole trials in it were kept", source)
         elif not document.value:
-            collector.skip("an empty record", source)
+            runs.skip("an empty record", source)
             continue
         if document.line > last_line and not (_is_trial(document.value) and "trial_index" in document.value):
             runs.start()
@@ -67,32 +76,26 @@ def read_json(text: str, path: Path, name: str) -> Imported:
         _read_document(document.value, source, runs)
     imported = runs.finish()
     if len(found) > 1:
-        imported.format = JATOS
+        imported.format = Format.JATOS
     elif "trial_type" in imported.table:
-        imported.format = FORMAT
+        imported.format = Format.JSPSYCH
     return imported
 
 
-def _read_document(value: Any, source: str, runs: Runs) -> None:
-    number = 0
+def _read_document(value: Any, source: Place, runs: "_Runs") -> None:
+    numbers = count(1)
     for at, (about, trials) in enumerate(_sessions(value)):
         if at:
             runs.start()
-        try:
+        shared = {}
+        with runs.skipping_broken(source, ", beside the trials"):
             shared = shared_fields(about)
-        except Broken as broken:
-            shared = {}
-            runs.collector.skip(f"{broken}, beside the trials", source)
         for trial in trials:
-            number += 1
-            place = f"{source}, record {number}"
-            if not trial:
-                runs.collector.skip("an empty record", place)
-                continue
-            try:
-                runs.add(place, {**shared, **trial_fields(trial)})
-            except Broken as broken:
-                runs.collector.skip(str(broken), place)
+            place = source.at(f"record {next(numbers)}")
+            with runs.skipping_broken(place):
+                if not trial:
+                    raise BrokenRecord("an empty record")
+                runs.add_trial(place, {**shared, **trial_fields(trial)})
 
 
 def _sessions(value: Any) -> Iterator[tuple[dict[str, Any], list[Any]]]:
@@ -112,7 +115,7 @@ def _session(value: Any) -> tuple[dict[str, Any], list[Any]] | None:
         for key, inner in value.items():
             if key.casefold() not in TRIAL_LISTS and not (_is_trial_list(inner) and _is_trial(inner[0])):
                 continue
-            with suppress(Broken):
+            with suppress(BrokenRecord):
                 trials = parse(inner) if isinstance(inner, str) else inner
                 if _is_trial_list(trials):
                     return {name: field for name, field in value.items() if name != key}, trials
@@ -125,3 +128,67 @@ def _is_trial_list(value: Any) -> bool:
 
 def _is_trial(value: Any) -> bool:
     return isinstance(value, dict) and "trial_type" in value
+
+
+@lru_cache(maxsize=4096)
+def _id_name(name: str) -> str:
+    return column_name(name).replace("_", "")
+
+
+def ids_in(fields: Fields) -> Fields:
+    ids = {_id_name(name): cell.strip() for name, cell in fields.items() if _id_name(name) in ID_FIELDS}
+    return {name: cell for name, cell in ids.items() if cell.casefold() not in NO_ID}
+
+
+class _Runs(TableBuilder):
+    """Tells whose trials are whose, in data that need not say. A run is one pass through the experiment."""
+
+    def __init__(self, path: Path, format: Format, name: str) -> None:
+        super().__init__(path, format)
+        self._name = name
+        self._runs: list[list[Fields]] = [[]]
+        self._last: tuple[int, str] | None = None
+
+    def start(self) -> None:
+        if self._runs[-1]:
+            self._runs.append([])
+        self._last = None
+
+    def add_trial(self, place: Place, fields: Fields) -> None:
+        index = fields.get("trial_index", "").strip().removesuffix(".0")
+        if index.isdecimal() and len(index) < 10:
+            now = int(index), fields.get("time_elapsed", "")
+            if self._last and now[0] <= self._last[0] and now != self._last:
+                self.start()
+            self._last = now
+        self._runs[-1].append(ids_in(fields))
+        self.add(place, {}, {name: cell for name, cell in fields.items() if name != "participant"})
+
+    def finish(self) -> Imported:
+        imported = super().finish()
+        runs = [run for run in self._runs if run]
+        field = self._id_field(runs)
+        participants = []
+        for number, run in enumerate(runs, 1):
+            if not (current := next((ids[field] for ids in run if field in ids), "")):
+                current = f"{self._name}-{number}" if len(runs) > 1 else self._name
+                imported.invented_ids.add(current)
+            for ids in run:
+                current = ids.get(field, current)
+                participants.append(current)
+        imported.table["participant"] = pd.Series(participants, imported.table.index, str)
+        if (unnamed := len(imported.invented_ids)) and len(runs) > 1:
+            imported.remarks.append(
+                f"No participant id in {unnamed:,} of {len(runs):,} runs of trials, so each of those is "
+                "taken to be another person."
+            )
+        return imported
+
+    def _id_field(self, runs: list[list[Fields]]) -> str:
+        for field in ID_FIELDS:
+            values = {ids[field] for run in runs for ids in run if field in ids}
+            # A subject that changes within one numbered run is a sentence's, not the experiment's.
+            grammatical = field in ("subject", "subj") and len(values) > 1 and len(runs) == 1 and self._last
+            if values and not grammatical:
+                return field
+        return ""

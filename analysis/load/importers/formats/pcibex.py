@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from analysis.load.importers.base import Imported
-from analysis.load.importers.formats.collector import Collector, Names, check_size
+from analysis.load.importers.base import Fields, Format, Imported, UniqueNames
+from analysis.load.importers.formats.builder import TableBuilder, check_size
+from stimuli.support.places import Place
 from stimuli.support.tables import column_name, split_rows
 
-FORMAT = "PCIbex"
-USUAL = (
+USUAL_COLUMNS = (
     *("time_results_were_received", "ip_hash", "controller_name"),
     *("item_number", "element_number", "type", "group"),
 )
@@ -28,14 +28,14 @@ def is_results(text: str) -> bool:
     return bool(SIGNATURE.search(text[: 2**16]))
 
 
-class Layouts:
+class _ColumnNames:
     """The column names in force. Rows that come in groups take turns through several sets of them."""
 
     def __init__(self) -> None:
-        self._sets: list[dict[int, str]] = [dict(enumerate(USUAL))]
+        self._sets: list[dict[int, str]] = [dict(enumerate(USUAL_COLUMNS))]
         self._turn = 0
 
-    def hear(self, comment: str) -> None:
+    def read_comment(self, comment: str) -> None:
         if comment.startswith("Columns below") or comment == "Line 1:":
             self._sets, self._turn = self._sets[-1:], 0
         elif re.fullmatch(r"Line \d+:", comment):
@@ -46,10 +46,10 @@ class Layouts:
                 self._sets[-1] = {}
             self._sets[-1][int(column[1]) - 1] = column_name(column[2].removesuffix("."))
 
-    def name(self, cells: list[str]) -> dict[str, str]:
+    def fields(self, cells: list[str]) -> Fields:
         layout = self._sets[self._turn % len(self._sets)]
         self._turn += 1
-        names = Names()
+        names = UniqueNames()
         return {
             names.new(layout.get(at) or f"column_{at + 1}"): _unescaped(cell)
             for at, cell in enumerate(cells)
@@ -58,25 +58,25 @@ class Layouts:
 
 
 def read_results(text: str, path: Path) -> Imported:
-    collector, layouts, ids = Collector(path, FORMAT), Layouts(), Names()
+    builder, columns, ids = TableBuilder(path, Format.PCIBEX), _ColumnNames(), UniqueNames()
     participants: dict[tuple[str, str], str] = {}
     for line, cells in _rows(text, path):
         if cells[0].lstrip().startswith("#") and not "".join(cells[3:5]).isdigit():
-            layouts.hear(",".join(cells).strip("#, \t"))
+            columns.read_comment(",".join(cells).strip("#, \t"))
             continue
-        place = f"{path}, line {line}"
+        place = Place(path, line)
         check_size(1, len(cells), path)
-        fields = layouts.name(cells)
-        if len(cells) < len(USUAL) or not re.search(r"\d", cells[0]):
-            collector.skip("not a whole row of results", place)
+        fields = columns.fields(cells)
+        if len(cells) < len(USUAL_COLUMNS) or not re.search(r"\d", cells[0]):
+            builder.skip("not a whole row of results", place)
             continue
         time, address = submission = cells[0].strip(), cells[1].strip()
         if submission not in participants:
             # Four digits tell apart people who finish in one second, and fit 65,536 addresses each.
             participants[submission] = ids.new(f"{time}-{hashlib.sha256(address.encode()).hexdigest()[:4]}")
-        collector.add(place, {"participant": participants[submission]}, fields)
-    collector.imported.remarks.append("Left out, since it identifies people: the hash of the IP address.")
-    return collector.finish()
+        builder.add(place, {"participant": participants[submission]}, fields)
+    builder.imported.remarks.append("Left out, since it identifies people: the hash of the IP address.")
+    return builder.finish()
 
 
 def _rows(text: str, path: Path) -> Iterator[tuple[int, list[str]]]:

@@ -2,48 +2,47 @@
 
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from analysis.load.importers.base import Imported
-from analysis.load.importers.columns import Unclear, loosely, option
-from analysis.load.importers.formats import plain
-from analysis.load.importers.formats.trials import Broken, cell, parse
+from analysis.load.importers.base import Format, Imported
+from analysis.load.importers.columns import ColumnError, column_flag, loose_name
+from analysis.load.importers.formats.json_data import BrokenRecord, cell, parse
 from stimuli.support.prose import listed
 from stimuli.tasks import Task
 
-NOT_AN_ANSWER = "instructions, timing or other data that are not an answer"
 # jsPsych's plugins that take a key press or a click at most.
 NOTHING_TYPED = r"keyboard-response|button-response|instructions|preload|fullscreen|call-function"
 # What PennController logs of an element, from the most to the least final.
 LOGGED_ANSWERS = ("final", "enterreturn", "choice", "selection", "pressedkey")
 
 
-def one_answer_a_row(imported: Imported, table: pd.DataFrame) -> pd.DataFrame:
+def one_answer_a_row(table: pd.DataFrame, format: Format) -> pd.DataFrame:
     """Splits a `response` that is a JSON object. Each part gets its `response_name` and its own question."""
-    if "response" not in table or (imported.format == plain.FORMAT and "trial_type" not in table):
+    if "response" not in table or (format == Format.TABLE and "trial_type" not in table):
         return table
-    asking = list(table.columns.intersection(["stimulus", "questions", "question"]))
+    prompts = list(table.columns.intersection(["stimulus", "questions", "question"]))
     table = table.reset_index(drop=True)
-    holds_json = (
-        table[["response", *asking]].apply(lambda cells: cells.str.startswith(("{", "["))).any(axis=1)
-    )
+    is_json = table[["response", *prompts]].apply(lambda cells: cells.str.startswith(("{", "["))).any(axis=1)
     parts, origins = [], []
-    for at, row in zip(table.index[holds_json], table[holds_json].to_dict("records"), strict=True):
+    for at, row in zip(table.index[is_json], table[is_json].to_dict("records"), strict=True):
         answers = _json(row["response"])
         if not isinstance(answers, dict) or not answers:
             answers = {row.get("response_name", ""): row["response"]}
-        questions = {column: _json(row[column]) for column in asking}
+        questions = {column: _json(row[column]) for column in prompts}
         for name, answer in answers.items():
             own = {column: _own_question(asked, name) or row[column] for column, asked in questions.items()}
-            place = row["_row"] if len(answers) == 1 else f"{imported.place(row['_row'])} {cell(name)}"
-            parts.append({**row, **own, "response_name": cell(name), "response": cell(answer), "_row": place})
+            place = row["_place"] if len(answers) == 1 else replace(row["_place"], qualifier=cell(name))
+            parts.append(
+                {**row, **own, "response_name": cell(name), "response": cell(answer), "_place": place}
+            )
             origins.append(at)
     if not parts:
         return table
-    split = pd.concat([table[~holds_json], pd.DataFrame(parts, origins)]).sort_index(kind="stable")
-    split = split.fillna("").astype(dict.fromkeys(split.columns.drop("_row"), str))
+    split = pd.concat([table[~is_json], pd.DataFrame(parts, origins)]).sort_index(kind="stable")
+    split = split.fillna("").astype(dict.fromkeys(split.columns.drop("_place"), str))
     return split.assign(_trial=split.index.astype(str)).reset_index(drop=True)
 
 
@@ -51,7 +50,7 @@ def _json(text: str) -> Any:
     try:
         value = parse(text) if text[:1] in ("{", "[") else None
         cell(value)  # Refuses what is nested too deeply.
-    except Broken:
+    except BrokenRecord:
         return None
     return value
 
@@ -95,12 +94,12 @@ def main_answers(imported: Imported, table: pd.DataFrame, task: Task) -> pd.Seri
     if "_trial" not in table:
         return pd.Series(True, table.index)
     several = table.duplicated(["_trial", *task.required], keep=False)
-    main = table["response_name"].map(loosely).isin(("response", "answer"))
+    main = table["response_name"].map(loose_name).isin(("response", "answer"))
     if several.any() and not main[several].any():
         names = table["response_name"][several].unique()
-        raise Unclear(
+        raise ColumnError(
             imported,
             f"a trial has several answers about one item: {listed(names)}",
-            f"Name the one to analyse, such as {option('response', names[0])}",
+            f"Name the one to analyse, such as {column_flag('response', names[0])}",
         )
     return ~several | main
