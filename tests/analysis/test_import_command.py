@@ -70,3 +70,10 @@ def test_mistakes(yoked, csv_file, tmp_path, monkeypatch, flags, message):
 
 def test_the_options_need_responses(yoked, folder):
     assert "Add --responses" in yoked("compare", folder, "--column", "response=x", status=2).stderr
+
+
+def test_a_folder_with_more_rows_than_it_takes_to_tell_the_task(tmp_path, yoked):
+    for name in ("ann", "bob"):
+        rows = "".join(f"{name},a{number},x,y,z\n" for number in range(1001))
+        (tmp_path / f"{name}.csv").write_text("participant,a,a_star,b,response\n" + rows)
+    assert "2 participants, 2,002 rows" in yoked("import", tmp_path).output

@@ -104,7 +104,8 @@ def joined_answers(exports: Exports, known: KnownItems) -> tuple[pd.DataFrame, l
 def best_fitting(exports: Sequence[Imported], studies: Sequence[Study], options: Options) -> Study:
     """The study whose task the answers are to. The first, if nothing tells them apart."""
     first = next((export for export in exports if export.format != Format.PROLIFIC), exports[0])
-    start = replace(first, table=first.table.head(ROWS_TO_TELL_THE_TASK), skipped={})
+    rows = first.table.head(ROWS_TO_TELL_THE_TASK)
+    start = replace(first, table=rows, places=first.places.head(len(rows)), skipped={})
     columns = {*first.table.columns, *options.columns}
     if options.items is not None:
         columns.update(read_table(options.items).columns)
