@@ -1,8 +1,7 @@
 """The Flask application for one study: the routes that participants' browsers use."""
 
-import json
 import re
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from flask import Flask, render_template, request
 from pydantic import ValidationError
@@ -12,7 +11,6 @@ from experiment.messages import MAX_BODY_BYTES, Refused
 from experiment.sessions import Reply, Sessions
 from experiment.store.database import Database
 from experiment.web.security import guard, newcomer_limit, participant_limit
-from experiment.web.shortcut import add_shortcut
 from experiment.wording import to_html
 from stimuli.study import Study
 
@@ -37,8 +35,8 @@ def add_participant_routes(app: Flask, sessions: Sessions) -> None:
 
     each_participant, each_address = participant_limit(), newcomer_limit()
 
-    def token(environ: dict[str, Any]) -> str:
-        bearer = _bearer(environ)
+    def token() -> str:
+        bearer = _bearer()
         each_participant.check(bearer)
         return bearer
 
@@ -50,49 +48,40 @@ def add_participant_routes(app: Flask, sessions: Sessions) -> None:
 
     @app.post("/api/arrive")
     def arrive() -> Reply:
-        return sessions.arrive(token(request.environ), _body(messages.Arrival))
+        return sessions.arrive(token(), _body(messages.Arrival))
 
     @app.post("/api/consent")
     def consent() -> Reply:
-        bearer, decision = token(request.environ), _body(messages.Consent)
+        bearer, decision = token(), _body(messages.Consent)
         if decision.rehearsal is None:  # A rehearsal adds nobody without the study's secret.
             each_address.check(request.remote_addr or "")
         return sessions.consent(bearer, decision, request.remote_addr)
 
     @app.post("/api/save")
     def save() -> Reply:
-        return sessions.save(token(request.environ), _body(messages.Save))
+        return sessions.save(token(), _body(messages.Save))
 
     @app.post("/api/finish")
     def finish() -> Reply:
-        return sessions.finish(token(request.environ), _body(messages.Arrival))
+        return sessions.finish(token(), _body(messages.Arrival))
 
     @app.post("/api/withdraw")
     def withdraw() -> Reply:
         _body(messages.Message)
-        return sessions.withdraw(token(request.environ))
-
-    def save_directly(environ: dict[str, Any], body: bytes) -> bytes:
-        return json.dumps(sessions.save(token(environ), _parsed(messages.Save, body))).encode()
-
-    add_shortcut(app, "/api/save", save_directly)
+        return sessions.withdraw(token())
 
 
-def _bearer(environ: dict[str, Any]) -> str:
+def _bearer() -> str:
     """The browser draws 256 random bits before its first request, so even that one is safe to repeat."""
-    match = TOKEN.fullmatch(environ.get("HTTP_AUTHORIZATION", ""))
+    match = TOKEN.fullmatch(request.environ.get("HTTP_AUTHORIZATION", ""))
     if match is None:
         raise Refused(401, "Send 'Authorization: Bearer' and 64 hexadecimal digits.")
     return match[1]
 
 
 def _body(kind: type[MessageT]) -> MessageT:
-    return _parsed(kind, request.get_data(cache=False))
-
-
-def _parsed(kind: type[MessageT], body: bytes) -> MessageT:
     try:
-        return kind.model_validate_json(body)
+        return kind.model_validate_json(request.get_data(cache=False))
     except ValidationError as error:
         first = error.errors()[0]
         raise Refused(400, f"{'.'.join(map(str, first['loc']))[:100] or 'body'}: {first['msg']}") from None

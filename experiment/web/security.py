@@ -47,8 +47,8 @@ def guard(app: Flask, database: Database, max_body_bytes: int, content_policy: s
 
     @app.after_request
     def add_headers(response: Response) -> Response:
-        for name, value in headers.items():
-            response.headers.setdefault(name, value)
+        present = set(response.headers.keys(lower=True))  # Quicker than setdefault, and every save comes by.
+        response.headers.extend(pair for pair in headers.items() if pair[0].lower() not in present)
         return response
 
     app.register_error_handler(Exception, _failure)
