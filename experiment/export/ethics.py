@@ -11,9 +11,9 @@ import jinja2
 
 from experiment import messages
 from experiment.base import Export
-from experiment.export import fields
 from experiment.export.redaction import Redactor
 from experiment.settings import Settings
+from experiment.store import schema
 from experiment.wording import page_names, to_html
 from stimuli.lists.files import STALE, lists_are_stale, read_lists
 from stimuli.study import Study
@@ -30,6 +30,15 @@ FLAGS = {
     "too_fast": "Their median response time is under {rules.min_median_rt_ms:g} ms.",
     "automated": "Their browser says that a program controls it.",
 }
+BROWSER = {
+    "token": "A random number that lets the person carry on after a reload. It stays until they clear their "
+    "browser's data.",
+    "trial": "An answer and its timing until the server has it, and then only that it was sent. Deleted on "
+    "finishing or withdrawing.",
+    "answer": "The same for an answer to a question.",
+    "look": "That a briefly shown picture has been seen. Deleted on finishing or withdrawing.",
+}
+"""By the first word of each entry's name in local storage."""
 
 
 def ethics_pack(study: Study, settings: Settings) -> Export:
@@ -68,8 +77,8 @@ def ethics_pack(study: Study, settings: Settings) -> Export:
             experiment=settings.experiment,
             design=study.design,
             lengths=sorted(map(len, lists.values())),
-            tables=fields.tables_of(recruiter.name, task.detail),
-            browser=fields.BROWSER,
+            tables=_tables(recruiter.name, task),
+            browser=BROWSER,
             rules=_rules(study, setup["questions"]),
         )
     )
@@ -125,3 +134,16 @@ def _rules(study: Study, questions: list[dict[str, Any]]) -> list[str]:
         f"Their answer to “{asked[name]}” is not {' or '.join(f'“{answer}”' for answer in answers)}."
         for name, answers in rules.require.items()
     ]
+
+
+def _tables(recruiter: str, task: Task) -> dict[str, dict[str, Any]]:
+    """Those that this study fills. Only a psiTurk task writes to the tables that are not described."""
+    tables = {
+        name: {"about": table.info["about"], "fields": {column.name: column.info for column in table.c}}
+        for name, table in schema.metadata.tables.items()
+        if table.info.get("recruiter") in ("", recruiter)
+    }
+    detail = tables["trials"]["fields"].pop("detail")
+    if task.detail:
+        tables["trials"]["fields"]["detail"] = detail | {"purpose": task.detail.removesuffix(".")}
+    return tables

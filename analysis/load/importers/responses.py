@@ -13,15 +13,13 @@ from analysis.load.importers.columns import Options
 from analysis.load.importers.exports import Exports, read_exports
 from analysis.load.importers.questions import KnownItems
 from stimuli.items import complete_item, item_columns
+from stimuli.responses import with_types
 from stimuli.study import Study
-from stimuli.support.cells import numbers, truths
 from stimuli.support.errors import UserError
 from stimuli.support.files import File
 from stimuli.support.prose import listed, plural
 from stimuli.support.tables import read_table
 
-NUMBERS = ("rt_ms", "assigned", "keystrokes")
-TRUTHS = ("simulated", "pasted", "left_tab", "automated")
 ROWS_TO_TELL_THE_TASK = 2000
 NO_OPTIONS = Options()
 
@@ -92,11 +90,7 @@ def joined_answers(exports: Exports, known: KnownItems) -> tuple[pd.DataFrame, l
             table[column] = ours.where(ours != "", table.get(column, ""))
     if known.path is not None:
         notes += _unmatched_items(table, known.tables, known.path)
-    table = _one_key_each(table, study).drop(columns="_place")
-    for column in table.columns.intersection(NUMBERS):
-        table[column] = numbers(table[column])
-    for column in table.columns.intersection(TRUTHS):
-        table[column] = truths(table[column])
+    table = with_types(_one_key_each(table, study).drop(columns="_place"))
     first = ["participant", *item_columns(study.task), "response"]
     return table[[*first, *table.columns.drop(first)]], notes
 

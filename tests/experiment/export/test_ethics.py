@@ -4,7 +4,7 @@ import shutil
 import pytest
 import sqlalchemy as sa
 
-from experiment.export import ethics, fields
+from experiment.export import ethics
 from experiment.sites import open_site
 from experiment.store import schema
 from experiment.wording import read_wording
@@ -18,14 +18,16 @@ from tests.experiment.export.lab import HOSTILE, SECRETS
 from tests.serving import served
 
 TABLES = {table.name: table for table in schema.metadata.sorted_tables}
+PSITURK_ONLY = {schema.assignments.name, schema.entries.name}
 
 
 def test_every_stored_field_browser_entry_and_flag_is_documented():
-    assert {schema.bonuses.name, schema.entries.name} <= set(TABLES)
-    used = {name: set(table.columns.keys()) for name, table in TABLES.items() if name not in fields.UNUSED}
-    assert used == {name: set(table.fields) for name, table in fields.TABLES.items()}
+    undescribed = {
+        name for name, table in TABLES.items() if not (table.info and all(c.info for c in table.c))
+    }
+    assert undescribed == PSITURK_ONLY
     scripts = "".join(path.read_text(encoding="utf-8") for path in ethics.STATIC.glob("*.js"))
-    assert set(re.findall(r"remember\([`\"](\w+)", scripts)) == set(fields.BROWSER)
+    assert set(re.findall(r"remember\([`\"](\w+)", scripts)) == set(ethics.BROWSER)
     assert set(ethics.FLAGS) == set(FLAGS)
 
 
@@ -35,7 +37,7 @@ def test_what_is_said_to_be_deleted_on_withdrawal_is(lab, yoked, tmp_path):
     def filled():
         found = set()
         with open_site(study).open_store() as database, database.read() as connection:
-            assert not any(connection.execute(sa.select(TABLES[name])).first() for name in fields.UNUSED)
+            assert not any(connection.execute(sa.select(TABLES[name])).first() for name in PSITURK_ONLY)
             for name in ("participants", "recruits", "trials", "answers"):
                 owner = TABLES[name].c.get("participant_id", schema.participants.c.id)
                 for row in connection.execute(sa.select(TABLES[name]).where(owner == 5)).mappings():
@@ -45,9 +47,7 @@ def test_what_is_said_to_be_deleted_on_withdrawal_is(lab, yoked, tmp_path):
     before = filled()
     yoked("forget", study, "p0005", "--yes")
     assert len(before) > 25
-    assert filled() == {
-        (table, column) for table, column in before if fields.TABLES[table].fields[column].kept
-    }
+    assert filled() == {(table, column) for table, column in before if TABLES[table].c[column].info["kept"]}
 
 
 @pytest.fixture
