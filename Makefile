@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test lint install install-dev
+.PHONY: demo test test-quick lint install install-dev
 
 demo: install
 	$(BIN)/yoked demo
 
 test: install-dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(PYTEST)
+
+test-quick: install-dev
+	$(PYTEST) -m 'not (slow or browser or network or reference)'
 
 lint: install-dev
 	$(BIN)/ruff check

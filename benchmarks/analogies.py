@@ -18,8 +18,7 @@ from gensim.models import KeyedVectors
 
 from models.vectors.analogies import solve
 from models.vectors.search import EPSILON, TOP
-from models.vectors.space import VectorSpace, unit_rows
-from models.vectors.spellings import Spellings
+from models.vectors.space import Spellings, VectorSpace, unit_rows
 from models.vectors.store import open_space
 from stimuli.answers.lexicon import Lexicon
 from stimuli.study import Study

@@ -16,7 +16,7 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from models.lstm.engines import GROUP, Engine
+from models.lstm.engines import Engine
 from models.lstm.quantifier.jobs import NetworkJob
 from models.lstm.quantifier.settings import LEARNING_RATES, NetworkSettings, conditions_of
 from models.sweeps.runner import Job, Sweep, Tables, run_sweep
@@ -28,11 +28,9 @@ from stimuli.tasks.verification.quantifiers import read_quantifiers
 MOST_MEAN_DIFFERENCE = 0.01
 
 
-def with_processor_time(experiment: NetworkJob, jobs: list[Job]) -> list[Tables]:
+def with_processor_time(experiment: NetworkJob, job: Job) -> Tables:
     start = time.process_time()
-    results = experiment(jobs)
-    share = pd.DataFrame({"seconds": [(time.process_time() - start) / len(jobs)]})
-    return [tables | {"processor": share} for tables in results]
+    return experiment(job) | {"processor": pd.DataFrame({"seconds": [time.process_time() - start]})}
 
 
 def timed_sweep(engine: Engine, networks: int, steps: int | None) -> tuple[float, Tables]:
@@ -50,7 +48,7 @@ def timed_sweep(engine: Engine, networks: int, steps: int | None) -> tuple[float
     )
     names = list(conditions)
     jobs = [{"condition": names[number % len(names)], "network": number} for number in range(networks)]
-    sweep = Sweep(engine, partial(with_processor_time, experiment), jobs, {}, GROUP)
+    sweep = Sweep(engine, partial(with_processor_time, experiment), jobs, {})
     with tempfile.TemporaryDirectory() as scratch:
         start = time.perf_counter()
         tables = run_sweep(sweep, Path(scratch), LocalWorkers())

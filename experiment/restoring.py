@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from experiment.base import Site
 from experiment.store import schema
-from experiment.store.backups import Backup, cause_of, replace_rows, tables_of
-from experiment.store.database import Database
+from experiment.store.backups import Backup, replace_rows, tables_of
+from experiment.store.database import Database, cause_of
 from stimuli.support.errors import UserError
 from stimuli.support.prose import listed
 
@@ -22,7 +22,6 @@ SECONDS_TO_DISCONNECT = 1
 def restore_backup(backup: Backup, site: Site) -> dict[str, int]:
     """Gives the number of rows in each table."""
     with site.open_store(create=True) as database, backup.database.read() as source:
-        place = database.url.database if database.is_sqlite else database.url
         names = list(tables_of(source))
         try:
             in_use = _is_in_use(database)
@@ -30,14 +29,14 @@ def restore_backup(backup: Backup, site: Site) -> dict[str, int]:
                 if held := _tables_worth_keeping(target, names):
                     fix = "Move the data folder aside" if database.is_sqlite else "Name a new, empty database"
                     raise UserError(
-                        f"{place}: already holds {listed(held)}, and a restore overwrites nothing. {fix}."
+                        f"{database}: already holds {listed(held)}, and a restore overwrites nothing. {fix}."
                     )
                 # A server keeps the secret that it started with, and would give out the wrong codes.
                 if in_use:
-                    raise UserError(f"{place}: another program has it open. Stop `yoked serve` first.")
+                    raise UserError(f"{database}: another program has it open. Stop `yoked serve` first.")
                 counts = replace_rows(source, target, names)
         except sa.exc.DBAPIError as error:
-            raise UserError(f"{place}: nothing was restored: {cause_of(error)}.") from error
+            raise UserError(f"{database}: nothing was restored: {cause_of(error)}.") from error
     site.open_store().close()  # Opening it tells the folder that real people have answered.
     return counts
 

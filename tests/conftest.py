@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,8 @@ from tests.serving import application
 from yoked.cli import main
 
 SHARED = Path(__file__).parents[2] / "shared"
+NO_SHARED = "needs the reference data in ../shared"
+MARKED_BY_FIXTURE = {"shared": "reference", "browser": "browser", "rscript": "slow"}
 
 settings.register_profile(
     "seeded", derandomize=True, max_examples=50, deadline=None, suppress_health_check=list(HealthCheck)
@@ -28,8 +31,21 @@ def pytest_make_parametrize_id(val, argname):
     return argname if isinstance(val, bytes) else None
 
 
+def pytest_itemcollected(item):
+    for fixture, marker in MARKED_BY_FIXTURE.items():
+        if fixture in item.fixturenames:
+            item.add_marker(marker)
+
+
+def pytest_terminal_summary(terminalreporter):
+    reasons = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", []))
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"{count} skipped: {reason.removeprefix('Skipped: ')}")
+
+
 def _fail_if_skipped_under_ci(report):
-    if report.skipped and os.environ.get("CI"):
+    """The reference data are not ours to publish, so a clone may lack them."""
+    if report.skipped and os.environ.get("CI") and NO_SHARED not in str(report.longrepr):
         report.outcome = "failed"
         report.longrepr = f"Nothing may be skipped under CI: {report.longrepr}"
     return report
@@ -56,7 +72,7 @@ def _apart_from_the_users_own_data(tmp_path_factory):
 @pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():
-        pytest.skip("needs the reference data in ../shared")
+        pytest.skip(NO_SHARED)
     return SHARED
 
 

@@ -1,5 +1,7 @@
 """The `yoked` command. Each package brings its own subcommands."""
 
+from pathlib import Path
+
 import click
 
 from analysis.compare import compare
@@ -9,8 +11,27 @@ from experiment.commands import backup, check, export, forget, restore, serve, s
 from experiment.prolific.commands import prolific
 from models.commands import predict, sweep
 from models.skipgram.commands import train_vectors
-from stimuli.commands import lists, new
-from yoked.demo import demo
+from stimuli.commands import lists, new, template_option
+from stimuli.support.cli import Command, Group
+from stimuli.support.errors import UserError
+
+
+@click.command(cls=Command)
+@click.argument("folder", metavar="[DIR]", default="demo", type=click.Path(path_type=Path))
+@template_option
+@click.pass_context
+def demo(context: click.Context, folder: Path, template: str) -> None:
+    """Make a study, simulate people, run the models and compare them. DIR defaults to ./demo."""
+    from stimuli.study import Study
+
+    if not (folder / "study.toml").exists():
+        context.invoke(new, folder=folder, template=template)
+    elif Study(folder).answered_marker.exists():
+        raise UserError(f"{folder}: real people have taken this study. Name another folder for the demo.")
+    for step in (simulate, predict, compare):
+        click.secho(f"\n$ yoked {step.name} {folder}", bold=True)
+        context.invoke(step, folder=folder)
+
 
 COMMANDS = [
     demo,
@@ -34,12 +55,7 @@ COMMANDS = [
 ]
 
 
-class InOrderOfUse(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-
-@click.group(cls=InOrderOfUse, commands=COMMANDS)
+@click.group(cls=Group, commands=COMMANDS)
 @click.version_option(package_name="yoked")
 def main() -> None:
     """Give people and models the same items, and see how alike they are.

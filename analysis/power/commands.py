@@ -85,8 +85,7 @@ def power(
     from analysis.power.curves import curves
     from analysis.power.design import study_design
     from analysis.power.output import power_text, write_power
-    from analysis.power.pilot import read_pilot
-    from analysis.power.plan import make_plan
+    from analysis.power.plan import make_plan, read_pilot
     from analysis.power.simulation import Simulation
     from stimuli.lists.files import STALE, lists_are_stale
     from stimuli.study import Study

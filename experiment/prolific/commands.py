@@ -6,20 +6,13 @@ from pathlib import Path
 import click
 
 from experiment.prolific.money import to_cents
-from stimuli.support.cli import Command, study_folder
+from stimuli.support.cli import Group, study_folder
 from stimuli.support.errors import UserError
 
 without_asking = click.option("--yes", is_flag=True, help="Do not ask first.")
 
 
-class _Steps(click.Group):
-    command_class = Command
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
-
-@click.group(cls=_Steps)
+@click.group(cls=Group)
 def prolific() -> None:
     """Recruit and pay people on Prolific.
 

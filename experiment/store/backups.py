@@ -13,9 +13,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import sqlalchemy as sa
-from alembic.script import ScriptDirectory
 
-from experiment.store.database import Database
+from experiment.store.database import Database, cause_of, require_known_revision
 from stimuli.support.errors import UserError
 
 LABEL_TABLE = "yoked_backup"
@@ -94,11 +93,6 @@ def opened_backup(path: Path) -> Iterator[Backup]:
             yield Backup(database, title, made_at)
 
 
-def cause_of(error: Exception) -> str:
-    """Only the first line: later ones can quote a row."""
-    return str(getattr(error, "orig", error)).strip().split("\n")[0]
-
-
 def _store_in(path: Path) -> Database:
     return Database(sa.URL.create("sqlite", database=str(path)))
 
@@ -112,9 +106,7 @@ def _verified_label(connection: sqlite3.Connection, path: Path) -> tuple[str, st
     if label is None or label[2] != _checksum(connection):
         raise _damaged(path)
     (revision,) = connection.execute("SELECT version_num FROM alembic_version").fetchone()
-    scripts = ScriptDirectory(str(Path(__file__).parent / "migrations"))
-    if revision not in {script.revision for script in scripts.walk_revisions()}:
-        raise UserError(f"{path}: this backup was written by a newer yoked. Upgrade yoked.")
+    require_known_revision(revision, f"{path}: this backup")
     return label[0], label[1]
 
 

@@ -21,6 +21,7 @@ from stimuli.support.errors import UserError
 
 SQLITE_FILE = "study.sqlite"
 POOL = {"pool_size": 16, "max_overflow": 0}
+MIGRATIONS = str(Path(__file__).parent / "migrations")
 MIGRATION_LOCK = 0x796F6B6564
 SQLITE_PRAGMAS = (
     "journal_mode = WAL",  # Readers see a snapshot and never hold up a save.
@@ -51,6 +52,16 @@ def database_exists(url: sa.URL) -> bool:
     return url.drivername != "sqlite" or Path(url.database or "").is_file()
 
 
+def cause_of(error: Exception) -> str:
+    """Only the first line: later ones can quote a row."""
+    return str(getattr(error, "orig", error)).strip().split("\n")[0]
+
+
+def require_known_revision(revision: str | None, what: str) -> None:
+    if revision not in {None, *(script.revision for script in ScriptDirectory(MIGRATIONS).walk_revisions())}:
+        raise UserError(f"{what} was written by a newer yoked. Upgrade yoked.")
+
+
 class Database:
     def __init__(self, url: sa.URL) -> None:
         self.url = url
@@ -65,10 +76,10 @@ class Database:
         except ImportError as error:
             raise UserError("PostgreSQL needs psycopg: pip install 'psycopg[binary]'") from error
         except sa.exc.DBAPIError as error:
-            cause = str(error.orig).strip().split("\n")[0]
-            raise UserError(
-                f"{url.database if self.is_sqlite else url}: cannot open the database: {cause}"
-            ) from error
+            raise UserError(f"{self}: cannot open the database: {cause_of(error)}") from error
+
+    def __str__(self) -> str:
+        return str(self.url.database if self.is_sqlite else self.url)
 
     def __enter__(self) -> "Database":
         return self
@@ -123,21 +134,16 @@ class Database:
                 connection.invalidate()
 
     def _migrate(self) -> None:
-        config = Config()
-        config.set_main_option(
-            "script_location", str(Path(__file__).parent / "migrations").replace("%", "%%")
-        )
-        scripts = ScriptDirectory.from_config(config)
         with self.read() as connection:
             current = MigrationContext.configure(connection).get_current_revision()
-        if current == scripts.get_current_head():
+        if current == ScriptDirectory(MIGRATIONS).get_current_head():
             return
-        if current is not None and current not in {script.revision for script in scripts.walk_revisions()}:
-            raise UserError(f"{self.url}: this database was written by a newer yoked. Upgrade yoked.")
+        require_known_revision(current, f"{self}: this database")
         with self.write() as connection:
             if not self.is_sqlite:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(MIGRATION_LOCK)))
-            config.attributes["connection"] = connection
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", MIGRATIONS.replace("%", "%%"))
             command.upgrade(config, "head")
 
 

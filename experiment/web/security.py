@@ -14,7 +14,7 @@ from werkzeug.exceptions import HTTPException
 
 from experiment.messages import Refused
 from experiment.store import schema
-from experiment.store.database import Database
+from experiment.store.database import Database, cause_of
 
 CONTENT_POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; "
@@ -60,9 +60,7 @@ def _failure(error: Exception) -> Any:
     if isinstance(error, Refused):
         return {"error": str(error)}, error.status, {"Retry-After": "1"} if error.status == 429 else {}
     if isinstance(error, sa.exc.OperationalError | sa.exc.TimeoutError):
-        # Only the first line: later ones can quote a row.
-        cause = str(getattr(error, "orig", error)).split("\n")[0]
-        log.error("%s: the database failed: %s", request.url_rule, cause)
+        log.error("%s: the database failed: %s", request.url_rule, cause_of(error))
         return {"error": "The database is not available."}, 503
     # An exception's own message may quote what a participant sent.
     frames = "".join(traceback.format_tb(error.__traceback__))

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from models.language.decoder import Decoder, DecodingRequest, Reply
-from models.language.phrases import first_phrase, printable
 from models.language.prompts import PromptBuilder
-from models.language.tokens import Tokens
+from models.language.tokens import Tokens, first_phrase, printable
 from models.progress import progress_bar
 from stimuli.support.text import alternatives
 from stimuli.tasks import Item

@@ -33,7 +33,7 @@ class Examples:
 
 @dataclass(frozen=True)
 class Plan:
-    """One network's whole life. Its outcome does not depend on which others are trained beside it."""
+    """One network's whole life."""
 
     seed: int
     """Of its initial weights."""

@@ -63,10 +63,7 @@ class TrainAndScore:
     items: pd.DataFrame
     lexicon: Lexicon
 
-    def __call__(self, jobs: list[Job]) -> list[Tables]:
-        return [self._tables(job) for job in jobs]
-
-    def _tables(self, job: Job) -> Tables:
+    def __call__(self, job: Job) -> Tables:
         from models.skipgram.corpus import Corpus
         from models.skipgram.memory import check_fits
         from models.skipgram.output import write_vectors

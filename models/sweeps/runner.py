@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import math
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,19 +20,17 @@ from stimuli.support.files import atomic_file, digest
 
 Job = dict[str, Any]
 Tables = dict[str, pd.DataFrame]
-Work = Callable[[list[Job]], list[Tables]]
+Work = Callable[[Job], Tables]
 
 
 @dataclass(frozen=True)
 class Sweep:
     name: str
     work: Work
-    """Can be pickled. A job's result must not depend on the jobs beside it."""
+    """Can be pickled."""
     jobs: list[Job]
     inputs: dict[str, Any]
     """All else that decides the results."""
-    group: int = 1
-    """The most jobs that `work` should get at once."""
     local_limit: int | None = None
     """The most workers that fit on this machine, if that is not one for each core."""
 
@@ -44,20 +41,13 @@ def run_sweep(sweep: Sweep, folder: Path, workers: Workers) -> Tables:
     paths = [folder / "checkpoints" / f"{digest([inputs, job])[:24]}.json.gz" for job in sweep.jobs]
     results = [_checkpoint(path) for path in paths]
     if pending := [at for at, result in enumerate(results) if result is None]:
-        # Rounds of equal groups, so that no worker is left with a long tail.
-        count = workers.count(sweep.local_limit)
-        size = math.ceil(len(pending) / (count * math.ceil(len(pending) / (count * sweep.group))))
-        groups = [pending[start : start + size] for start in range(0, len(pending), size)]
-        calls = [
-            partial(_packed, version("yoked"), sweep.work, [sweep.jobs[at] for at in ats]) for ats in groups
-        ]
+        calls = [partial(_packed, version("yoked"), sweep.work, sweep.jobs[at]) for at in pending]
         with progress_bar(sweep.name, len(paths), " jobs", initial=len(paths) - len(pending)) as bar:
             for number, packed in workers.run(calls, sweep.local_limit):
-                for at, data in zip(groups[number], packed, strict=True):
-                    with atomic_file(paths[at]) as scratch:
-                        scratch.write_bytes(data)
-                    results[at] = _unpacked(data)
-                bar.update(len(packed))
+                with atomic_file(paths[pending[number]]) as scratch:
+                    scratch.write_bytes(packed)
+                results[pending[number]] = _unpacked(packed)
+                bar.update()
     parts: dict[str, list[pd.DataFrame]] = {}
     for result in filter(None, results):
         for name, table in result.items():
@@ -65,12 +55,12 @@ def run_sweep(sweep: Sweep, folder: Path, workers: Workers) -> Tables:
     return {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items()}
 
 
-def _packed(yoked_version: str, work: Work, jobs: list[Job]) -> list[bytes]:
+def _packed(yoked_version: str, work: Work, job: Job) -> bytes:
     """Runs on a worker. JSON keeps every float exactly and, unlike a pickle, cannot run anything."""
     if version("yoked") != yoked_version:
         raise UserError(f"A worker has yoked {version('yoked')}, not {yoked_version}. Install the same one.")
-    columns = [{name: table.to_dict("list") for name, table in tables.items()} for tables in work(jobs)]
-    return [gzip.compress(json.dumps(tables).encode(), 3, mtime=0) for tables in columns]
+    columns = {name: table.to_dict("list") for name, table in work(job).items()}
+    return gzip.compress(json.dumps(columns).encode(), 3, mtime=0)
 
 
 def _unpacked(data: bytes) -> Tables:

@@ -13,8 +13,6 @@ RESUME = "Finished jobs are kept: run the command again to go on."
 
 
 class Workers(Protocol):
-    def count(self, local_limit: int | None) -> int: ...
-
     def run(
         self, calls: Sequence[Callable[[], ResultT]], local_limit: int | None
     ) -> Iterator[tuple[int, ResultT]]:
@@ -29,21 +27,15 @@ class LocalWorkers:
     def __init__(self, processes: int | None = None) -> None:
         self.processes = processes
 
-    def count(self, local_limit: int | None) -> int:
-        from joblib import cpu_count
-
-        return self.processes or min(cpu_count(), local_limit or cpu_count())
-
     def run(
         self, calls: Sequence[Callable[[], ResultT]], local_limit: int | None
     ) -> Iterator[tuple[int, ResultT]]:
         from concurrent.futures import BrokenExecutor
 
-        from joblib import Parallel, delayed
+        from joblib import Parallel, cpu_count, delayed
 
-        parallel = Parallel(
-            min(self.count(local_limit), len(calls)), batch_size=1, return_as="generator_unordered"
-        )
+        processes = self.processes or min(cpu_count(), local_limit or cpu_count())
+        parallel = Parallel(min(processes, len(calls)), batch_size=1, return_as="generator_unordered")
         try:
             yield from parallel(delayed(_numbered)(number, call) for number, call in enumerate(calls))
         except BrokenExecutor as error:
@@ -55,9 +47,6 @@ class LocalWorkers:
 class ClusterWorkers:
     def __init__(self, client: Any) -> None:
         self.client = client
-
-    def count(self, local_limit: int | None) -> int:
-        return max(sum(self.client.nthreads().values()), 1)
 
     def run(
         self, calls: Sequence[Callable[[], ResultT]], local_limit: int | None

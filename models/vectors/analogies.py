@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from models.vectors.search import METHODS, Query, method_scores
-from models.vectors.space import VectorSpace
-from models.vectors.spellings import Spellings
+from models.vectors.space import Spellings, VectorSpace
 from stimuli.answers.lexicon import Lexicon
 from stimuli.support.text import alternatives
 from stimuli.tasks.analogy.task import TERMS

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from analysis.report.images import FORMATS
+from analysis.report.output import FORMATS
 from stimuli.scaffold import new_study
 from tests.editing import without_models
 
@@ -41,7 +41,7 @@ def compare(yoked, tmp_path_factory):
     def run(*arguments, vectors="none", out=None, formats=("svg",)):
         out = out or tmp_path_factory.mktemp("results")
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("analysis.report.images.FORMATS", {name: FORMATS[name] for name in formats})
+            patch.setattr("analysis.report.output.FORMATS", {name: FORMATS[name] for name in formats})
             return Results(out, yoked("compare", *arguments, "--vectors", vectors, "--out", out).stdout)
 
     return run

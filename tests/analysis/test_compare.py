@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from analysis.report.images import FORMATS
+from analysis.report.output import FORMATS
 from tests.editing import append, without_models
 
 HEADER = "participant,a,a_star,b,response"

@@ -23,12 +23,11 @@ class NetworkJob:
     """The quantifier and scene of each item that people take. No network is trained on these scenes."""
     seed: int
 
-    def __call__(self, jobs: list[Job]) -> list[Tables]:
-        settings, plans = self.settings, [self.plan(job) for job in jobs]
-        words = len(self.conditions[jobs[0]["condition"]].words)
+    def __call__(self, job: Job) -> Tables:
+        settings, plan = self.settings, self.plan(job)
+        words = len(self.conditions[job["condition"]].words)
         recipe = Recipe(words, layers=settings.layers, units=settings.units, learning_rate=self.learning_rate)
-        outcomes = train(recipe, plans, settings.engine)
-        return [self._tables(*life) for life in zip(jobs, plans, outcomes, strict=True)]
+        return self._tables(job, plan, train(recipe, plan, settings.engine))
 
     def plan(self, job: Job) -> Plan:
         settings, condition = self.settings, self.conditions[job["condition"]]

@@ -7,7 +7,6 @@ import pandas as pd
 from pydantic import Field
 
 from models.base import Model, ModelUnavailable, Predictions
-from models.lstm.engines import GROUP
 from models.lstm.quantifier.jobs import NetworkJob
 from models.lstm.quantifier.scenes import TooFewScenes
 from models.lstm.quantifier.settings import LEARNING_RATES, NetworkDesign, NetworkSettings, conditions_of
@@ -90,7 +89,7 @@ class QuantifierLSTM(SweptModel):
         experiment = self.experiment(items)
         inputs = {**self._inputs(), "probes": experiment.probes}
         try:
-            tables = self.run(Sweep(f"Training {self.name}", experiment, self.jobs(), inputs, GROUP))
+            tables = self.run(Sweep(f"Training {self.name}", experiment, self.jobs(), inputs))
         except TooFewScenes as error:
             raise self._mistake(ValueError(f"{error}. Ask for fewer items or more entities")) from error
         probes = tables.pop("probes").astype({"quantifier": str, "scene": str, "probability_true": float})

@@ -4,7 +4,7 @@ import pytest
 from scipy.special import expit
 
 from analysis.power.design import study_design
-from analysis.power.pilot import read_pilot
+from analysis.power.plan import read_pilot
 from stimuli.scaffold import new_study
 from stimuli.study import Study
 

@@ -6,9 +6,7 @@ from statsmodels.stats.power import NormalIndPower
 
 from analysis.power.curves import curves, to_recruit
 from analysis.power.design import PowerDesign
-from analysis.power.population import Assumptions, Population
-from analysis.power.significance import contrast_p_without_noise
-from analysis.power.simulation import Simulation
+from analysis.power.simulation import Assumptions, Population, Simulation, contrast_p_without_noise
 from analysis.stats.ceiling import noise_ceiling
 from analysis.stats.correlation import pearson, pearson_p
 

@@ -4,7 +4,7 @@ from PIL import Image
 
 from analysis.report.blocks import Picture
 from analysis.report.figures import people_figure
-from analysis.report.images import save_figure
+from analysis.report.output import save_figure
 
 SCORES = pd.Series([0.2, 0.5, 0.9])
 PICTURE = Picture(

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from analysis.report.images import FORMATS
+from analysis.report.output import FORMATS
 from experiment.export.psychds import DESCRIPTION, PARTICIPANTS, RESPONSES
 from stimuli.scaffold import new_study
 from stimuli.study import Study
@@ -43,7 +43,7 @@ def summary(yoked, tmp_path_factory):
     def run(*arguments, out=None):
         named = out or tmp_path_factory.mktemp("results")
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("analysis.report.images.FORMATS", {"svg": FORMATS["svg"]})
+            patch.setattr("analysis.report.output.FORMATS", {"svg": FORMATS["svg"]})
             patch.setattr("matplotlib.figure.Figure.savefig", lambda _, path, **__: path.write_text("<svg/>"))
             yoked("compare", *arguments, *(() if out else ("--out", named)))
         return json.loads((named / "summary.json").read_bytes())

@@ -130,11 +130,11 @@ learning_rate = 0.01"""
 def test_an_interrupted_sweep_resumes_and_workers_do_not_matter(swept, tmp_path, yoked, monkeypatch):
     folder, run, done = small_study(tmp_path / "s"), NetworkJob.__call__, []
 
-    def interrupted(experiment, jobs):
+    def interrupted(experiment, job):
         if done:
             raise KeyboardInterrupt
-        done.extend(jobs)
-        return run(experiment, jobs)
+        done.append(job)
+        return run(experiment, job)
 
     with monkeypatch.context() as patch:
         patch.setattr(NetworkJob, "__call__", interrupted)

@@ -11,8 +11,7 @@ import transformers
 
 from models.cache import run_models
 from models.language import loading
-from models.language.decoder import Decoder, DecodingRequest
-from models.language.prefix import CachedPrefix
+from models.language.decoder import CachedPrefix, Decoder, DecodingRequest
 from models.language.tokens import Tokeniser
 from models.registry import study_models
 from stimuli.study import Study

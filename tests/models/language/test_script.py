@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.language.phrases import ENDINGS, first_phrase
 from models.language.prompts import BUILT_IN, PromptBuilder, dialogue
+from models.language.tokens import ENDINGS, first_phrase
 from models.registry import study_models
 from stimuli.lists.files import read_lists
 from stimuli.scaffold import new_study

@@ -127,27 +127,24 @@ def test_adam_updates_match(recipe, batch, longest):
 def test_engines_give_the_same_outcome():
     recipe = Recipe(words=6, learning_rate=3e-3)
     plan = plan_for(recipe, 0, steps=150, longest=20)
-    (ours,), (theirs,) = (engines.train(recipe, [plan], engine) for engine in ("kernel", "torch"))
+    ours, theirs = (engines.train(recipe, plan, engine) for engine in ("kernel", "torch"))
     assert (ours.says_true[0] != ours.says_true[-1]).mean() > 0.1
     assert (ours.says_true == theirs.says_true).mean() > 0.995
     np.testing.assert_allclose(ours.probabilities, theirs.probabilities, atol=1e-4)
 
 
-def test_an_outcome_does_not_depend_on_the_group():
+def test_an_outcome_depends_on_its_plan_alone():
     recipe = Recipe(words=6, learning_rate=1e-2)
-    plans = [plan_for(recipe, seed) for seed in range(3)]
-    together = engines.train(recipe, plans)
-    for plan, outcome in zip(plans, together, strict=True):
-        (alone,) = engines.train(recipe, [plan])
-        assert np.array_equal(alone.says_true, outcome.says_true)
-        assert np.array_equal(alone.probabilities, outcome.probabilities)
-    assert not np.array_equal(together[0].probabilities, together[1].probabilities)
+    first, other, again = (engines.train(recipe, plan_for(recipe, seed)) for seed in (0, 1, 0))
+    assert np.array_equal(first.says_true, again.says_true)
+    assert np.array_equal(first.probabilities, again.probabilities)
+    assert not np.array_equal(first.probabilities, other.probabilities)
 
 
 def test_it_learns():
     recipe = Recipe(words=2, learning_rate=1e-2)
     plan = plan_for(recipe, 0, steps=2000)
-    (outcome,) = engines.train(recipe, [plan])
+    outcome = engines.train(recipe, plan)
     accuracy = (outcome.says_true == plan.test.truth).mean(axis=1)
     assert accuracy[0] < 0.65
     assert accuracy[-1] > 0.98
@@ -158,7 +155,7 @@ def test_it_learns():
 def test_there_may_be_no_probes(engine):
     recipe = Recipe(words=2)
     plan = replace(plan_for(recipe, 0, steps=10), probes=draw(recipe, 0, 6))
-    assert engines.train(recipe, [plan], engine)[0].probabilities.shape == (0,)
+    assert engines.train(recipe, plan, engine).probabilities.shape == (0,)
 
 
 @pytest.mark.parametrize(
