@@ -5,9 +5,7 @@ from pathlib import Path
 import click
 
 from analysis.load.importers.commands import column_option, items_option
-from stimuli.support.cli import Command
-
-PATH = click.Path(path_type=Path)
+from stimuli.support.cli import PATH, Command
 
 
 @click.command(cls=Command)

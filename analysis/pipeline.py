@@ -16,11 +16,11 @@ from analysis.chapters.scores import scores_chapter
 from analysis.chapters.typed.chapter import typed_chapter
 from analysis.chapters.typed.sheet import update_sheet
 from analysis.dataset import Dataset, analysed_items, build_dataset
-from analysis.load import psychds, sources
+from analysis.load import sources
 from analysis.load.importers.columns import Options
 from analysis.load.importers.exports import read_exports
 from analysis.load.importers.responses import best_fitting, to_responses
-from analysis.load.request import Request
+from analysis.load.request import Request, with_data_set
 from analysis.people import People, nobody, prepare
 from analysis.report.blocks import Report
 from analysis.report.output import write_results
@@ -58,7 +58,7 @@ def run(request: Request) -> Report:
 
 
 def load(request: Request) -> Dataset:
-    request, shared = psychds.opened(request)
+    request, shared = with_data_set(request)
     folder, files, out, has_folder = request.folder, request.responses, request.out, request.has_folder
     if out.is_file():
         raise UserError(f"--out {out}: this is a file. Name a folder.")

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import click
 
-from stimuli.support.cli import Command, study_folder
+from stimuli.support.cli import PATH, Bounded, Command, study_folder
 from stimuli.support.errors import UserError, note
 from stimuli.support.prose import listed, plural
 
-SHARE = click.FloatRange(0, 1)
+SHARE = Bounded(0, 1)
 
 
 @click.command(cls=Command)
@@ -80,7 +80,7 @@ def simulate(
 @study_folder
 @click.option(
     "--out",
-    type=click.Path(path_type=Path),
+    type=PATH,
     help="A folder, or one .csv or .html file.  [default: in DIR/exports]",
 )
 @click.option(
@@ -172,7 +172,7 @@ def status(folder: Path, pause: bool, resume: bool) -> None:
 @click.option(
     "--out",
     metavar="FILE",
-    type=click.Path(path_type=Path),
+    type=PATH,
     help="A new file, or an existing folder.  [default: a dated file in DIR/backups]",
 )
 def backup(folder: Path, out: Path | None) -> None:
@@ -192,7 +192,7 @@ def backup(folder: Path, out: Path | None) -> None:
 
 
 @click.command(cls=Command)
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("file", type=PATH)
 @study_folder
 def restore(file: Path, folder: Path) -> None:
     """Fill a study's empty database from a backup."""

@@ -10,6 +10,8 @@ from pydantic import Field, model_validator
 
 from stimuli.support.toml import Section
 
+MIN_SCRUBBED_LENGTH = 8
+"""A shorter id could be part of an answer by chance."""
 Outcome = Literal["done", "no_consent", "full"]
 
 PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete"

@@ -1,10 +1,11 @@
 """The sections of study.toml that concern participants."""
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from experiment.messages import MAX_ANSWER_CHARACTERS, MAX_RESPONSE_CHARACTERS
 from experiment.recruiters import Recruiter
 from experiment.wording import Wording, read_wording
 from stimuli.study import Study
@@ -46,6 +47,17 @@ class Settings:
     recruiter: Recruiter
     wording: Wording
     questions: list[Question]
+
+    def for_the_page(self) -> dict[str, Any]:
+        """What the participants' page, and the ethics pack's copy of it, know of these settings."""
+        return {
+            "wording": self.wording.model_dump(),
+            "questions": [question.model_dump() for question in self.questions],
+            "recruiter": self.recruiter.service.title,
+            "parameters": list(self.recruiter.service.parameters),
+            "contact": self.experiment.contact,
+            "limits": {"response": MAX_RESPONSE_CHARACTERS, "answer": MAX_ANSWER_CHARACTERS},
+        }
 
 
 class _Questions(Section):

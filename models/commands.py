@@ -15,7 +15,7 @@ def predict(folder: Path) -> None:
     """Run the study's models on its items."""
     from models.cache import run_models
     from models.registry import study_models
-    from models.vectors.sections import section_report
+    from models.vectors.analogies import section_report
     from stimuli.study import Study
 
     study = Study(folder)

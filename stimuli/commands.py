@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from stimuli.support.cli import Command, study_folder
+from stimuli.support.cli import PATH, Command, study_folder
 from stimuli.support.errors import note
 from stimuli.support.prose import plural
 from stimuli.templates import DEFAULT_TEMPLATE, TEMPLATES
@@ -15,7 +15,7 @@ template_option = click.option(
 
 
 @click.command(cls=Command)
-@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.argument("folder", metavar="DIR", type=PATH)
 @template_option
 def new(folder: Path, template: str) -> None:
     """Write a ready study, lists included."""

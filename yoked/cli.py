@@ -12,12 +12,12 @@ from experiment.prolific.commands import prolific
 from models.commands import predict, sweep
 from models.skipgram.commands import train_vectors
 from stimuli.commands import lists, new, template_option
-from stimuli.support.cli import Command, Group
+from stimuli.support.cli import PATH, Command, Group
 from stimuli.support.errors import UserError
 
 
 @click.command(cls=Command)
-@click.argument("folder", metavar="[DIR]", default="demo", type=click.Path(path_type=Path))
+@click.argument("folder", metavar="[DIR]", default="demo", type=PATH)
 @template_option
 @click.pass_context
 def demo(context: click.Context, folder: Path, template: str) -> None:

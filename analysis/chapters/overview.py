@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, get_args
 
 import numpy as np
+import pandas as pd
 
 from analysis.dataset import Dataset
 from analysis.report.blocks import Block, Chapter, Points, Report, Section, Text, Topic
@@ -109,7 +110,9 @@ def _summary(dataset: Dataset, chapters: Sequence[Chapter]) -> dict[str, Any]:
 
 
 def as_json(value: Any) -> Any:
-    """Plain JSON values, with null for what is undefined."""
+    """Plain JSON values, with a table as a list of rows and null for what is undefined."""
+    if isinstance(value, pd.DataFrame):
+        value = value.astype(object).where(value.notna(), None).to_dict("records")
     if isinstance(value, dict):
         return {key: as_json(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple):

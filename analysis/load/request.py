@@ -1,12 +1,21 @@
-"""What the user asked `compare` to do."""
+"""What the user asked `compare` to analyse: a study, files of answers, or a shared data set."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from analysis.load.importers.columns import Options
+from stimuli.items import item_columns
+from stimuli.responses import with_types
+from stimuli.study import Study
+from stimuli.support.errors import UserError
 from stimuli.support.files import File
+from stimuli.support.tables import read_table, require_columns
+
+RESPONSES = "data/description-responses_data.csv"
 
 
 @dataclass(frozen=True)
@@ -33,3 +42,45 @@ class Request:
 
 def results_folder(folder: Path | None, out: Path | None) -> Path:
     return out or (folder or Path()) / "results"
+
+
+@dataclass(frozen=True)
+class DataSet:
+    """What `yoked export --format psychds` wrote. It gives the study's own numbers."""
+
+    folder: Path
+
+    @property
+    def materials(self) -> Path:
+        return self.folder / "materials"
+
+    def responses(self, study: Study) -> pd.DataFrame:
+        """As the store gives them, with the study's current keys."""
+        path, columns = self.folder / RESPONSES, ("participant", *item_columns(study.task), "response")
+        table = read_table(path, columns).rename(columns={"item_row_id": "row_id"})
+        require_columns(table, columns, path)
+        return study.with_current_keys(with_types(table).reset_index(drop=True))
+
+
+def with_data_set(request: Request) -> tuple[Request, DataSet | None]:
+    """If a data set stands for the study or for the answers, the request for its study, and the data set."""
+    folder, files = request.folder, request.responses
+    if len(files) == 1 and isinstance(files[0], Path) and _is_data_set(files[0]):
+        shared = DataSet(files[0])
+        own = folder is not None and not _is_data_set(folder)
+        return replace(
+            request, folder=folder if own else shared.materials, responses=(), published=not own
+        ), shared
+    files = [path / RESPONSES if isinstance(path, Path) and _is_data_set(path) else path for path in files]
+    if not _is_data_set(folder or Path()) or (files and folder is None):
+        return replace(request, responses=files), None
+    shared = DataSet(folder or Path())
+    if request.out.resolve().is_relative_to((shared.folder / "data").resolve()):
+        raise UserError(f"--out {request.out}: Psych-DS keeps data/ for data files. Name another folder.")
+    return replace(
+        request, folder=shared.materials, responses=files, published=True
+    ), None if files else shared
+
+
+def _is_data_set(path: Path) -> bool:
+    return (path / "dataset_description.json").is_file() and (path / "materials" / "study.toml").is_file()

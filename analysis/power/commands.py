@@ -1,6 +1,5 @@
 """`yoked power`."""
 
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,20 +7,8 @@ from typing import Any
 import click
 
 from analysis.power.defaults import DEFAULTS
-from stimuli.support.cli import Command, study_folder
+from stimuli.support.cli import PATH, Bounded, Command, study_folder
 from stimuli.support.errors import UserError, note
-
-PATH = click.Path(path_type=Path)
-
-
-class Bounded(click.FloatRange):
-    """click's own lets nan through."""
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        number = super().convert(value, param, ctx)
-        if math.isnan(number):
-            self.fail(f"{value} is not a number.", param, ctx)
-        return number
 
 
 def _assumption(name: str, kind: Bounded, metavar: str, meaning: str) -> Callable[[Any], Any]:

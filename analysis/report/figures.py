@@ -40,16 +40,8 @@ def heatmap(axes: Axes, means: pd.Series, rows: Sequence[str], columns: Sequence
             if not np.isnan(value):
                 label = f"{value:.2f}".removeprefix("0")
                 colour = "white" if value > 0.6 else "black"
-                axes.text(
-                    column + 0.5,
-                    row + 0.5,
-                    label,
-                    ha="center",
-                    va="center",
-                    size=8,
-                    color=colour,
-                    in_layout=False,
-                )
+                place = column + 0.5, row + 0.5
+                axes.text(*place, label, ha="center", va="center", size=8, color=colour, in_layout=False)
     axes.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=40, ha="right", rotation_mode="anchor")
     axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
     row_name, column_name = (str(name).replace("_", " ") for name in means.index.names)

@@ -9,9 +9,8 @@ from typing import Any
 
 import jinja2
 
-from experiment import messages
 from experiment.base import Export
-from experiment.export.redaction import Redactor
+from experiment.export.materials import Redactor
 from experiment.settings import Settings
 from experiment.store import schema
 from experiment.wording import page_names, to_html
@@ -50,15 +49,12 @@ def ethics_pack(study: Study, settings: Settings) -> Export:
         for row in rows:
             about = {"item": task.display(row), "kind": row["kind"], "key": row[task.key], "lists": []}
             items.setdefault(row["item"], about)["lists"].append(number)
+    shown = settings.for_the_page()
     setup = {
         "task": task.name,
         "pages": {name: to_html(redact(study.page(name))) for name in page_names(study, lists.values())},
-        "wording": redact(settings.wording.model_dump()),
-        "questions": redact([question.model_dump() for question in settings.questions]),
-        "recruiter": recruiter.service.title,
-        "parameters": list(recruiter.service.parameters),
-        "contact": settings.experiment.contact,
-        "limits": {"response": messages.MAX_RESPONSE_CHARACTERS, "answer": messages.MAX_ANSWER_CHARACTERS},
+        **shown,
+        **{name: redact(shown[name]) for name in ("wording", "questions")},
         "needsId": recruiter.service.needs_id,
         "returns": {end: bool(recruiter.return_url(end, "", "")) for end in ("done", "no_consent", "full")},
         "sessions": _sessions(lists, task),

@@ -1,18 +1,20 @@
-"""A copy of the study folder that can be published, with its models' predictions."""
+"""The study folder as it can be published: without its secrets, and with its models' predictions."""
 
 import copy
 import hashlib
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import Any, get_args
+from urllib.parse import parse_qsl, urlsplit
 
 import pandas as pd
 import tomli_w
 
 from experiment.base import Files
 from experiment.export.people import decided_answers
-from experiment.export.redaction import Redactor
+from experiment.recruiters import Outcome
 from experiment.settings import Settings
 from experiment.wording import PAGES
 from stimuli.answers import decisions
@@ -21,6 +23,31 @@ from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.files import file_stem, find_file, read_bytes
 from stimuli.support.tables import read_table, table_file_text
+
+MARK = "(withheld)"
+EMAIL = r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+"
+
+
+class Redactor:
+    """With `contacts`, the study's contact, its address and every email address go too."""
+
+    def __init__(self, settings: Settings, contacts: bool) -> None:
+        recruiter, experiment = settings.recruiter, settings.experiment
+        query = dict(parse_qsl(urlsplit(recruiter.completion_url).query))
+        secrets = [recruiter.completion_url, query.get("credit_token", ""), experiment.database]
+        secrets += map(recruiter.chosen_code, get_args(Outcome))
+        secrets += [experiment.contact.strip(), experiment.url.rstrip("/")] if contacts else []
+        patterns = [rf"(?<![^\W_]){re.escape(text)}(?![^\W_])" for text in filter(None, secrets)]
+        patterns = sorted(patterns, key=len, reverse=True) + ([EMAIL] if contacts else [])
+        self._pattern = re.compile("|".join(patterns)) if patterns else None
+
+    def __call__(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [self(inner) for inner in value]
+        return self._pattern.sub(MARK, value) if self._pattern and isinstance(value, str) else value
+
 
 # Only what is named here is published, so a new section or key stays private until it is added.
 PUBLIC = (

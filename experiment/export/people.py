@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from experiment.recruiters import MIN_SCRUBBED_LENGTH
 from experiment.settings import Question
 from experiment.store.records import Snapshot
 from stimuli.answers.decisions import REQUIRED, decisions_in, read_sheet
@@ -17,8 +18,6 @@ from stimuli.support.text import fold, fold_answer
 
 OTHER = "(withheld)"
 SMALL_NUMBER = re.compile(r"\s*\d{1,3}([.,]\d{1,2})?\s*")
-MIN_SCRUBBED_LENGTH = 8
-"""A shorter id could be part of an answer by chance."""
 PARTICIPANT_COLUMNS = ("participant", "list", "simulated", "wave", "status", "reason", "answered", "trials")
 
 

@@ -1,9 +1,6 @@
 """A study's answers as psiTurk's three headerless files."""
 
-import csv
-import io
 import json
-from collections.abc import Iterable
 from typing import Any
 
 import sqlalchemy as sa
@@ -15,7 +12,7 @@ from experiment.store.people import label
 from experiment.store.records import responses_table
 from stimuli.study import Study
 from stimuli.support.prose import plural
-from stimuli.support.tables import escape_formula
+from stimuli.support.tables import rows_text
 
 
 def psiturk_files(study: Study, database: Database, recruiter_ids: bool) -> Export:
@@ -40,13 +37,10 @@ def psiturk_files(study: Study, database: Database, recruiter_ids: bool) -> Expo
     eventdata = (
         [who, "initialized", 0, "", round(1000 * members[name].joined_at)] for name, who in ids.items()
     )
+    files: dict[str, Any] = {"trialdata": trialdata, "eventdata": eventdata, "questiondata": questiondata}
     simulated = responses["participant"][responses["simulated"]].nunique()
     return Export(
-        {
-            "trialdata.csv": _text(trialdata),
-            "eventdata.csv": _text(eventdata),
-            "questiondata.csv": _text(questiondata),
-        },
+        {f"{name}.csv": rows_text(rows) for name, rows in files.items()},
         f"{plural(len(responses), 'trial')} from {plural(len(ids), 'participant')}"
         f"{f' ({simulated} SIMULATED)' if simulated else ''}.",
         "psiturk",
@@ -59,9 +53,3 @@ def _unique_id(person: sa.Row, recruiter_ids: bool) -> str:
     if not recruiter_ids:
         return f"{name}:{name}"
     return f"{person.identifier or name}:{(person.parameters or {}).get('SESSION_ID', name)}"
-
-
-def _text(rows: Iterable[list[Any]]) -> str:
-    file = io.StringIO()
-    csv.writer(file).writerows([escape_formula(str(cell)) for cell in row] for row in rows)
-    return file.getvalue()

@@ -1,4 +1,4 @@
-"""A study as an anonymised Psych-DS data set with a codebook. `analysis.load.psychds` reads it back."""
+"""A study as an anonymised Psych-DS data set with a codebook. `analysis.load.request` reads it back."""
 
 import hashlib
 import json
@@ -9,9 +9,8 @@ from typing import Any
 import pandas as pd
 
 from experiment.base import Export, Files
-from experiment.export.materials import materials
+from experiment.export.materials import Redactor, materials
 from experiment.export.people import OTHER, anonymised, question_columns
-from experiment.export.redaction import Redactor
 from experiment.settings import Question, Settings
 from experiment.store.database import Database
 from experiment.store.records import snapshot

@@ -1,6 +1,5 @@
 """psiTurk's three data files, and a table of participants."""
 
-import csv
 import io
 import json
 import re
@@ -14,14 +13,13 @@ import sqlalchemy as sa
 from experiment.base import Export
 from experiment.psiturk.assignments import FINISHED, Stage
 from experiment.psiturk.record import TRIAL, read_record, unique_id
+from experiment.recruiters import MIN_SCRUBBED_LENGTH
 from experiment.store.database import Database
 from experiment.store.people import label
 from experiment.store.schema import DROPPED, Status, assignments, entries
 from stimuli.support.prose import plural
-from stimuli.support.tables import escape_formula
+from stimuli.support.tables import rows_text
 
-MIN_SCRUBBED_LENGTH = 8
-"""A shorter id could be part of an answer by chance."""
 PARTICIPANT_COLUMNS = (
     *("uniqueid", "participant", "cond", "counterbalance", "codeversion", "mode", "status", "withdrawn"),
     *("bonus", "loads", "beginhit", "beginexp", "endhit", "fields"),
@@ -32,7 +30,7 @@ def export_files(database: Database, recruiter_ids: bool) -> Export:
     files = {name: io.StringIO() for name in ("trialdata", "eventdata", "questiondata", "participants")}
 
     def write(name: str, rows: Iterable[Iterable[Any]]) -> None:
-        csv.writer(files[name]).writerows(map(_cell, row) for row in rows)
+        files[name].write(rows_text(rows))
 
     write("participants", [(*PARTICIPANT_COLUMNS, *(["hitid"] if recruiter_ids else []))])
     counts = []
@@ -132,8 +130,3 @@ def _hider(aliases: dict[str, str]) -> Callable[[Any], Any]:
 
 def _moment(seconds: float | None) -> str:
     return "" if seconds is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
-
-
-def _cell(value: Any) -> str:
-    # JSON can carry a NUL or half a surrogate pair, which a CSV file in UTF-8 cannot.
-    return escape_formula(re.sub("[\0\ud800-\udfff]", "\ufffd", "" if value is None else str(value)))

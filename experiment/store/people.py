@@ -59,9 +59,7 @@ def change(connection: sa.Connection, participant_id: int, **values: Any) -> Non
 
 def erase(connection: sa.Connection, participant_id: int) -> None:
     """Deletes all but what payment needs: the recruiter's ids, and when they started and finished."""
-    cleared = dict.fromkeys(
-        ("reason", "list_number", "list_version", "trial_order", "trial_count", "automated")
-    )
+    cleared = {column.name: None for column in participants.c if not column.info["kept"]}
     # First, because the lock that this takes keeps a save in flight from adding a trial afterwards.
     change(connection, participant_id, status=Status.WITHDRAWN, **cleared)
     for table in (trials, answers):

@@ -25,12 +25,7 @@ def add_participant_routes(app: Flask, sessions: Sessions) -> None:
         "task": sessions.study.task.name,
         "pages": {name: to_html(text) for name, text in sessions.pages.items()},
         "consentVersion": sessions.consent_version,
-        "wording": settings.wording.model_dump(),
-        "questions": [question.model_dump() for question in settings.questions],
-        "recruiter": settings.recruiter.service.title,
-        "parameters": list(settings.recruiter.service.parameters),
-        "contact": settings.experiment.contact,
-        "limits": {"response": messages.MAX_RESPONSE_CHARACTERS, "answer": messages.MAX_ANSWER_CHARACTERS},
+        **settings.for_the_page(),
     }
 
     each_participant, each_address = participant_limit(), newcomer_limit()

@@ -1,6 +1,5 @@
 """`yoked train-vectors`."""
 
-import math
 import signal
 import tempfile
 from collections.abc import Callable
@@ -10,7 +9,7 @@ from typing import Any
 import click
 
 from models.skipgram.settings import SkipGramSettings
-from stimuli.support.cli import Command
+from stimuli.support.cli import PATH, Bounded, Command
 from stimuli.support.errors import UserError, note
 from stimuli.support.prose import plural
 
@@ -26,21 +25,15 @@ def _setting(name: str, description: str, **options: Any) -> Callable[..., Any]:
         for key in ("ge", "gt", "le", "lt")
         if hasattr(rule, key)
     }
-    kind = click.IntRange if field.annotation is int else click.FloatRange
+    kind = click.IntRange if field.annotation is int else Bounded
     allowed = kind(
         limits.get("ge", limits.get("gt")), limits.get("le", limits.get("lt")), "gt" in limits, "lt" in limits
     )
-    options = {"default": field.default, "show_default": True, "callback": _refuse_nan} | options
+    options = {"default": field.default, "show_default": True} | options
     metavar = "N" if field.annotation is int else "X"
     return click.option(
         f"--{name.replace('_', '-')}", type=allowed, metavar=metavar, help=description, **options
     )
-
-
-def _refuse_nan(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
-    if isinstance(value, float) and math.isnan(value):
-        raise click.BadParameter("nan is not a number.")
-    return value
 
 
 def _cores() -> int:
@@ -50,8 +43,8 @@ def _cores() -> int:
 
 
 @click.command("train-vectors", cls=Command)
-@click.argument("source", metavar="CORPUS", type=click.Path(path_type=Path))
-@click.argument("out", type=click.Path(path_type=Path))
+@click.argument("source", metavar="CORPUS", type=PATH)
+@click.argument("out", type=PATH)
 @_setting("dims", "Numbers in a vector.")
 @_setting("window", "Context words on each side.")
 @_setting("negatives", "Negative samples for each pair.")

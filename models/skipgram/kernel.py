@@ -7,7 +7,6 @@ import math
 
 import numpy as np
 
-from models.simd.activation import squash
 from models.simd.compiler import LANES, entry_point, inlined, internal
 from models.simd.strips import (
     ROWS,
@@ -20,7 +19,7 @@ from models.simd.strips import (
     store_strip,
     zero_strip,
 )
-from models.simd.vectors import broadcast, filled, fma, load, prefetch, store, total
+from models.simd.vectors import broadcast, filled, fma, load, prefetch, squash, store, total
 from models.skipgram.pairs import BATCH, Batches
 
 CACHE_LINE_FLOATS = 16

@@ -1,4 +1,4 @@
-"""Answering analogy items with a vector space."""
+"""Answering analogy items with a vector space, and counting a benchmark's sections as word2vec does."""
 
 from typing import Any
 
@@ -8,7 +8,9 @@ import pandas as pd
 from models.vectors.search import METHODS, Query, method_scores
 from models.vectors.space import Spellings, VectorSpace
 from stimuli.answers.lexicon import Lexicon
-from stimuli.support.text import alternatives
+from stimuli.answers.scoring import score
+from stimuli.study import Study
+from stimuli.support.text import alternatives, fold_answer
 from stimuli.tasks.analogy.task import TERMS
 
 GUESSES = ("response", "second", "third")
@@ -92,3 +94,50 @@ def _similarity(right: np.ndarray, terms: np.ndarray) -> np.ndarray:
     scores = method_scores(right, terms).max(axis=1)
     scores[METHODS.index("offset")] /= np.linalg.norm(terms[1] - terms[0] + terms[2]) or 1
     return scores
+
+
+def section_scores(
+    answers: pd.DataFrame, items: pd.DataFrame, known: set[str], study: Study
+) -> list[dict[str, Any]]:
+    """For each section: its `questions`, how many were `scored`, and each method's number correct.
+
+    Every line counts, against its own key, although repeated lines are one item. A question is scored if
+    it is among the `items` and all four of its words are `known`.
+    """
+    covered = items[items["item"].isin(set(answers["item"][answers["covered"]]))]
+    has_terms = [
+        all(fold_answer(term) in known for term in terms) for terms in covered[list(TERMS)].to_numpy()
+    ]
+    questions = study.questions
+    has_key = questions["b_star"].map(
+        lambda cell: any(fold_answer(key) in known for key in alternatives(cell))
+    )
+    scored = questions[questions["item"].isin(set(covered["item"].loc[has_terms])) & has_key]
+    guesses = scored.merge(answers[["item", "method", "response"]])
+    correct = (
+        score(guesses, study.task, study.lexicon.as_typed())
+        .groupby([guesses["section"], guesses["method"]])
+        .sum()
+    )
+    counts = scored["section"].value_counts()
+    return [
+        {
+            "section": section,
+            "questions": int(total),
+            "scored": int(counts.get(section, 0)),
+            **{method: int(correct.get((section, method), 0)) for method in METHODS},
+        }
+        for section, total in questions.groupby("section", sort=False).size().items()
+    ]
+
+
+def section_report(sections: list[dict[str, Any]]) -> str:
+    """The scores as a table for the terminal, with a total."""
+    table = pd.DataFrame(sections).set_index("section").rename_axis(None)
+    table = pd.concat([table, table.sum().to_frame("all sections").T])
+    for method in METHODS:
+        table[method] = [
+            f"{correct} ({correct / scored:.1%})" if scored else "-"
+            for correct, scored in zip(table[method], table["scored"], strict=True)
+        ]
+    return str(table.to_string())

@@ -10,8 +10,7 @@ import pandas as pd
 from pydantic import Field
 
 from models.base import Model, ModelUnavailable, Predictions
-from models.vectors.analogies import solve
-from models.vectors.sections import section_scores
+from models.vectors.analogies import section_scores, solve
 from models.vectors.space import Spellings
 from models.vectors.store import is_named, open_space, stamp
 from stimuli.study import Study

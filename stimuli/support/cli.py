@@ -1,5 +1,6 @@
 """What the commands of every package share."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,8 @@ import click
 
 from stimuli.support.errors import UserError
 
-study_folder = click.argument("folder", metavar="[DIR]", default=".", type=click.Path(path_type=Path))
+PATH = click.Path(path_type=Path)
+study_folder = click.argument("folder", metavar="[DIR]", default=".", type=PATH)
 
 
 class Command(click.Command):
@@ -30,3 +32,13 @@ class Group(click.Group):
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+
+class Bounded(click.FloatRange):
+    """click's own range lets nan through."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        number = super().convert(value, param, ctx)
+        if math.isnan(number):
+            self.fail(f"{value} is not a number.", param, ctx)
+        return number

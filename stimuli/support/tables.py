@@ -7,7 +7,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -224,8 +224,15 @@ def unescape_formula(cell: str) -> str:
 
 
 def _writable(cell: str) -> str:
-    # One NUL would make the whole file look binary to the reader.
-    return escape_formula(cell.replace("\0", "\ufffd"))
+    # One NUL would make the whole file look binary to the reader, and UTF-8 has no half surrogate pairs.
+    return escape_formula(re.sub("[\0\ud800-\udfff]", "\ufffd", cell))
+
+
+def rows_text(rows: Iterable[Iterable[object]]) -> str:
+    """CSV without a header, in which no cell can run as a spreadsheet formula."""
+    file = io.StringIO()
+    csv.writer(file).writerows(["" if cell is None else _writable(str(cell)) for cell in row] for row in rows)
+    return file.getvalue()
 
 
 def table_text(table: pd.DataFrame) -> str:

@@ -9,7 +9,7 @@ from gensim.models import KeyedVectors
 from gensim.test.utils import datapath
 from threadpoolctl import threadpool_limits
 
-from models.vectors.sections import section_report
+from models.vectors.analogies import section_report
 from models.vectors.store import open_space
 
 MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"

@@ -55,10 +55,10 @@ def _summary(found: Likeness) -> dict[str, Any]:
         **found.ceiling.columns("ceiling"),
         "undefined": found.split_half.undefined,
         **found.human_kappa.columns("kappa_people"),
-        "models": _records(models.ranked.merge(models.mistakes)) if models else [],
-        "differences": _records(models.pairs) if models else [],
+        "models": models.ranked.merge(models.mistakes) if models else [],
+        "differences": models.pairs if models else [],
         "controls": found.controls.names,
-        "predictors": _records(found.predictors),
+        "predictors": found.predictors,
     }
 
 
@@ -66,10 +66,6 @@ def _again(found: Likeness, everyone: Likeness | None) -> dict[str, Any] | None:
     if everyone is None:
         return None
     return {**_summary(everyone), "changes": sentences.changes(found, everyone)}
-
-
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    return list(table.astype(object).where(table.notna(), None).to_dict("records"))
 
 
 def in_content_order(dataset: Dataset) -> Dataset:

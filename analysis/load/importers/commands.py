@@ -4,11 +4,10 @@ from pathlib import Path
 
 import click
 
-from stimuli.support.cli import Command
+from stimuli.support.cli import PATH, Command
 from stimuli.support.errors import UserError
 from stimuli.support.prose import plural
 
-PATH = click.Path(path_type=Path)
 column_option = click.option(
     "--column",
     "columns",

@@ -39,12 +39,12 @@ def verification_chapter(dataset: Dataset) -> Chapter:
     summary = {
         "criterion": settings.criterion,
         "equivalence_margin": settings.equivalence_margin,
-        "quantifiers": _records(kinds),
+        "quantifiers": kinds,
         "designs": [_design_summary(design) for design in designs],
-        "forms": _records(forms),
-        "people_gaps": _records(gaps),
-        "network_gaps": _records(beside),
-        "correlations": _records(correlations),
+        "forms": forms,
+        "people_gaps": gaps,
+        "network_gaps": beside,
+        "correlations": correlations,
         "regressions": [
             {"form": form, "logit": fit.summary, "notes": fit.notes} for form, fit in logits.items()
         ],
@@ -82,10 +82,6 @@ def _methods(dataset: Dataset, designs: Sequence[TrainingDesign], has_gaps: bool
     return sentences
 
 
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    return list(table.to_dict("records"))
-
-
 def _design_summary(design: TrainingDesign) -> dict[str, Any]:
     return {
         "design": design.run.provenance["design"],
@@ -93,10 +89,10 @@ def _design_summary(design: TrainingDesign) -> dict[str, Any]:
         "networks": design.size,
         "steps": design.last_step,
         "testing": list(design.pair),
-        "quantifiers": _records(design.by_quantifier),
-        "t_tests": _records(families(design.tests)),
-        "gaps": _records(design.gaps),
-        "slopes": _records(design.slopes),
+        "quantifiers": design.by_quantifier,
+        "t_tests": families(design.tests),
+        "gaps": design.gaps,
+        "slopes": design.slopes,
     }
 
 

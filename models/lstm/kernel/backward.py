@@ -6,10 +6,9 @@ import numpy as np
 
 from models.lstm.kernel.forward import log_odds
 from models.lstm.kernel.memory import Errors, Shape, States, Tree, recurrent_row
-from models.simd.activation import tanh
 from models.simd.compiler import LANES, inlined, internal
 from models.simd.strips import ROWS, STRIP, add, add_scaled, add_to_row, load_strip, zero_strip
-from models.simd.vectors import broadcast, filled, flush, fma, load, store
+from models.simd.vectors import broadcast, filled, flush, fma, load, store, tanh
 
 # Ten orders of magnitude below Adam's epsilon, so dropping it changes no update.
 NEGLIGIBLE = 1e-18

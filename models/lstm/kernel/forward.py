@@ -3,10 +3,9 @@
 import numpy as np
 
 from models.lstm.kernel.memory import Shape, States, Tree, recurrent_row
-from models.simd.activation import squash, tanh
 from models.simd.compiler import LANES, inlined, internal
 from models.simd.strips import ROWS, STRIP, Strip, add, add_scaled, load_strip
-from models.simd.vectors import broadcast, fma, load, store
+from models.simd.vectors import broadcast, fma, load, squash, store, tanh
 
 # Nodes whose gates are worked out before their cells: few enough to stay in the nearest cache.
 RUN = 32

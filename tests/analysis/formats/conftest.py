@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from analysis.load.importers.formats.read import read_export
+from analysis.load.importers.exports import read_export
 
 
 @pytest.fixture

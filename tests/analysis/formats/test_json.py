@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from analysis.load.importers.formats.read import read_export
+from analysis.load.importers.exports import read_export
 
 
 def answers(imported):

@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from analysis.load.importers.exports import read_export
 from analysis.load.importers.formats import folders
-from analysis.load.importers.formats.read import read_export
 from stimuli.support.errors import UserError
 from stimuli.support.tables import table_text
 

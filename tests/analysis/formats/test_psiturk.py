@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from analysis.load.importers.formats.read import read_export
+from analysis.load.importers.exports import read_export
 from stimuli.support.errors import UserError
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from analysis.load.importers.formats.read import read_export
+from analysis.load.importers.exports import read_export
 from stimuli.support.prose import plural
 
 JATOS = ["4 participants", "96 trials (24, 24, 24, 24)"]

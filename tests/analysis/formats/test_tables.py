@@ -1,7 +1,7 @@
 import openpyxl
 import pytest
 
-from analysis.load.importers.formats.read import read_export
+from analysis.load.importers.exports import read_export
 from stimuli.support.errors import UserError
 
 NAMES = "StartDate,Status,Finished,ResponseId,Q1,Q1\n"

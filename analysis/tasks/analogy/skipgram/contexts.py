@@ -22,7 +22,6 @@ from analysis.tasks.analogy.skipgram.wording import (
     best_name,
     fisher_result,
     p_text,
-    records,
     setting_columns,
     sweep_table,
     t_result,
@@ -75,7 +74,7 @@ def _numbers(sweep: ScoredSweep, scores: pd.DataFrame) -> dict[str, Any]:
     return {
         "mean": scores[[*METHODS, "offset_minus_baseline"]].mean().to_dict(),
         "partial_metrics": {"best": None} | {name: row.to_dict() for name, row in _metrics(sweep).items()},
-        "settings": records(scores.reset_index()),
+        "settings": scores.reset_index(),
     }
 
 

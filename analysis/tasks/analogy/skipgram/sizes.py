@@ -17,7 +17,6 @@ from analysis.tasks.analogy.skipgram.wording import (
     LETTERS,
     accuracy_columns,
     chance,
-    records,
     scored_by_people,
     span,
     sweep_file,
@@ -59,9 +58,9 @@ def corpus_sizes(sweep: ScoredSweep, measure: str) -> tuple[list[Block], dict[st
         sweep_table(sweep, "settings", each, sweep.scores.reset_index(), accuracy_columns(sweep), True),
     ]
     return blocks, {
-        "by_size": records(by_sample(sweep.scores)),
-        "by_size_and_context": records(means),
-        "settings": records(sweep.scores.reset_index()),
+        "by_size": by_sample(sweep.scores),
+        "by_size_and_context": means,
+        "settings": sweep.scores.reset_index(),
     }
 
 

@@ -1,7 +1,6 @@
 """A sweep in sentences and in the columns of its tables."""
 
 import math
-from typing import Any
 
 import pandas as pd
 
@@ -148,7 +147,3 @@ def sweep_file(sweep: ScoredSweep, name: str) -> str:
 
 def scored_by_people(sweep: ScoredSweep) -> bool:
     return bool(sweep.items["b_star"].eq("").any())
-
-
-def records(table: pd.DataFrame) -> list[dict[Any, Any]]:
-    return table.to_dict("records")

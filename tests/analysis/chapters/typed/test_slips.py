@@ -1,6 +1,6 @@
 import pytest
 
-from analysis.chapters.typed.slips import hint
+from analysis.chapters.typed.sheet import hint
 from stimuli.study import Study
 
 LEXICON = Study.template().lexicon

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from analysis.chapters.mixed.script import refit_files
+from analysis.chapters.mixed.chapter import refit_files
 from analysis.stats.mixed.design import Specification, build_design
 from analysis.stats.mixed.model import LOG_TIME, LOGISTIC, fit_mixed
 from benchmarks.mixed import planted_trials
