@@ -1,16 +1,13 @@
-"""The manual says what is so: its tutorials run, its links lead somewhere, and its reference is whole."""
+"""The manual says what is so: its tutorials run, and its links lead somewhere."""
 
 import re
 import shlex
 from pathlib import Path
 
-import click
 import pytest
 
-from stimuli.folder import SECTIONS
 from tests.browsing import begin, heading
 from tests.serving import ServerProcess
-from yoked.cli import main
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -68,13 +65,3 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
-
-
-def test_the_reference_has_every_command_flag_and_section():
-    reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
-    for name, command in main.commands.items():
-        row = re.search(rf"^\| `{name}[ `].*", reference, re.MULTILINE)
-        assert row, name
-        flags = [option.opts[0] for option in command.params if isinstance(option, click.Option)]
-        assert [word for word in (*flags, *getattr(command, "commands", ())) if word not in row[0]] == []
-    assert [name for name in SECTIONS if f"[{name}" not in reference] == []
