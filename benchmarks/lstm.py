@@ -15,6 +15,7 @@ from pathlib import Path
 
 import click
 import pandas as pd
+from joblib import cpu_count
 
 from models.lstm.engines import Engine
 from models.lstm.quantifier.jobs import NetworkJob
@@ -62,7 +63,7 @@ def timed_sweep(engine: Engine, networks: int, steps: int | None) -> tuple[float
 @click.option("--steps", type=click.IntRange(1), help="By default the paper's four epochs, 12,750 steps.")
 def main(per_core: int, steps: int | None) -> None:
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
-    cores = LocalWorkers().count(None)
+    cores = cpu_count()
     networks = per_core * cores
     engines: list[Engine] = ["torch", "kernel"]
     seconds, processor, accuracy = {}, {}, {}

@@ -18,7 +18,13 @@ from yoked.cli import main
 
 SHARED = Path(__file__).parents[2] / "shared"
 NO_SHARED = "needs the reference data in ../shared"
-MARKED_BY_FIXTURE = {"shared": "reference", "browser": "browser", "rscript": "slow"}
+MARKED_BY_FIXTURE = {
+    "shared": "reference",
+    "browser": "browser",
+    "rscript": "slow",
+    "_example": "network",
+    "rehearsal": "network",
+}
 
 settings.register_profile(
     "seeded", derandomize=True, max_examples=50, deadline=None, suppress_health_check=list(HealthCheck)

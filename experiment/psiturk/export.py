@@ -86,16 +86,26 @@ def people_table(connection: sa.Connection, cell_name: Callable[[int, int], int 
             False,
             None if person.withdrawn else cell_name(person.condition, person.counterbalance),
             _shown_status(person),
-            "",
+            [],
             person.answered,
             round((person.finished_at - person.joined_at) / 60, 2) if person.finished_at else None,
             "reloaded" if person.loads > 1 else "",
         )
         for person in connection.execute(query)
     ]
-    columns = ["participant", "wave", "simulated", "list", "status", "reason", "answered", "minutes", "flags"]
+    columns = [
+        "participant",
+        "wave",
+        "simulated",
+        "list",
+        "status",
+        "reasons",
+        "answered",
+        "minutes",
+        "flags",
+    ]
     table = pd.DataFrame(rows, columns=columns, dtype=object)
-    text = dict.fromkeys(("participant", "wave", "status", "reason", "flags"), str)
+    text = dict.fromkeys(("participant", "wave", "status", "flags"), str)
     return table.astype({**text, "simulated": bool, "answered": int, "minutes": float})
 
 

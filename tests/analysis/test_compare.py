@@ -7,6 +7,8 @@ import pytest
 from analysis.report.output import FORMATS
 from tests.editing import append, without_models
 
+pytestmark = pytest.mark.slow
+
 HEADER = "participant,a,a_star,b,response"
 ROWS = [
     ("p,man,woman,king,queen", "queen", "sex,royal"),

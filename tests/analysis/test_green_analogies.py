@@ -3,6 +3,8 @@
 import pytest
 from scipy import stats
 
+pytestmark = pytest.mark.network
+
 
 @pytest.fixture(scope="module")
 def green(compare, shared):
@@ -10,6 +12,7 @@ def green(compare, shared):
     return compare("--responses", answers, vectors="hf:sentence-transformers/all-MiniLM-L6-v2")
 
 
+@pytest.mark.slow
 def test_every_answer_is_found(green):
     assert green.summary["counts"] == {"participants": 63, "included": 63, "responses": 2754, "items": 85}
     assert "9 answers repeated" in green.printed

@@ -174,6 +174,7 @@ def test_an_item_in_two_lists_is_answered_once(csv_file):
     assert read(csv_file(*rows))[0]["response"].tolist() == ["x", "y", "z"]
 
 
+@pytest.mark.slow
 @given(st.lists(st.lists(st.sampled_from(["", "x", "none"]), min_size=3, max_size=3), max_size=6))
 def test_no_answer_in_a_wide_table_is_lost_or_moved(tmp_path_factory, rows):
     rows = [["x", "", ""], *rows]

@@ -56,6 +56,7 @@ def test_report_needs_no_other_file(rehearsal):
     assert set(links) == {"#", "data:"}
 
 
+@pytest.mark.slow
 def test_one_real_person_displaces_the_simulated_and_their_files(
     compare, yoked, rehearsed_study, csv_file, tmp_path
 ):

@@ -9,7 +9,7 @@ from tests.contract.studies import NUMERIC, planted_study, truth
 PEOPLE = 40
 
 
-@pytest.fixture(scope="package", autouse=True)
+@pytest.fixture(scope="module", autouse=True)
 def _numeric_tasks_and_planted_difficulty():
     with pytest.MonkeyPatch.context() as patch:
         for task in TASKS.values():
@@ -19,7 +19,7 @@ def _numeric_tasks_and_planted_difficulty():
         yield
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def planted(yoked, tmp_path_factory, _numeric_tasks_and_planted_difficulty):
     """A copy of a task's planted study, `simulated` or as yet without people."""
     made = {}

@@ -14,6 +14,8 @@ from tests.contract.studies import EFFECT, NUMERIC, oracle, templates_of
 from tests.editing import append
 from tests.serving import Person, application, stored
 
+pytestmark = pytest.mark.slow
+
 REGISTERED = list(TASKS)
 every_task = pytest.mark.parametrize("name", [*REGISTERED, *NUMERIC])
 
@@ -71,6 +73,7 @@ def test_what_is_sent_to_the_routes_is_what_is_observed(planted, name):
     assert observed["value"].groupby(level=0).agg(list).tolist() == expected
 
 
+@pytest.mark.network
 @every_task
 def test_each_kind_of_model_runs_on_it_or_says_why_not(planted, name):
     assert set(MODELS) == set(Models.model_fields)
@@ -86,7 +89,6 @@ def test_each_kind_of_model_runs_on_it_or_says_why_not(planted, name):
         assert set(api.predict(folder)["model"]) == {"oracle"}
 
 
-@pytest.mark.slow
 @every_task
 def test_compare_recovers_the_planted_effect_and_the_oracle(planted, name):
     folder = planted(name, simulated=True)
@@ -118,7 +120,6 @@ def test_compare_recovers_the_planted_effect_and_the_oracle(planted, name):
             assert word not in text.replace("may be chance", "")
 
 
-@pytest.mark.slow
 @every_task
 def test_a_shared_data_set_gives_the_same_numbers(planted, yoked, name):
     folder = planted(name, simulated=True)

@@ -13,6 +13,8 @@ from tests.browsing import begin, ending, heading, press
 from tests.contract.studies import oracle
 from tests.serving import Person, application, served, stored
 
+pytestmark = pytest.mark.slow
+
 SCREEN = """
 import { html } from "../html.js";
 export const typed = false;
@@ -29,7 +31,6 @@ export const solution = (answer) => answer;
 """
 
 
-@pytest.mark.slow
 def test_the_numbers_are_those_of_pandas_scipy_and_lme4(planted, rscript):
     folder = planted("acceptability", simulated=True)
     predictions = oracle(Study(folder))
@@ -48,7 +49,6 @@ def test_the_numbers_are_those_of_pandas_scipy_and_lme4(planted, rscript):
     assert ours == pytest.approx([float(number) for number in theirs], abs=1e-3)
 
 
-@pytest.mark.slow
 def test_what_is_off_the_scale_is_counted_and_not_used(planted, tmp_path):
     folder = planted("acceptability")
     sentences = [f"Most owls saw {at} mice" for at in range(6)]
@@ -69,7 +69,6 @@ def test_what_is_off_the_scale_is_counted_and_not_used(planted, tmp_path):
     assert "Not used: 1 response of predictions, answer, for not being a number from 1 up to 7." in notes
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["acceptability", "pace"])
 def test_a_model_can_be_reported_before_anybody_answers(planted, name):
     folder = planted(name)

@@ -17,6 +17,8 @@ from tests.browsing import answer, begin, ending, heading, practise, type_answer
 from tests.editing import replace
 from tests.serving import Person, ServerProcess, served, stored
 
+pytestmark = pytest.mark.slow
+
 
 def answer_until(stop, url, acknowledged):
     """One person after another, each answer unlike any other."""

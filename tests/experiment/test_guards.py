@@ -14,6 +14,8 @@ from experiment.web import security
 from experiment.web.security import RateLimit
 from tests.serving import Person, served, stored
 
+pytestmark = pytest.mark.slow
+
 TRIAL = {"position": 2, "response": "word", "rt_ms": 10}
 BAD_TRIALS = [
     *({"position": position} for position in (0, 51, -1, 1.5, "2", True, 10**30)),

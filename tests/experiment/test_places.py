@@ -13,7 +13,7 @@ from experiment.store import schema
 from tests.editing import append, replace, without_models
 from tests.serving import Person, ServerProcess, application, stored
 
-pytestmark = pytest.mark.usefixtures("each_database")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("each_database")]
 
 
 @pytest.fixture

@@ -13,6 +13,8 @@ from stimuli.support.tables import read_table
 from tests.editing import append, replace
 from tests.serving import Person, application, stored
 
+pytestmark = pytest.mark.slow
+
 
 def everything_stored(folder):
     with open_site(folder).open_store() as database, database.read() as connection:

@@ -11,7 +11,7 @@ from stimuli.support.errors import UserError
 from tests.editing import replace
 from tests.serving import Person, application, stored
 
-pytestmark = pytest.mark.usefixtures("each_database")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("each_database")]
 
 
 def test_migrations_build_the_schema_that_the_code_uses(folder):

@@ -9,6 +9,8 @@ from stimuli.support.tables import read_table
 from tests.editing import replace
 from tests.serving import Person, application, served, stored
 
+pytestmark = pytest.mark.slow
+
 
 def test_simulated_people_have_the_papers_spread(folder):
     study = Study(folder)

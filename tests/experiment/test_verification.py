@@ -18,6 +18,8 @@ from tests.browsing import PHONE, begin, ending, heading, press
 from tests.editing import append, replace
 from tests.serving import served
 
+pytestmark = pytest.mark.slow
+
 READ_SCENE = """() => [...document.querySelectorAll(".scene > circle, .scene > rect")].map((shape) =>
     "OBAX"[2 * (shape.tagName === "circle") + !shape.getAttribute("fill").startsWith("url")]).join("")"""
 

@@ -9,6 +9,8 @@ from stimuli.scaffold import new_study
 from stimuli.tasks.analogy.task import analogy_id
 from tests.editing import append, without_models
 
+pytestmark = pytest.mark.network
+
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory, yoked):
@@ -18,6 +20,7 @@ def run(tmp_path_factory, yoked):
     return folder / "predictions", yoked("predict", folder).stdout
 
 
+@pytest.mark.slow
 def test_scores(run):
     folder, output = run
     assert "covers 180 of 180" in output

@@ -12,6 +12,8 @@ from threadpoolctl import threadpool_limits
 from models.vectors.analogies import section_report
 from models.vectors.store import open_space
 
+pytestmark = pytest.mark.slow
+
 MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
 
 
@@ -32,6 +34,7 @@ def assert_agrees(ours, words, vectors, path, most_frequent):
     ]
 
 
+@pytest.mark.network
 def test_the_whole_file_on_real_vectors(yoked, tmp_path):
     path = tmp_path / "questions-words.txt"
     path.write_bytes(Path(datapath(path.name)).read_bytes())

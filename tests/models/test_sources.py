@@ -52,6 +52,7 @@ def test_without_gensims_catalogue_the_run_goes_on(vector_study, gensim_data, tm
     assert "no model called 'absent'" in yoked("predict", vector_study).stderr
 
 
+@pytest.mark.slow
 def test_without_the_hub_the_run_goes_on(vector_study, tmp_path):
     source = "hf:sentence-transformers/all-MiniLM-L6-v2"
     replace(vector_study / "study.toml", "[[models", f'[[models.vectors]]\nsource = "{source}"\n[[models')

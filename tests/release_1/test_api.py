@@ -49,6 +49,7 @@ def test_a_call_gives_the_old_table(name, root):
     assert_none(losses(old, calls.rows(calls.TABLES[name](root)), rounding=True))
 
 
+@pytest.mark.slow
 def test_compare_takes_every_old_argument_and_gives_the_old_results(root):
     results = calls.compare(root)
     assert isinstance(results, yoked.Results)

@@ -6,6 +6,8 @@ from tests.release_1.kept import STUDIES, copy_of, files_in, stored_files
 from tests.release_1.matching import losses, rows_of
 from tests.release_1.results import Comparison
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module", params=[*STUDIES, "psychds"])
 def comparison(request, tmp_path_factory, yoked):

@@ -14,6 +14,8 @@ from tests.release_1.kept import SITES, copy_of, recorded, recorded_files, send
 from tests.release_1.matching import assert_none, assert_same_files, losses, rows_of
 from tests.serving import ServerProcess, application
 
+pytestmark = pytest.mark.slow
+
 TIMES_OF_THE_REPLAY = ("joined_at", "finished_at", "minutes", "endhit")
 
 

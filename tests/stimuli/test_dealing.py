@@ -1,6 +1,7 @@
 import random
 from collections import Counter
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,6 +12,7 @@ TASK = TASKS["analogy"]
 DOMAINS = st.sampled_from(["", "p", "q", "r"])
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(DOMAINS, DOMAINS), min_size=7, max_size=60), st.integers(1, 7), st.integers(0, 99))
 def test_every_item_is_dealt_once_and_lists_differ_by_at_most_one(cells, count, seed):
     items = [

@@ -71,6 +71,7 @@ def test_the_template_is_balanced_and_well_ordered(folder, yoked, seed):
             assert row["b_star"] not in (before["a"], before["a_star"], before["b"])
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_bytes_in_another_process(folder, yoked):
     first = list_bytes(folder)
     replace(folder / "study.toml", "seed = 1", "seed = 2")

@@ -100,6 +100,7 @@ def test_every_question_is_read(rows, separator):
     assert [question.words for question in read_questions(text, "file")] == rows
 
 
+@pytest.mark.slow
 def test_googles_own_file_beside_the_templates_items(folder):
     own = Study(folder).items
     shutil.copy(datapath("questions-words.txt"), folder)

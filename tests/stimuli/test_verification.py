@@ -122,6 +122,7 @@ def test_the_templates_lists_are_exactly_balanced_and_survive_their_files(tmp_pa
         assert read.to_dict("records") == table.drop(columns=["list", "position"]).to_dict("records")
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.sampled_from(['"english"', '"nonce"', '"nonce", "english"']), st.integers(2, 7), st.integers(1, 4))
 def test_no_list_mixes_forms_or_meanings_and_the_meanings_have_equally_many(forms, half, pairs):

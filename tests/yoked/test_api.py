@@ -14,6 +14,8 @@ from stimuli.scaffold import new_study
 from stimuli.support.tables import write_table
 from tests.editing import append, without_models
 
+pytestmark = pytest.mark.slow
+
 PEOPLE = pd.DataFrame(
     {"participant": f"00{person}", "a": f"a{item}", "a_star": "x", "b": "y", "b_star": "none"}
     | {"response": "none" if person <= item else "other"}

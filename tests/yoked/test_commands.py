@@ -24,6 +24,7 @@ def test_help_loads_no_heavy_library(module):
     assert not imported & (HEAVY | {"pandas"})
 
 
+@pytest.mark.slow
 def test_the_server_loads_no_heavy_library(folder):
     script = f"""
 import pathlib, sys
@@ -38,6 +39,7 @@ print(*sys.modules)
     assert not imported & HEAVY
 
 
+@pytest.mark.slow
 def test_a_mistake_exits_2_with_a_short_message(tmp_path):
     result = python("-m", "yoked", "serve", str(tmp_path))
     assert result.returncode == 2

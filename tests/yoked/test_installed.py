@@ -18,6 +18,8 @@ import pytest
 from tests.browsing import begin, heading
 from tests.editing import replace
 
+pytestmark = pytest.mark.network
+
 ROOT = Path(__file__).parents[2]
 ANSWERS = "participant,a,a_star,b,response\n" + "".join(f"{n},big,bigger,old,older\n" for n in range(3))
 

@@ -20,6 +20,8 @@ from stimuli.study import Study
 from stimuli.support.errors import UserError
 from tests.editing import append, without_models
 
+pytestmark = pytest.mark.slow
+
 
 def answers():
     trials = planted_trials(20)
@@ -140,10 +142,9 @@ def test_each_form_has_its_own_models_and_the_summary_pools_them(yoked, tmp_path
     pooled, forms = (part.summary["regression"][key] for key in ("mixed", "mixed_by_form"))
     assert column(forms, "form") == ["english", "nonce"]
     assert pooled["trials"] == len(dataset.people.tests) == sum(form["mixed"]["trials"] for form in forms)
-    assert column(pooled["terms"], "term") == column(
-        regression_chapter(dataset).summary["regression"]["logit"]["terms"], "term"
-    )
-    assert pooled["log_likelihood"] >= dataset.logit.log_likelihood - 1e-6
+    plain = regression_chapter(dataset).summary["regression"]["logit"]
+    assert column(pooled["terms"], "term") == column(plain["terms"], "term")
+    assert pooled["log_likelihood"] >= plain["log_likelihood"] - 1e-6
     assert len(part.headlines["Mixed models"]) == 2
 
     nobody = replace(dataset.people, trials=dataset.people.trials.assign(included=False))

@@ -43,6 +43,7 @@ def test_everybody_and_every_trial_is_accounted_for(compare, csv_file):
     assert "Pearson" not in methods
 
 
+@pytest.mark.slow
 def test_the_hash_of_the_responses_follows_their_content_and_not_their_order(compare, csv_file):
     rows = answers("p")
     same, reordered, changed = (

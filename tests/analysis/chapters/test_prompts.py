@@ -15,6 +15,8 @@ from stimuli.scaffold import new_study
 from stimuli.study import Study
 from tests.editing import append, replace, without_models
 
+pytestmark = pytest.mark.slow
+
 FACTS = {
     "settings": {"prompts": [{"name": name, "text": f"{name}\n\n{{item}}"} for name in ("one", "two")]},
     "caveats": ["One item did not fit."],
@@ -88,6 +90,7 @@ def test_without_a_prompted_model_there_is_nothing_to_add(part_for):
     assert not part_for(facts={}, one="ppqrs").sections
 
 
+@pytest.mark.network
 def test_a_real_model_with_nobody_yet_keeps_the_forms_apart(tmp_path):
     folder = new_study(tmp_path / "study", "conservativity").folder
     without_models(folder)

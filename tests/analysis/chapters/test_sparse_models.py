@@ -5,6 +5,8 @@ import pytest
 
 from models.base import Predictions
 
+pytestmark = pytest.mark.slow
+
 PROMPT = "Complete <this>:\n{a} is to {a_star} as {b} is to"
 
 

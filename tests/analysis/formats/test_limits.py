@@ -71,6 +71,7 @@ def check(path, content=None):
     assert "".join([table_text(table), *imported.notes(), *imported.details]).encode()
 
 
+@pytest.mark.slow
 @QUICK
 @given(
     st.sampled_from(SEEDS),

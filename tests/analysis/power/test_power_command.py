@@ -8,6 +8,8 @@ from analysis.power.plan import read_pilot
 from stimuli.scaffold import new_study
 from stimuli.study import Study
 
+pytestmark = pytest.mark.slow
+
 CONTRAST = ("--contrast", "target_domain", "person", "time")
 
 

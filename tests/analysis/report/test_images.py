@@ -1,5 +1,6 @@
 import matplotlib
 import pandas as pd
+import pytest
 from PIL import Image
 
 from analysis.report.blocks import Picture
@@ -28,6 +29,7 @@ def test_three_formats_with_the_same_bytes_whatever_the_date_or_the_users_style(
         assert image.width == 7 * 300
 
 
+@pytest.mark.slow
 def test_only_a_figure_that_changed_is_drawn_again(tmp_path):
     save_figure(PICTURE, tmp_path / "first", simulated=True)
     marked = (tmp_path / "first" / "people.png").read_bytes() + b"from the first run"

@@ -5,6 +5,8 @@ import pytest
 from tests.accessibility import assert_accessible, needs_axe
 from tests.browsing import PHONE
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def page(new_page, rehearsal):

@@ -33,6 +33,7 @@ def test_a_slope_has_the_jackknifes_error():
     assert (found.value, found.se, found.df) == pytest.approx((slope, np.linalg.norm(changes), 28))
 
 
+@pytest.mark.slow
 def test_intervals_cover_a_planted_slope_and_a_gap_at_the_margin_is_rarely_called_equivalent():
     random, x = np.random.default_rng(3), pd.Series(np.repeat(np.arange(5), 10))
     slopes = [slope_of(0.7 * x + random.normal(0, 1 + abs(x - 2)), x) for _ in range(400)]

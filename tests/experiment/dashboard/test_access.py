@@ -10,6 +10,8 @@ from stimuli.scaffold import new_study
 from tests.experiment.dashboard.watching import Researcher, password, watched
 from tests.serving import Person
 
+pytestmark = pytest.mark.slow
+
 ACTIONS = ("pause", "resume", "download", "logout")
 
 

@@ -3,6 +3,7 @@
 import statistics
 
 import pandas as pd
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -21,6 +22,7 @@ def overview(*people, per_list=2):
     return groups(Roster(pd.DataFrame(rows, columns=["participant", *USUAL]), [1, 2], per_list, "main"))
 
 
+@pytest.mark.slow
 @given(
     st.lists(
         st.fixed_dictionaries(

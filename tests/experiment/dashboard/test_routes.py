@@ -6,6 +6,7 @@ import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from flask import Flask
 
 from experiment.dashboard import routes
@@ -14,6 +15,8 @@ from experiment.sites import StudySite, open_site
 from experiment.web.security import guard
 from tests.experiment.dashboard.watching import Researcher, watched
 from tests.serving import Person
+
+pytestmark = pytest.mark.slow
 
 
 def unzipped(reply):

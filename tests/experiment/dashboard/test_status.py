@@ -1,8 +1,12 @@
 """`yoked status`, on a real store."""
 
+import pytest
+
 from tests.editing import replace
 from tests.experiment.dashboard.watching import drop_out
 from tests.serving import Person, application
+
+pytestmark = pytest.mark.slow
 
 
 def lines(result):

@@ -17,6 +17,8 @@ from tests.editing import append, replace
 from tests.experiment.export.lab import HOSTILE, SECRETS
 from tests.serving import served
 
+pytestmark = pytest.mark.slow
+
 TABLES = {table.name: table for table in schema.metadata.sorted_tables}
 PSITURK_ONLY = {schema.assignments.name, schema.entries.name}
 

@@ -12,6 +12,8 @@ from stimuli.study import Study
 from tests.experiment.export.lab import rows
 from tests.serving import stored
 
+pytestmark = pytest.mark.slow
+
 
 def test_three_headerless_files_hold_every_answer(lab, yoked, tmp_path):
     yoked("export", lab, "--format", "psiturk", "--out", tmp_path)

@@ -17,6 +17,8 @@ from tests.editing import append, replace, without_models
 from tests.experiment.export.lab import HOSTILE, SECRETS, records, rows
 from tests.serving import stored
 
+pytestmark = pytest.mark.slow
+
 
 def assert_valid(root):
     """The rules of Psych-DS 1.5."""

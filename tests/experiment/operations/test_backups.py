@@ -15,6 +15,8 @@ from experiment.store import backups, schema
 from experiment.store.backups import LABEL_TABLE, seal
 from tests.serving import Person, application, stored
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def fresh(folder, tmp_path):

@@ -12,6 +12,8 @@ from stimuli.templates import TEMPLATES
 from tests.editing import append, replace
 from tests.serving import Person, application, served, stored
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def served_with(folder, path, reply):

@@ -2,9 +2,13 @@
 
 import time
 
+import pytest
+
 from experiment.prolific import ledger
 from experiment.sites import open_site
 from experiment.store import people
+
+pytestmark = pytest.mark.slow
 
 
 def test_exclusion_never_withholds_pay(launched, mock, yoked):

@@ -13,6 +13,8 @@ from experiment.prolific.review import Record
 from stimuli.support.errors import UserError
 from tests.editing import replace
 
+pytestmark = pytest.mark.slow
+
 HALF = ("bonus", "--amount", "0.50", "--yes")
 
 

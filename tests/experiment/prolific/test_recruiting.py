@@ -8,6 +8,8 @@ from tests.editing import append, replace
 from tests.experiment.prolific.mock import new_id
 from tests.serving import Person, application
 
+pytestmark = pytest.mark.slow
+
 FILTERS = '[prolific.filters]\nage = {min = 18, max = 40}\nfluent-languages = ["english"]'
 
 

@@ -75,6 +75,7 @@ def test_what_cannot_run_is_named_at_launch(task, code, message):
         pass
 
 
+@pytest.mark.slow
 def test_a_task_without_custom_code_can_be_finished(task):
     (task / "custom.py").unlink()
     assert "awards nothing" in open_site(task).launch_notes()[1]

@@ -14,6 +14,8 @@ from models.lstm.quantifier.settings import NetworkSettings, conditions_of
 from stimuli.tasks.verification.quantifiers import PAPER, Quantifier, Quantifiers
 from stimuli.tasks.verification.scenes import LETTERS, zone_sizes
 
+pytestmark = pytest.mark.slow
+
 KNOWN = Quantifiers({word.name: word for word in PAPER})
 NONE = encode([])
 

@@ -20,6 +20,8 @@ from stimuli.study import Study
 from stimuli.tasks.verification.scenes import LETTERS
 from tests.editing import append, replace, without_models
 
+pytestmark = pytest.mark.slow
+
 SMALL = """[[models.quantifier_lstm]]
 designs = ["paper"]
 runs = 2

@@ -17,6 +17,8 @@ from models.registry import study_models
 from stimuli.study import Study
 from tests.editing import append, replace, without_models
 
+pytestmark = [pytest.mark.slow, pytest.mark.network]
+
 GPT, T5, CHAT = "distilbert/distilgpt2", "google/flan-t5-small", "HuggingFaceTB/SmolLM2-135M-Instruct"
 MARKS = tuple('\n\r.,;:!?()"“”«»*`…。，；：！？')
 ANALOGIES = """kind,a,a_star,b,b_star

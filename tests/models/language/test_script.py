@@ -92,6 +92,7 @@ def test_a_word_that_starts_like_the_cue_is_kept():
     assert first_phrase("Always", "A") == "Always"
 
 
+@pytest.mark.slow
 @given(st.from_regex(r"[a-z]+([ '-][a-z]+)?", fullmatch=True), st.sampled_from(ENDINGS), st.text())
 def test_whatever_ends_an_answer_for_the_probability_ends_the_free_answer(answer, ending, rest):
     assert first_phrase(f" {answer}{ending} {rest}") == answer

@@ -76,6 +76,7 @@ def one_thread():
         yield
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("recipe", "batch", "longest"), SHAPES)
 def test_outputs_match(recipe, batch, longest):
     weights, examples = lively_weights(recipe), draw(recipe, 300, longest)
@@ -96,6 +97,7 @@ def test_outputs_match_from_idle_to_saturated_gates():
     np.testing.assert_allclose(odds, logits[:, 1] - logits[:, 0], rtol=0, atol=2e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("recipe", "batch", "longest"), SHAPES)
 def test_gradients_match(recipe, batch, longest):
     weights = lively_weights(recipe)
@@ -108,6 +110,7 @@ def test_gradients_match(recipe, batch, longest):
         assert_alike(ours.gradients, from_torch(theirs, lambda parameter: parameter.grad), 2e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("recipe", "batch", "longest"), SHAPES)
 def test_adam_updates_match(recipe, batch, longest):
     recipe = replace(recipe, learning_rate=3e-3)

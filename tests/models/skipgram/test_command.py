@@ -21,6 +21,7 @@ def text(tmp_path, monkeypatch):
     return path
 
 
+@pytest.mark.slow
 def test_it_reports_and_writes_what_its_options_ask_for(yoked, text, tmp_path):
     numbers = {"dims": 9, "window": 2, "negatives": 3, "min_count": 2, "subsample": 0.1, "epochs": 2}
     numbers |= {"threads": 1, "seed": 7, "smoothing": 0.5, "learning_rate": 0.01}
@@ -67,6 +68,7 @@ def test_too_little_memory_stops_it_before_training(yoked, text, tmp_path, monke
     assert list(tmp_path.iterdir()) == [text]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_stops_and_leaves_nothing(text, tmp_path, stop):

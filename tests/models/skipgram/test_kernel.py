@@ -11,6 +11,8 @@ from models.skipgram import kernel, reference
 from models.skipgram.pairs import BATCH, BOUNDARY, Batches, batches_of, context_tables
 from models.skipgram.settings import SkipGramSettings
 
+pytestmark = pytest.mark.slow
+
 UPDATES = {"exact_update": BATCH, "shared_update": 1}
 
 

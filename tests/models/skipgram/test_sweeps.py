@@ -14,6 +14,8 @@ from stimuli.answers.scoring import score
 from stimuli.study import Study
 from tests.editing import append, replace, without_models
 
+pytestmark = pytest.mark.slow
+
 
 def plant(folder, sentences):
     """Each word stands among cues to its domain and cues to its meaning."""

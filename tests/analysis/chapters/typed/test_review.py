@@ -1,9 +1,13 @@
 """typed-answers.csv through `yoked compare`."""
 
+import pytest
+
 from analysis.chapters.typed import sheet
 from stimuli.answers.decisions import FILE
 from stimuli.support.files import file_digest
 from stimuli.support.tables import read_table
+
+pytestmark = pytest.mark.slow
 
 HEADER = "participant,a,a_star,b,response,b_star,kind,simulated"
 KING = "man:woman::king"

@@ -11,6 +11,8 @@ from analysis.stats.likeness import HumanItemMeans
 from analysis.stats.mixed.design import Specification, build_design
 from analysis.stats.mixed.model import LINEAR, fit_mixed
 
+pytestmark = pytest.mark.slow
+
 ITEMS, PEOPLE, PERSON_SD = 60, 12, 0.7
 
 
@@ -29,7 +31,6 @@ def covers(found, truth):
     return found.low <= truth <= found.high
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("lists", [1, 3])
 def test_the_ceiling_and_r_cover_their_true_values(lists):
     rng, rows = np.random.default_rng(0), []
@@ -47,7 +48,6 @@ def test_the_ceiling_and_r_cover_their_true_values(lists):
     assert max(coverage) <= 0.99
 
 
-@pytest.mark.slow
 def test_the_words_of_one_item_are_not_taken_as_independent():
     rng, ours, naive = np.random.default_rng(1), [], []
     for seed in range(200):
@@ -59,7 +59,6 @@ def test_the_words_of_one_item_are_not_taken_as_independent():
     assert np.mean(naive) > 0.2
 
 
-@pytest.mark.slow
 def test_a_linear_mixed_model_holds_its_level():
     rng, p = np.random.default_rng(2), []
     for _ in range(200):

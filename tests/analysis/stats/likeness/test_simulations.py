@@ -9,6 +9,8 @@ from analysis.stats.consistency import error_consistency
 from analysis.stats.likeness import HumanItemMeans, partial_correlation
 from tests.analysis.stats.likeness.crowds import World, binary_model, graded_model, unrelated_model
 
+pytestmark = pytest.mark.slow
+
 STUDIES = 200
 # Of 200 studies at a true 95%, fewer than 1 in 500 runs falls outside these.
 LEAST, MOST = 0.90, 0.995
@@ -50,6 +52,7 @@ def studies():
     return pd.DataFrame(rows).mean()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("what", ["graded_model", "binary_model", "unrelated_model", "ceiling"])
 def test_true_value_is_recovered(studies, what):
     assert abs(studies[f"{what} error"]) < 0.025
@@ -77,6 +80,7 @@ def test_difference_holds_its_level_and_has_power(studies):
     assert studies["power"] > 0.95
 
 
+@pytest.mark.slow
 def test_few_unlike_people_widen_the_interval():
     """With many items, nearly all the uncertainty is in who took part, which Fisher's interval misses."""
     world, rng = World(items=600, lists=1, per_list=12, slope_sd=0.8), np.random.default_rng(3)

@@ -14,6 +14,8 @@ from analysis.stats.mixed.design import NoFit, Specification, build_design
 from analysis.stats.mixed.model import LOG_TIME, LOGISTIC, fit_mixed
 from benchmarks.mixed import DOMAIN_MODEL, beside_glmer, planted_trials
 
+pytestmark = pytest.mark.slow
+
 SLOPES = {"participant": [("condition",)], "item": [("age",)]}
 CONDITION = Specification([("condition",)])
 BY_SOURCE = Specification([("condition",), ("source",), ("condition", "source")])

@@ -7,6 +7,8 @@ from analysis.stats.mixed.model import LOG_TIME, LOGISTIC, fit_mixed
 from benchmarks.mixed import planted_trials
 from stimuli.support.files import write_text
 
+pytestmark = pytest.mark.slow
+
 REFIT = """
 invisible(capture.output(source("model.R")))
 cat(format(c(logLik(model), nobs(model), coef(summary(model))[, 1:2]), digits = 12))

@@ -12,6 +12,8 @@ from tests.analysis.conftest import Results
 from tests.analysis.tasks.verification.planted import planted_run
 from tests.editing import append
 
+pytestmark = pytest.mark.slow
+
 OPPOSITE = {"true": "false", "false": "true"}
 
 
