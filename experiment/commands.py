@@ -1,5 +1,6 @@
 """The commands that run a study and look after its data."""
 
+import gc
 import logging
 import signal
 import sys
@@ -40,6 +41,7 @@ def serve(folder: Path, host: str, port: int | None) -> None:
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
         log.setLevel(logging.INFO)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        gc.freeze()  # What is loaded by now stays, so the collector need not visit it between saves.
         server.run()
 
 

@@ -1,9 +1,10 @@
 """The Flask application for one study: the routes that participants' browsers use."""
 
+import json
 import re
 from typing import TypeVar
 
-from flask import Flask, render_template, request
+from flask import Flask, Response, render_template, request
 from pydantic import ValidationError
 
 from experiment import messages
@@ -53,8 +54,9 @@ def add_participant_routes(app: Flask, sessions: Sessions) -> None:
         return sessions.consent(bearer, decision, request.remote_addr)
 
     @app.post("/api/save")
-    def save() -> Reply:
-        return sessions.save(token(), _body(messages.Save))
+    def save() -> Response:  # Made here, which is quicker than Flask's way with a dict.
+        reply = sessions.save(token(), _body(messages.Save))
+        return Response(json.dumps(reply).encode(), content_type="application/json")
 
     @app.post("/api/finish")
     def finish() -> Reply:
@@ -76,7 +78,7 @@ def _bearer() -> str:
 
 def _body(kind: type[MessageT]) -> MessageT:
     try:
-        return kind.model_validate_json(request.get_data(cache=False))
+        return kind.model_validate_json(request.stream.read(request.content_length or 0))
     except ValidationError as error:
         first = error.errors()[0]
         raise Refused(400, f"{'.'.join(map(str, first['loc']))[:100] or 'body'}: {first['msg']}") from None

@@ -9,7 +9,7 @@ from collections import OrderedDict
 from typing import Any
 
 import sqlalchemy as sa
-from flask import Flask, Response, request
+from flask import Flask, request
 from werkzeug.exceptions import HTTPException
 
 from experiment.messages import Refused
@@ -45,11 +45,18 @@ def guard(app: Flask, database: Database, max_body_bytes: int, content_policy: s
             connection.execute(sa.select(schema.study.c.id))
         return {"status": "ok"}
 
-    @app.after_request
-    def add_headers(response: Response) -> Response:
-        present = set(response.headers.keys(lower=True))  # Quicker than setdefault, and every save comes by.
-        response.headers.extend(pair for pair in headers.items() if pair[0].lower() not in present)
-        return response
+    application = app.wsgi_app
+
+    # Around Flask, since Werkzeug's checks on each header would slow every save.
+    def with_headers(environ: dict[str, Any], start_response: Any) -> Any:
+        def start(status: str, own: list[tuple[str, str]], *error: Any) -> Any:
+            present = {name.lower() for name, _ in own}
+            added = [pair for pair in headers.items() if pair[0].lower() not in present]
+            return start_response(status, own + added, *error)
+
+        return application(environ, start)
+
+    app.wsgi_app = with_headers  # type: ignore[method-assign]
 
     app.register_error_handler(Exception, _failure)
 
