@@ -1,6 +1,5 @@
 """The commands that run a study and look after its data."""
 
-import gc
 import logging
 import signal
 import sys
@@ -25,7 +24,7 @@ def serve(folder: Path, host: str, port: int | None) -> None:
     from experiment.dashboard.routes import mount
     from experiment.sites import open_site
     from experiment.web.security import log
-    from experiment.web.server import Server
+    from experiment.web.server import Server, tune_process
 
     site = open_site(folder)
     with site.open_store(create=True) as database:
@@ -33,6 +32,7 @@ def serve(folder: Path, host: str, port: int | None) -> None:
             note(message)
         app = site.create_app(database)
         mount(app, site, database)
+        tune_process()
         server = Server(app, host, site.default_port if port is None else port, site.behind_proxy)
         click.echo(f"Serving {site.title} at {server.address}/ (Ctrl-C stops it)")
         for purpose, link in site.links(server.address).items():
@@ -41,7 +41,6 @@ def serve(folder: Path, host: str, port: int | None) -> None:
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
         log.setLevel(logging.INFO)
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-        gc.freeze()  # What is loaded by now stays, so the collector need not visit it between saves.
         server.run()
 
 

@@ -1,6 +1,9 @@
 """Running an application on waitress, a production WSGI server that also works on Windows."""
 
+import gc
 import logging
+import os
+import random
 import threading
 import time
 from collections.abc import Iterator
@@ -76,6 +79,14 @@ class Server:
     def close(self) -> None:
         """Only once `run` has returned, since `stop` and the workers write to one of these sockets."""
         wasyncore.close_all(self._sockets)
+
+
+def tune_process() -> None:
+    """For a process that does nothing but serve, before it starts its threads."""
+    gc.freeze()  # What is loaded by now stays, so the collector need not visit it between saves.
+    # Python runs one thread at a time. Passing that turn between cores costs a quarter of the saves a second.
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {random.choice(list(os.sched_getaffinity(0)))})
 
 
 def _connection_limit() -> int:
