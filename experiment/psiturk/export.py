@@ -79,7 +79,7 @@ def people_table(connection: sa.Connection, cell_name: Callable[[int, int], int 
         entries.c.assignment == assignments.c.id, entries.c.kind == TRIAL
     )
     query = sa.select(assignments, trials.scalar_subquery().label("answered")).order_by(assignments.c.id)
-    rows = [
+    rows: list[tuple[Any, ...]] = [
         (
             label(person.id),
             wave_name(person.mode, person.code_version),
