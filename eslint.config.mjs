@@ -5,7 +5,7 @@ import globals from "globals";
 const jsPsych = { initJsPsych: false, jsPsychHtmlButtonResponse: false, jsPsychSurveyHtmlForm: false };
 
 export default [
-  { ignores: ["**/.*/", "**/vendor/", "demo/", "dist/", "results/"] },
+  { ignores: ["tests/release_1/stored", "**/.*/", "**/vendor/", "demo/", "dist/", "results/"] },
   js.configs.recommended,
   { languageOptions: { globals: { ...globals.browser, ...jsPsych } }, rules: { "no-empty": ["error", { allowEmptyCatch: true }] } },
   { files: ["**/psiturk/static/*.js", "**/report/*.js"], languageOptions: { sourceType: "script" } },
