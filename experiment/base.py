@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import sqlalchemy as sa
 from flask import Flask
 
 from experiment.store.database import Database, database_exists
+from experiment.store.ownership import claim
 from stimuli.support.errors import NobodyYet
 
 Files = dict[str, str | bytes]
@@ -42,9 +44,19 @@ class Export:
     notes: tuple[str, ...] = ()
 
 
+def open_database(url: sa.URL, folder: Path, create: bool) -> Database:
+    if not create and not database_exists(url):
+        raise NobodyYet(
+            f"{folder}: nobody has taken this study yet. "
+            "Run `yoked serve`, or rehearse with `yoked simulate`."
+        )
+    return Database(url)
+
+
 class Site(ABC):
     folder: Path
     title: str
+    task: str
     formats: tuple[str, ...]
     """What it can be exported as. The first is the default."""
     default_port: int = 8000
@@ -55,13 +67,15 @@ class Site(ABC):
         return self.folder / "data"
 
     def open_store(self, create: bool = False) -> Database:
-        url = self.store_url()
-        if not create and not database_exists(url):
-            raise NobodyYet(
-                f"{self.folder}: nobody has taken this study yet. "
-                "Run `yoked serve`, or rehearse with `yoked simulate`."
-            )
-        return Database(url)
+        with ExitStack() as unless_refused:
+            database = unless_refused.enter_context(open_database(self.store_url(), self.folder, create))
+            claim(database, self.folder, self.title, self.task, self.recognises)
+            unless_refused.pop_all()
+        return database
+
+    def traces(self, database: Database, label: str) -> list[str]:
+        """Where else in the folder this person's answers are quoted, in sentences."""
+        return []
 
     def open_and_export(self, format: str, recruiter_ids: bool) -> Export:
         with self.open_store() as database:
@@ -69,6 +83,10 @@ class Site(ABC):
 
     @abstractmethod
     def store_url(self) -> sa.URL: ...
+
+    @abstractmethod
+    def recognises(self, connection: sa.Connection) -> bool:
+        """Whether the real people in a database, if there are any, can have taken this study."""
 
     @abstractmethod
     def create_app(self, database: Database) -> Flask:
@@ -79,7 +97,7 @@ class Site(ABC):
         """What the researcher should know before serving. Raises UserError if it must not be served."""
 
     @abstractmethod
-    def links(self, address: str) -> dict[str, str]:
+    def links(self, database: Database, address: str) -> dict[str, str]:
         """The addresses to give out, by purpose, when the server listens at `address`."""
 
     @abstractmethod
@@ -92,6 +110,10 @@ class Site(ABC):
     @abstractmethod
     def find(self, database: Database, who: str) -> list[str]:
         """The labels of the records that belong to a label or a recruiter's id."""
+
+    @abstractmethod
+    def resume_link(self, database: Database, label: str, address: str) -> str:
+        """A secret link that opens this record in any browser. With no `address`, the site's own."""
 
     @abstractmethod
     def forget(self, database: Database, label: str) -> None:

@@ -1,9 +1,11 @@
 """The commands that run a study and look after its data."""
 
 import logging
-import signal
-import sys
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -11,7 +13,17 @@ from stimuli.support.cli import PATH, Bounded, Command, study_folder
 from stimuli.support.errors import UserError, note
 from stimuli.support.prose import listed, plural
 
+if TYPE_CHECKING:
+    from experiment.base import Site
+    from experiment.store.database import Database
+
+IN_POSTGRESQL = (
+    "PostgreSQL keeps erased rows in its table files until VACUUM FULL, and in its write-ahead log (pg_wal) "
+    "until that is recycled. Its archives and replicas have them too, as does its own log if that records "
+    "statements. Its administrator can clear these."
+)
 SHARE = Bounded(0, 1)
+one_person = click.argument("arguments", metavar="[DIR] WHO", nargs=-1, required=True)
 
 
 @click.command(cls=Command)
@@ -35,12 +47,12 @@ def serve(folder: Path, host: str, port: int | None) -> None:
         tune_process()
         server = Server(app, host, site.default_port if port is None else port, site.behind_proxy)
         click.echo(f"Serving {site.title} at {server.address}/ (Ctrl-C stops it)")
-        for purpose, link in site.links(server.address).items():
+        for purpose, link in site.links(database, server.address).items():
             click.echo(f"  {purpose:<14}{link}")
         click.echo(f"The dashboard's password is in {site.data_folder / credentials.DASHBOARD}")
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
         log.setLevel(logging.INFO)
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        database.scrub_when_possible()  # In case the last server stopped before it could.
         server.run()
 
 
@@ -122,10 +134,48 @@ def export(folder: Path, out: Path | None, form: str | None, recruiter_ids: bool
 
 
 @click.command(cls=Command)
-@click.argument("arguments", metavar="[DIR] WHO", nargs=-1, required=True)
+@one_person
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 def forget(arguments: tuple[str, ...], yes: bool) -> None:
     """Erase one person, named by their label (p0007) or their id at the recruiter."""
+    with _person(arguments) as (site, database, labels):
+        if not yes:
+            click.confirm(f"Erase the answers of {listed(labels)} for good?", abort=True)
+        remains = [trace for label in labels for trace in site.traces(database, label)]
+        for label in labels:
+            site.forget(database, label)
+        if not database.is_sqlite:
+            remains.append(IN_POSTGRESQL)
+        elif not database.scrub():
+            remains.append(
+                f"their answers are still in {database} and its -wal file, since another program is reading "
+                "it or the disk is full. See to that, and run this command again."
+            )
+    click.echo(
+        f"Erased {listed(labels)}, except for what payment needs{' and these copies' * bool(remains)}."
+    )
+    for message in remains:
+        note(message)
+    note("Earlier exports, results and backups still hold their answers. Make them again or delete them.")
+
+
+@click.command("resume-link", cls=Command)
+@one_person
+@click.option("--url", default="", help="Where the study is being served.  [default: [experiment] url]")
+def resume_link(arguments: tuple[str, ...], url: str) -> None:
+    """Make a link with which one person can carry on, or see their code, on another device."""
+    if url and not re.fullmatch(r"https?://[^\s?#]+", url):
+        raise UserError(f"--url {url}: it should look like https://study.example.org.")
+    with _person(arguments) as (site, database, labels):
+        if len(labels) > 1:
+            raise UserError(f"{arguments[-1]} has several records: {listed(labels)}. Name one by its label.")
+        click.echo(site.resume_link(database, labels[0], url))
+    note(f"whoever has this link can act as {labels[0]}, so send it to them alone. It ends any earlier one.")
+
+
+@contextmanager
+def _person(arguments: tuple[str, ...]) -> Iterator[tuple["Site", "Database", list[str]]]:
+    """With the labels of the records that [DIR] WHO names."""
     from experiment.sites import open_site
 
     if len(arguments) > 2:
@@ -140,13 +190,7 @@ def forget(arguments: tuple[str, ...], yes: bool) -> None:
             other = listed(label for label in labels if label != who)
             note(f"{who} is also the recruiter id of {other}, who is left as is.")
             labels = [who]
-        if not yes:
-            click.confirm(f"Erase the answers of {listed(labels)} for good?", abort=True)
-        for label in labels:
-            site.forget(database, label)
-        database.scrub()
-    click.echo(f"Erased {listed(labels)}, except for what payment needs.")
-    note("Earlier exports, results and backups still hold their answers. Make them again or delete them.")
+        yield site, database, labels
 
 
 @click.command(cls=Command)
@@ -157,15 +201,22 @@ def status(folder: Path, pause: bool, resume: bool) -> None:
     """Show how full each list is, who dropped out, and who was excluded or flagged."""
     from experiment.dashboard.overview import groups, is_paused, set_paused
     from experiment.dashboard.text import status_text
-    from experiment.sites import open_site
+    from experiment.sites import open_site, open_store_alone
 
     if pause and resume:
         raise click.UsageError("Give --pause or --resume, not both.")
-    site = open_site(folder)
-    with site.open_store(create=pause) as database:  # A study can be paused before it is first served.
-        if pause or resume:
+    if pause or resume:
+        database, title = open_store_alone(folder, create=pause)  # It can be paused before it is served.
+        with database:
             set_paused(database, pause)
-        click.echo(status_text(site.title, is_paused(database), groups(site.roster(database))))
+    try:
+        site = open_site(folder)
+        with site.open_store() as database:
+            click.echo(status_text(site.title, is_paused(database), groups(site.roster(database))))
+    except UserError:
+        if not (pause or resume):
+            raise
+        click.echo(f"{title}\n{'Paused' if pause else 'Resumed'}. For figures, run `yoked status`.")
 
 
 @click.command(cls=Command)
@@ -179,14 +230,14 @@ def status(folder: Path, pause: bool, resume: bool) -> None:
 def backup(folder: Path, out: Path | None) -> None:
     """Copy the whole database into one file, even while the server runs."""
     from experiment.credentials import private_folder
-    from experiment.sites import open_site
+    from experiment.sites import open_store_alone
     from experiment.store.backups import dated_path, write_backup
 
-    site = open_site(folder)
-    with site.open_store() as database:
+    database, title = open_store_alone(folder)
+    with database:
         out = out or private_folder(folder / "backups")
         path = dated_path(out) if out.is_dir() else out
-        counts, strangers = write_backup(database, path, site.title)
+        counts, strangers = write_backup(database, path, title)
     click.echo(f"Wrote {path}\n{_contents(counts)}")
     if strangers:
         note(f"Left out tables that yoked did not make: {listed(strangers)}.")

@@ -15,6 +15,7 @@ MAX_TRIALS_PER_REQUEST = 100
 NO_NUL = r"^[^\x00]*$"
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Name = Annotated[str, StringConstraints(max_length=200, pattern=NO_NUL)]
+QuestionName = Annotated[str, StringConstraints(max_length=40, pattern=r"^[a-z][a-z0-9]*(_[a-z0-9]+)*$")]
 Answer = Annotated[str, StringConstraints(max_length=MAX_ANSWER_CHARACTERS, pattern=NO_NUL)]
 
 
@@ -49,6 +50,8 @@ class Trial(Message):
     keystrokes: Count | None = None
     pasted: bool = False
     left_tab: bool = False
+    reloaded: bool = False
+    """It had been shown before the page was last loaded, so `rt_ms` is too short."""
     detail: JsonValue = None
 
     @field_validator("detail")
@@ -62,7 +65,7 @@ class Trial(Message):
 
 class Save(Message):
     trials: list[Trial] = Field([], max_length=MAX_TRIALS_PER_REQUEST)
-    answers: dict[Name, Answer] = Field({}, max_length=MAX_TRIALS_PER_REQUEST)
+    answers: dict[QuestionName, Answer] = Field({}, max_length=MAX_TRIALS_PER_REQUEST)
 
 
 class Refused(Exception):

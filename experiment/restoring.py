@@ -9,7 +9,8 @@ import sqlalchemy as sa
 from experiment.base import Site
 from experiment.store import schema
 from experiment.store.backups import Backup, replace_rows, tables_of
-from experiment.store.database import Database, cause_of
+from experiment.store.database import Database, StoreUnavailable, cause_of
+from experiment.store.ownership import Owner, is_same_study, owner_of, set_owner
 from stimuli.support.errors import UserError
 from stimuli.support.prose import listed
 
@@ -22,7 +23,12 @@ SECONDS_TO_DISCONNECT = 1
 def restore_backup(backup: Backup, site: Site) -> dict[str, int]:
     """Gives the number of rows in each table."""
     with site.open_store(create=True) as database, backup.database.read() as source:
-        names = list(tables_of(source))
+        names, theirs = list(tables_of(source)), owner_of(source) or Owner("", backup.title, site.task)
+        if not is_same_study(source, theirs, Owner("", site.title, site.task), site.recognises):
+            raise UserError(
+                f"{site.folder}: the backup is of another study, '{backup.title}', whose people took none of "
+                "these items. Restore it into that study's folder."
+            )
         try:
             in_use = _is_in_use(database)
             with database.exclusive() as target:
@@ -34,8 +40,10 @@ def restore_backup(backup: Backup, site: Site) -> dict[str, int]:
                 # A server keeps the secret that it started with, and would give out the wrong codes.
                 if in_use:
                     raise UserError(f"{database}: another program has it open. Stop `yoked serve` first.")
+                ours = owner_of(target)
                 counts = replace_rows(source, target, names)
-        except sa.exc.DBAPIError as error:
+                set_owner(target, ours or theirs)
+        except (StoreUnavailable, sa.exc.DBAPIError) as error:
             raise UserError(f"{database}: nothing was restored: {cause_of(error)}.") from error
     site.open_store().close()  # Opening it tells the folder that real people have answered.
     return counts

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from experiment import credentials
 from experiment.messages import Arrival, Consent, Refused, Save
 from experiment.recruiters import Outcome, Recruit, Recruiter
-from experiment.settings import read_settings
+from experiment.settings import Settings, read_settings
 from experiment.store import people, schema
 from experiment.store.database import Database
 from experiment.store.records import broken_rules, list_items, mark_answered, responses_table
@@ -31,6 +31,12 @@ log = logging.getLogger("yoked")
 
 def outcome_code(recruiter: Recruiter, database: Database, outcome: Outcome) -> str:
     return recruiter.chosen_code(outcome) or database.derived_secret(f"code {outcome}")[:8].upper()
+
+
+def preview_query(settings: Settings, database: Database, list_number: str = "") -> dict[str, str]:
+    """The parameters of a link to a preview."""
+    key = {"key": database.derived_secret("preview")[:16]} if settings.experiment.private_previews else {}
+    return {"preview": list_number, **key}
 
 
 def _log_event(person: sa.Row, event: str) -> None:
@@ -137,9 +143,10 @@ class Sessions:
         with self.database.exclusive() as connection:
             person = self._known(connection, token)
             people.erase(connection, person.id)
-        self.database.scrub()
+            reply = self._withdrawn(connection, person)
         _log_event(person, "withdrew")
-        return self._withdrawn(person)
+        self.database.scrub_when_possible()
+        return reply
 
     def _cohort(self, arrival: Arrival) -> people.Cohort:
         experiment = self.settings.experiment
@@ -164,6 +171,10 @@ class Sessions:
         self, connection: sa.Connection, cohort: people.Cohort, recruit: Recruit | None, arrival: Arrival
     ) -> int | Reply:
         """The list for a newcomer, or the reply that turns them away."""
+        if cohort.kind == Kind.PREVIEW:
+            key = preview_query(self.settings, self.database).get("key")
+            if key and not credentials.matches(arrival.query.get("key", ""), key):
+                return {"state": "bad_link"}
         if cohort.kind == Kind.REAL:
             if recruit is None and self.settings.recruiter.service.needs_id:
                 return {"state": "bad_link"}
@@ -209,7 +220,7 @@ class Sessions:
 
     def _session_state(self, connection: sa.Connection, person: sa.Row) -> Reply:
         if person.status == Status.WITHDRAWN:
-            return self._withdrawn(person)
+            return self._withdrawn(connection, person)
         if person.status in FINISHED:
             return self._farewell(
                 "finished", "done", person.kind, people.identifier_of(connection, person.id)
@@ -242,11 +253,10 @@ class Sessions:
             }
         return shown
 
-    def _withdrawn(self, person: sa.Row) -> Reply:
-        # Someone who had finished has earned their pay, and must not be asked to return it.
-        if person.finished_at:
-            return {"state": "withdrawn"}
-        return self._farewell("withdrawn", "no_consent", person.kind)
+    def _withdrawn(self, connection: sa.Connection, person: sa.Row) -> Reply:
+        # Someone who had finished has earned their pay, and keeps the code and the way back.
+        outcome: Outcome = "done" if person.finished_at else "no_consent"
+        return self._farewell("withdrawn", outcome, person.kind, people.identifier_of(connection, person.id))
 
     def _farewell(self, state: str, outcome: Outcome, kind: str, identifier: str = "") -> Reply:
         if kind != Kind.REAL:

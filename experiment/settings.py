@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from experiment.messages import MAX_ANSWER_CHARACTERS, MAX_RESPONSE_CHARACTERS
+from experiment.messages import MAX_ANSWER_CHARACTERS, MAX_RESPONSE_CHARACTERS, QuestionName
 from experiment.recruiters import Recruiter
 from experiment.wording import Wording, read_wording
 from stimuli.study import Study
@@ -25,10 +25,11 @@ class Experiment(Section):
     url: str = Field("", pattern=r"^(https?://\S+)?$")
     behind_proxy: bool = False
     store_ip: bool = False
+    private_previews: bool = False
 
 
 class Question(Section):
-    name: str = Field(pattern=r"^[a-z][a-z0-9]*(_[a-z0-9]+)*$", max_length=40)
+    name: QuestionName
     text: str
     when: Literal["before", "after"] = "after"
     choices: list[str] = []

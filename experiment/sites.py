@@ -1,24 +1,35 @@
 """A study folder as something to serve, and telling one from a psiTurk task."""
 
+import re
+from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import urlencode
 
+import pandas as pd
 import sqlalchemy as sa
 from flask import Flask
 
-from experiment.base import Export, Roster, Site
+from experiment.base import Export, Roster, Site, open_database
 from experiment.psiturk.config import CONFIG_FILE
+from experiment.sessions import preview_query
 from experiment.settings import read_settings
 from experiment.store import people
 from experiment.store.database import Database, database_url
-from experiment.store.records import broken_rules, mark_if_answered, snapshot
-from experiment.store.schema import Status
+from experiment.store.ownership import owner_of, require_same_id
+from experiment.store.records import broken_rules, mark_if_answered, responses_table, snapshot
+from experiment.store.schema import Kind, Status, assignments, list_versions, participants
 from experiment.web.app import create_app
+from stimuli.answers.decisions import read_sheet
 from stimuli.exclusions import worded
 from stimuli.lists.files import STALE, list_numbers, lists_are_stale
 from stimuli.study import Study
-from stimuli.support.errors import UserError
-from stimuli.support.prose import plural
+from stimuli.support.errors import UserError, note
+from stimuli.support.prose import listed, plural
 from stimuli.support.tables import table_file_text
+from stimuli.support.text import fold
+
+# Outside a comment, and whatever else is wrong with the file.
+DATABASE_ADDRESS = re.compile(r"""^[^#\n]{0,200}?(postgres\w*://[^\s"']+)""", re.MULTILINE)
 
 
 def _refuse_ids(format: str, recruiter_ids: bool) -> None:
@@ -34,7 +45,7 @@ class StudySite(Site):
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.study = folder, Study(folder)
-        self.settings = read_settings(self.study)
+        self.settings, self.task = read_settings(self.study), self.study.task.name
         self.title, self.behind_proxy = self.study.title, self.settings.experiment.behind_proxy
 
     def store_url(self) -> sa.URL:
@@ -44,6 +55,16 @@ class StudySite(Site):
         database = super().open_store(create)
         mark_if_answered(self.study, database)
         return database
+
+    def recognises(self, connection: sa.Connection) -> bool:
+        if connection.execute(assignments.select().limit(1)).first():
+            return False
+        taken = sa.select(participants.c.list_version).filter_by(kind=Kind.REAL)
+        lists = connection.scalars(
+            sa.select(list_versions.c.trials).where(list_versions.c.version.in_(taken))
+        )
+        shown = {item["item"] for items in lists for item in items if item["kind"] == "test"}
+        return not shown or not shown.isdisjoint(self.study.items["item"])
 
     def create_app(self, database: Database) -> Flask:
         return create_app(self.study, database)
@@ -56,11 +77,13 @@ class StudySite(Site):
             raise UserError(f"{self.folder}: {STALE} Run `yoked lists`.")
         return [f"{STALE} Participants get the lists as they are."]
 
-    def links(self, address: str) -> dict[str, str]:
+    def links(self, database: Database, address: str) -> dict[str, str]:
         url = self.settings.experiment.url.rstrip("/") or address
         return {
             "participants": self.settings.recruiter.link(url),
-            "preview": f"{url}/?preview",
+            "preview": f"{url}/?{urlencode(preview_query(self.settings, database))}".replace(
+                "preview=", "preview"
+            ),
             "dashboard": f"{url}/dashboard",
         }
 
@@ -112,6 +135,39 @@ class StudySite(Site):
         with database.read() as connection:
             return [people.label(number) for number in people.known_as(connection, who)]
 
+    def resume_link(self, database: Database, label: str, address: str) -> str:
+        if not (address := address or self.settings.experiment.url):
+            raise UserError(f"{self.study.settings_path}: no [experiment] url. Set it, or give --url.")
+        with database.exclusive() as connection:
+            number = people.number_of(label)
+            if connection.scalar(sa.select(participants.c.status).filter_by(id=number)) == Status.DECLINED:
+                raise UserError(
+                    f"{label} declined, so there is nothing to resume. They can use the usual link."
+                )
+            # In the fragment, which reaches no server's or proxy's log.
+            return f"{address.rstrip('/')}/#resume={people.issue_resume_token(connection, number)}"
+
+    def traces(self, database: Database, label: str) -> list[str]:
+        study, path = self.study, self.study.decisions_path
+        if path is None or not path.exists():
+            return []
+        with database.read() as connection:
+            responses = responses_table(connection, study.task)
+
+        def pairs(table: pd.DataFrame, column: str) -> list[tuple[str, str]]:
+            rows = table[["item", column]].to_numpy()
+            return [(fold(item), study.task.normalise(text, study.lexicon)) for item, text in rows]
+
+        own = responses["participant"] == label
+        theirs_alone = {*pairs(responses[own], "response")} - {*pairs(responses[~own], "response")}
+        try:
+            sheet = read_sheet(path)
+        except UserError:
+            return [f"{path} cannot be read, and may quote what {label} typed."]
+        lines = sheet.index[[pair in theirs_alone for pair in pairs(sheet, "answer")]].tolist()
+        where = f"{'line' if len(lines) == 1 else 'lines'} {listed(lines, len(lines))}"
+        return [f"{path} quotes what only {label} typed, on {where}. Delete that there."] if lines else []
+
     def forget(self, database: Database, label: str) -> None:
         with database.exclusive() as connection:
             people.erase(connection, people.number_of(label))
@@ -123,3 +179,26 @@ def open_site(folder: Path) -> Site:
 
         return PsiturkSite(folder)
     return StudySite(folder)
+
+
+def open_store_alone(folder: Path, create: bool = False) -> tuple[Database, str]:
+    """The store and the study's title, for what must work even while the settings are mistyped."""
+    settings = folder / "study.toml"
+    try:
+        site = open_site(folder)
+    except UserError as error:
+        if not (settings.is_file() or (folder / CONFIG_FILE).is_file()):
+            raise
+        note(f"going on with the database alone. {error.message}")
+    else:
+        return site.open_store(create), site.title
+    written = settings.read_bytes().replace(b"\0", b"").decode(errors="replace") if settings.is_file() else ""
+    named = DATABASE_ADDRESS.search(written)
+    with ExitStack() as unless_refused:
+        url = database_url(folder / "data", named[1] if named else "")
+        database = unless_refused.enter_context(open_database(url, folder, create))
+        with database.read() as connection:
+            if owner := owner_of(connection):
+                require_same_id(database, folder, owner)
+        unless_refused.pop_all()
+    return database, owner.title if owner else folder.resolve().name

@@ -14,19 +14,21 @@ from stimuli.support.text import fold_answer
 from stimuli.support.toml import Section
 from stimuli.tasks import Task
 
-Flag = Literal["pasted", "no_keystrokes", "left_tab", "too_fast", "automated"]
+Flag = Literal["pasted", "no_keystrokes", "left_tab", "too_fast", "automated", "reloaded", "rushed"]
 FLAGS: tuple[Flag, ...] = get_args(Flag)
-EVIDENCE = ("keystrokes", "pasted", "left_tab", "automated")
+RECORDED = ["pasted", "left_tab", "automated", "reloaded", "rushed"]
+"""Flags that are columns of the responses table too."""
 
 
 def quality_flags(trials: pd.DataFrame, min_median_rt_ms: float) -> pd.DataFrame:
     """A row for each participant and a column for each flag. What was not recorded raises no flag."""
-    evidence = trials.reindex(columns=["rt_ms", *EVIDENCE]).astype(float)
+    evidence = trials.reindex(columns=["rt_ms", "keystrokes", *RECORDED]).astype(float)
     person = trials["participant"]
-    flags = evidence[["pasted", "left_tab", "automated"]].eq(1)
+    flags = evidence[RECORDED].eq(1)
     flags["no_keystrokes"] = evidence["keystrokes"].eq(0) & trials["response"].fillna("").str.strip().ne("")
     flags = flags.groupby(person, sort=False).any()
-    flags["too_fast"] = evidence["rt_ms"].groupby(person, sort=False).median() < min_median_rt_ms
+    times = evidence["rt_ms"].mask(evidence["reloaded"].eq(1))
+    flags["too_fast"] = times.groupby(person, sort=False).median() < min_median_rt_ms
     return flags[list(FLAGS)]
 
 
@@ -45,7 +47,7 @@ class Rules(Section):
 class Reason:
     """A rule that one participant broke."""
 
-    rule: Literal["catch", "unanswered", "unfinished", "flag", "question", "surplus"]
+    rule: Literal["catch", "unanswered", "unfinished", "flag", "question", "surplus", "unknown_id"]
     count: int = 0
     """Their catch errors or unanswered questions."""
     limit: int = 0
@@ -72,6 +74,7 @@ class Reason:
             "flag": f"flagged {self.name}",
             "question": f"{self.name} is not {' or '.join(self.allowed)}",
             "surplus": "surplus: finished after the list was full",
+            "unknown_id": "the recruiter does not know their id",
         }[self.rule]
 
 
@@ -89,6 +92,8 @@ def exclusion_reasons(
     """
     people = trials.drop_duplicates("participant").set_index("participant")
     found: dict[str, list[Reason]] = {person: [] for person in people.index}
+    for person in people.index[people["unknown_id"].eq(True)] if "unknown_id" in people else ():
+        found[person].append(Reason("unknown_id"))
     asked = trials[trials["kind"] != "practice"]
     if (limit := rules.max_catch_errors) >= 0:
         catch = asked[asked["kind"] == "catch"]

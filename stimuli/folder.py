@@ -16,6 +16,7 @@ from stimuli.support.prose import nearest
 from stimuli.support.toml import Section, SectionT, known_spelling, read_toml, validate
 
 FORMAT = 1
+ID_FILE = ".study-id"
 # Each is validated by the package that uses it; they are named here only to catch misspellings.
 SECTIONS = (
     *("design", "exclusions", "experiment", "recruiter", "prolific", "questions", "wording", "models"),

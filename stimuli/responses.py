@@ -38,6 +38,13 @@ COLUMNS = {
     "keystrokes": Column(int, "How many keys were pressed in the answer box. Empty where nothing is typed."),
     "pasted": Column(bool, "Whether text was pasted or dropped into the answer box."),
     "left_tab": Column(bool, "Whether the participant left the page during the trial."),
+    "reloaded": Column(
+        bool, "Whether the trial had been shown before a reload, so that its time is too short."
+    ),
+    "rushed": Column(
+        bool, "Whether, by the server's clock, the participant took under half the time that they reported."
+    ),
+    "unknown_id": Column(bool, "Whether the recruiter was found not to know the participant's id."),
 }
 
 

@@ -1,8 +1,10 @@
 """Making a new study folder from a template."""
 
+import secrets
 import shutil
 from pathlib import Path
 
+from stimuli.folder import ID_FILE
 from stimuli.lists.files import write_lists
 from stimuli.study import Study
 from stimuli.support.errors import UserError
@@ -26,5 +28,6 @@ def new_study(folder: Path, template: str = DEFAULT_TEMPLATE) -> Study:
         shutil.copytree(source, scratch, dirs_exist_ok=True, copy_function=shutil.copyfile)
         if not (folder / ".gitignore").exists():
             write_text(scratch / ".gitignore", GITIGNORE)
+        write_text(scratch / ID_FILE, secrets.token_hex(16) + "\n")
         write_lists(Study(scratch))
     return Study(folder)

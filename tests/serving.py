@@ -7,7 +7,9 @@ import secrets
 import sys
 import time
 from contextlib import contextmanager
+from urllib.parse import urlencode
 
+from experiment.sessions import preview_query
 from experiment.sites import open_site
 from experiment.store.records import snapshot
 from experiment.web.server import running
@@ -126,3 +128,14 @@ class Person:
         assert self.consent()["state"] == "active"
         self.answer_all(right, **evidence)
         return self.finish()
+
+
+def preview(folder, list_number=""):
+    """The parameters of a preview link, key included."""
+    site = open_site(folder)
+    with site.open_store(create=True) as database:
+        return preview_query(site.settings, database, list_number)
+
+
+def preview_link(url, folder, list_number=""):
+    return f"{url}/?{urlencode(preview(folder, list_number))}"

@@ -7,7 +7,7 @@ import click
 from analysis.compare import compare
 from analysis.load.importers.commands import import_
 from analysis.power.commands import power
-from experiment.commands import backup, check, export, forget, restore, serve, simulate, status
+from experiment.commands import backup, check, export, forget, restore, resume_link, serve, simulate, status
 from experiment.prolific.commands import prolific
 from models.commands import predict, sweep
 from models.skipgram.commands import train_vectors
@@ -43,6 +43,7 @@ COMMANDS = [
     prolific,
     status,
     export,
+    resume_link,
     forget,
     backup,
     restore,

@@ -21,7 +21,8 @@ FLAG_MEANINGS = {
     "left_tab": "Left the tab during a trial",
     "too_fast": "Answered impossibly fast",
     "automated": "Used a browser that a program controls",
-    "reloaded": "Loaded a psiTurk task more than once",
+    "reloaded": "Reloaded the page during a trial, or at any point of a psiTurk task",
+    "rushed": "Took far less time, by the server's clock, than their browser reported",
 }
 ABOUT_FLAGS = "Flags are evidence. They exclude nobody unless study.toml lists them under [exclusions] flags."
 
@@ -159,10 +160,17 @@ def set_paused(database: Database, paused: bool) -> None:
         connection.execute(schema.study.update().values(paused=paused))
 
 
-def standing(paused: bool, needed: int, target: int) -> tuple[str, str]:
-    """A word for the state of recruitment, and what it means."""
+def standing(paused: bool, group: Group) -> tuple[str, str]:
+    """The state of recruitment, and what it means."""
     if paused:
         return "Paused", "Newcomers are turned away. People who have started can finish."
-    if target and not needed:
+    if not group.total.target:
+        return "Open", "Newcomers can join."
+    if not group.needed:
         return "Complete", "Every list has its target of usable participants."
-    return "Open", "Newcomers can join while a list has a free place." if target else "Newcomers can join."
+    if all(one.counts[Status.USABLE] + one.counts[Status.ACTIVE] >= one.target for one in group.lists):
+        return "Full for now", (
+            "People who are under way hold every free place, so newcomers are turned away. A place comes "
+            "free when one of them runs out of time, withdraws or is excluded."
+        )
+    return "Open", "Newcomers can join while a list has a free place."

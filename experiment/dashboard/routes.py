@@ -170,12 +170,11 @@ def mount(app: Flask, site: Site, database: Database) -> None:
     @routes.get("/dashboard/")
     def overview() -> str:
         reading, paused = readings.latest(), is_paused(database)
-        main = reading.groups[0]
         return render(
             "overview.html",
             reading=reading,
             paused=paused,
-            standing=standing(paused, main.needed, main.total.target),
+            standing=standing(paused, reading.groups[0]),
             formats=site.formats,
             token=access.form_token(),
         )

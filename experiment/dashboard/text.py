@@ -9,7 +9,7 @@ LONGEST_BAR = 24
 
 
 def status_text(title: str, paused: bool, groups: list[Group]) -> str:
-    state, meaning = standing(paused, groups[0].needed, groups[0].total.target)
+    state, meaning = standing(paused, groups[0])
     lines = [title, f"{state}. {meaning}"]
     for group in groups:
         lines += ["", group.title, *(f"  {line}".rstrip() for line in _group_lines(group))]

@@ -28,6 +28,8 @@ FLAGS = {
     "left_tab": "They left the page during a trial.",
     "too_fast": "Their median response time is under {rules.min_median_rt_ms:g} ms.",
     "automated": "Their browser says that a program controls it.",
+    "reloaded": "They reloaded the page during a trial.",
+    "rushed": "By the server's clock, they took under half the time that their browser reported.",
 }
 BROWSER = {
     "token": "A random number that lets the person carry on after a reload. It stays until they clear their "

@@ -18,6 +18,8 @@ from stimuli.support.text import fold, fold_answer
 
 OTHER = "(withheld)"
 SMALL_NUMBER = re.compile(r"\s*\d{1,3}([.,]\d{1,2})?\s*")
+NOT_HASHED = ("reloaded", "rushed", "unknown_id")
+"""Release 1 had no such columns, and a data set that is exported again must keep its labels."""
 PARTICIPANT_COLUMNS = ("participant", "list", "simulated", "wave", "status", "reason", "answered", "trials")
 
 
@@ -68,7 +70,7 @@ def _without_free_text(responses: pd.DataFrame, study: Study, questions: list[Qu
 
 def _labels(responses: pd.DataFrame) -> dict[str, str]:
     """Numbered by a hash of each person's answers, which says nothing of when they came."""
-    content = responses.drop(columns="participant").astype(str).fillna("")
+    content = responses.drop(columns=["participant", *NOT_HASHED]).astype(str).fillna("")
     groups = content.groupby(responses["participant"])
     hashes = {str(person): digest(rows.to_numpy().tolist()) for person, rows in groups}
     width = max(3, len(str(len(hashes))))

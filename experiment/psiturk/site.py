@@ -16,7 +16,7 @@ from experiment.psiturk.record import MAX_BODY_BYTES
 from experiment.psiturk.sync import sync_routes
 from experiment.store.database import Database, database_url
 from experiment.store.people import label, number_of
-from experiment.store.schema import assignments
+from experiment.store.schema import Kind, assignments, participants
 from experiment.web.security import guard
 from stimuli.support.errors import UserError
 
@@ -47,7 +47,7 @@ def create_app(config: TaskConfig, database: Database) -> Flask:
 
 
 class PsiturkSite(Site):
-    formats = ("psiturk",)
+    task, formats = "psiTurk", ("psiturk",)
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.config = folder, TaskConfig(folder.resolve())
@@ -57,6 +57,9 @@ class PsiturkSite(Site):
 
     def store_url(self) -> sa.URL:
         return database_url(self.data_folder)
+
+    def recognises(self, connection: sa.Connection) -> bool:
+        return connection.execute(participants.select().filter_by(kind=Kind.REAL).limit(1)).first() is None
 
     def create_app(self, database: Database) -> Flask:
         return create_app(self.config, database)
@@ -80,7 +83,7 @@ class PsiturkSite(Site):
             notes.append(f"If {CUSTOM_FILE} opens files by relative paths, serve from inside {self.folder}.")
         return notes
 
-    def links(self, address: str) -> dict[str, str]:
+    def links(self, database: Database, address: str) -> dict[str, str]:
         return {
             "participants": f"{address}/pub?mode=live&hitId=HIT&assignmentId=ASSIGNMENT&workerId=WORKER",
             "preview": f"{address}/",
@@ -107,6 +110,9 @@ class PsiturkSite(Site):
         named = (row.id == number) | (row.worker_id == who) | (row.worker_id + ":" + row.assignment_id == who)
         with database.read() as connection:
             return [label(found) for found in connection.scalars(sa.select(row.id).where(named))]
+
+    def resume_link(self, database: Database, label: str, address: str) -> str:
+        raise UserError("A psiTurk task cannot be resumed in another browser.")
 
     def forget(self, database: Database, label: str) -> None:
         with database.exclusive() as connection:

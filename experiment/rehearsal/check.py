@@ -7,11 +7,12 @@ import secrets
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from experiment.rehearsal.client import Client
 from experiment.rehearsal.page_files import get, load_page_files
 from experiment.rehearsal.respondent import Habits, Respondent
+from experiment.sessions import preview_query
 from experiment.sites import StudySite
 from experiment.wording import page_names, to_html
 from stimuli.lists.files import read_lists
@@ -39,6 +40,7 @@ class Check:
         if not re.match(r"https?://[^/\s?#]", url):
             raise UserError(f"{url}: not a web address. It should look like https://study.example.org.")
         self.site, self.study, self.url = site, site.study, re.split("[?#]", url)[0].rstrip("/")
+        self.key = dict(parse_qsl(urlsplit(url).query)).get("key") or _preview_key(site)
         self.lists = {number: table.to_dict("records") for number, table in read_lists(self.study).items()}
         self.setup: dict[str, Any] = {}
         self.server_name = ""
@@ -132,8 +134,16 @@ class Check:
         return len(trials)
 
     def _join(self, browser: Client, list_number: str) -> list[dict[str, Any]]:
-        consent = {"query": {"preview": list_number}, "agreed": True, "version": self.setup["consentVersion"]}
-        return browser.post("consent", consent)["trials"]
+        query = {"preview": list_number, "key": self.key}
+        reply = browser.post(
+            "consent", {"query": query, "agreed": True, "version": self.setup["consentVersion"]}
+        )
+        if reply["state"] == "bad_link":
+            raise UserError(
+                f"{self.url}: its previews need a key, which this folder's database does not give. As --url, "
+                "give the preview link that `yoked serve` printed there, in quotes."
+            )
+        return reply["trials"]
 
     def _shows(self, trials: list[dict[str, Any]], items: list[Item]) -> bool:
         theirs, ours = [digest(trial["item"]) for trial in trials], [self._face(item) for item in items]
@@ -188,6 +198,14 @@ def _is_this_machine(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
+
+
+def _preview_key(site: StudySite) -> str:
+    try:
+        with site.open_store() as database:
+            return preview_query(site.settings, database).get("key", "")
+    except UserError:
+        return ""
 
 
 def _shares_the_store(check: Check) -> bool:

@@ -3,7 +3,7 @@
 export const setup = /** @type {Setup} */ (JSON.parse(document.getElementById("setup").textContent));
 export const wording = setup.wording;
 
-const known = [...setup.parameters, "preview", "assignmentId"].map((name) => name.toLowerCase());
+const known = [...setup.parameters, "preview", "key", "assignmentId"].map((name) => name.toLowerCase());
 export const query = Object.fromEntries(
   [...new URLSearchParams(location.search)]
     .filter(([name]) => known.includes(name.toLowerCase()))

@@ -14,8 +14,9 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from experiment.store.database import Database, cause_of, require_known_revision
+from experiment.store.database import Database, StoreUnavailable, cause_of, require_known_revision
 from stimuli.support.errors import UserError
+from stimuli.support.files import scratch_folder
 
 LABEL_TABLE = "yoked_backup"
 SQLITE_START = b"SQLite format 3\0"
@@ -45,15 +46,15 @@ def write_backup(database: Database, path: Path, title: str) -> tuple[dict[str, 
     """Gives the number of rows in each table, and the names of other programs' tables, which are left out."""
     if path.exists():
         raise UserError(f"{path}: already exists, and a backup replaces nothing. Choose another --out.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
+    with scratch_folder(path.parent) as scratch:
+        scratch.chmod(0o700)
         draft = Path(scratch, "backup.sqlite").absolute()
         try:
             with _store_in(draft) as copy, database.read() as source, copy.write() as target:
                 counts = replace_rows(source, target, list(tables_of(target)))
                 strangers = [name for name in tables_of(source) if name not in counts]
             seal(draft, title)
-        except (sa.exc.DBAPIError, sqlite3.Error) as error:
+        except (StoreUnavailable, sa.exc.DBAPIError, sqlite3.Error) as error:
             raise UserError(f"{path}: no backup was written: {cause_of(error)}.") from error
         draft.chmod(0o600)
         with draft.open("rb+") as file:
@@ -81,7 +82,8 @@ def opened_backup(path: Path) -> Iterator[Backup]:
     with path.open("rb") as file:
         if file.read(len(SQLITE_START)) != SQLITE_START:
             raise _foreign(path)
-    with tempfile.TemporaryDirectory(prefix="yoked-restore-") as scratch:
+    with scratch_folder(Path(tempfile.gettempdir())) as scratch:
+        scratch.chmod(0o700)
         copy = shutil.copyfile(path, Path(scratch, "backup.sqlite"))
         try:
             with closing(sqlite3.connect(copy)) as connection:

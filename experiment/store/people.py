@@ -2,16 +2,20 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+import secrets
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
 from experiment.recruiters import Recruit
-from experiment.store.schema import Kind, Status, answers, participants, recruits, trials
+from experiment.store.schema import FINISHED, Kind, Status, answers, participants, recruits, trials
+from stimuli.exclusions import Reason
 
-_BY_TOKEN = sa.select(participants).where(participants.c.token_hash == sa.bindparam("token_hash"))
+_BY_TOKEN = sa.select(participants).where(
+    (participants.c.token_hash == sa.bindparam("hash")) | (participants.c.resume_hash == sa.bindparam("hash"))
+)
 _BY_TOKEN_LOCKED = _BY_TOKEN.with_for_update()
 
 
@@ -38,9 +42,7 @@ def known_as(connection: sa.Connection, who: str) -> list[int]:
 
 
 def by_token(connection: sa.Connection, token: str, lock: bool = False) -> sa.Row | None:
-    return connection.execute(
-        _BY_TOKEN_LOCKED if lock else _BY_TOKEN, {"token_hash": token_hash(token)}
-    ).first()
+    return connection.execute(_BY_TOKEN_LOCKED if lock else _BY_TOKEN, {"hash": token_hash(token)}).first()
 
 
 def has_taken_part(connection: sa.Connection, recruit: Recruit) -> bool:
@@ -67,6 +69,22 @@ def erase(connection: sa.Connection, participant_id: int) -> None:
     connection.execute(
         recruits.update().where(recruits.c.participant_id == participant_id).values(ip_address=None)
     )
+
+
+def issue_resume_token(connection: sa.Connection, participant_id: int) -> str:
+    """A second token, in place of any issued before. The first browser's goes on working."""
+    token = secrets.token_hex(32)
+    change(connection, participant_id, resume_hash=token_hash(token))
+    return token
+
+
+def disown(connection: sa.Connection, participant_ids: Collection[int], now: float) -> None:
+    """Frees the places of people whose ids the recruiter does not know. Their answers stay, excluded."""
+    these = participants.update().where(participants.c.id.in_(participant_ids))
+    status = participants.c.status
+    connection.execute(these.where(status == Status.ACTIVE).values(unknown_id=True, expires_at=now))
+    excluded = {"unknown_id": True, "status": Status.EXCLUDED, "reason": str(Reason("unknown_id"))}
+    connection.execute(these.where(status.in_(FINISHED)).values(excluded))
 
 
 def discard_simulated(connection: sa.Connection, kept_lists: list[str]) -> int:

@@ -17,6 +17,7 @@ from stimuli.study import Study
 from stimuli.tasks import Item, Task
 
 TRIAL_COLUMNS = ("response", "rt_ms", "keystrokes", "pasted", "left_tab")
+CLOCK_SLACK_SECONDS = 1
 
 
 def shown_status(person: sa.Row, now: float) -> str:
@@ -40,7 +41,7 @@ def responses_table(connection: sa.Connection, task: Task, participant_id: int |
         items += list_items(connection, version)
         assigned[version] = sum(item["kind"] != "practice" for item in items[starts[version] :])
 
-    now = time.time()
+    now, rushed = time.time(), _rushed(connection, chosen)
     about = {
         person.id: {
             "participant": label(person.id),
@@ -50,6 +51,8 @@ def responses_table(connection: sa.Connection, task: Task, participant_id: int |
             "status": shown_status(person, now),
             "assigned": assigned[person.list_version],
             "automated": bool(person.automated),
+            "rushed": person.id in rushed,
+            "unknown_id": bool(person.unknown_id),
         }
         for person in members
     }
@@ -57,14 +60,16 @@ def responses_table(connection: sa.Connection, task: Task, participant_id: int |
     for person, question, answer in connection.execute(query):
         about[person][QUESTION_PREFIX + question] = answer
     standard = ["participant", "list", "simulated", "wave", "status", "assigned", "automated"]
-    questions = sorted({name for facts in about.values() for name in facts}.difference(standard))
-    facts = pd.DataFrame(list(about.values()), list(about), [*standard, *questions])
+    doubts = ["rushed", "unknown_id"]
+    questions = sorted({name for facts in about.values() for name in facts}.difference(standard, doubts))
+    facts = pd.DataFrame(list(about.values()), list(about), [*standard, *doubts, *questions])
     facts = facts.fillna(dict.fromkeys(questions, "")).astype({"participant": str, "simulated": bool})
 
     columns = ("participant_id", "position", *TRIAL_COLUMNS)
     detail = sa.func.coalesce(sa.cast(trials.c.detail, sa.Text), "")
-    query = sa.select(*trials.c[columns], detail).join(people).where(chosen).order_by(*trials.c[columns[:2]])
-    stored = pd.DataFrame(connection.execute(query).all(), columns=[*columns, DETAIL])
+    query = sa.select(*trials.c[columns], sa.func.coalesce(trials.c.reloaded, False), detail).join(people)
+    rows = connection.execute(query.where(chosen).order_by(*trials.c[columns[:2]])).all()
+    stored = pd.DataFrame(rows, columns=[*columns, "reloaded", DETAIL])
     stored = stored.astype({"response": str, "keystrokes": "Int64"})
     plans = {person.id: (starts[person.list_version], person.trial_order) for person in members}
     places = zip(stored["participant_id"].tolist(), stored["position"].tolist(), strict=True)
@@ -78,10 +83,20 @@ def responses_table(connection: sa.Connection, task: Task, participant_id: int |
         shown.reset_index(drop=True),
         stored[list(TRIAL_COLUMNS[:2])],
         who[standard[2:]],
-        stored[[*TRIAL_COLUMNS[2:], *([DETAIL] if task.detail else [])]],
-        who[questions],
+        stored[[*TRIAL_COLUMNS[2:], "reloaded", *([DETAIL] if task.detail else [])]],
+        who[[*doubts, *questions]],
     ]
     return pd.concat(parts, axis=1)
+
+
+def _rushed(connection: sa.Connection, chosen: sa.ColumnElement[bool]) -> set[int]:
+    """Whose last answer arrived in under half the time that their browser reports, as a script's do."""
+    people, trials = schema.participants.c, schema.trials.c
+    elapsed = sa.func.max(trials.received_at) - sa.func.min(people.joined_at) + CLOCK_SLACK_SECONDS
+    query = sa.select(people.id).join(schema.trials).where(chosen, people.kind == Kind.REAL)
+    return set(
+        connection.scalars(query.group_by(people.id).having(sa.func.sum(trials.rt_ms) > 2000 * elapsed))
+    )
 
 
 def participants_table(connection: sa.Connection, recruiter_ids: bool = False) -> pd.DataFrame:

@@ -84,6 +84,11 @@ participants = _table(
     _kept("joined_at", Double, "When the person agreed or declined", LAB, LINKABLE),
     _kept("expires_at?", Double, "When an unfinished place goes to someone else", NEVER, LINKABLE),
     _kept("finished_at?", Double, "When they finished, for payment", LAB, LINKABLE),
+    _kept(
+        "resume_hash?", String(64), "A hash of the token in a link to carry on elsewhere, if one was issued"
+    ),
+    _erased("unknown_id?", Boolean, "Whether the recruiter was found not to know their id"),
+    Index("participants_by_resume_hash", "resume_hash", unique=True),
     Index("participants_by_cell", "kind", "wave", "list_number", "status", "expires_at"),
 )
 
@@ -113,6 +118,7 @@ trials = _table(
     _erased("left_tab", Boolean, "Whether they left the page (not where to), for quality"),
     _erased("received_at", Double, "When the answer arrived", LAB, LINKABLE),
     _erased("detail?", NULLABLE_JSON, "What the task records beside the answer"),
+    _erased("reloaded?", Boolean, "Whether the trial had been shown before a reload, for quality"),
 )
 
 answers = _table(
@@ -130,6 +136,9 @@ study = _table(
     _kept("id", Integer, "The record's number", primary_key=True),
     _kept("secret", String(64), "A random value from which completion codes are made"),
     _kept("paused", Boolean, "Whether newcomers are turned away"),
+    _kept(
+        "owner?", NULLABLE_JSON, "The study's id, title and task, so that no other study uses this database"
+    ),
 )
 
 # Lists and consent forms are kept as they were shown, whatever happens to the study folder later.

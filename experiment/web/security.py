@@ -8,13 +8,11 @@ import traceback
 from collections import OrderedDict
 from typing import Any
 
-import sqlalchemy as sa
 from flask import Flask, request
 from werkzeug.exceptions import HTTPException
 
 from experiment.messages import Refused
-from experiment.store import schema
-from experiment.store.database import Database, cause_of
+from experiment.store.database import Database, StoreUnavailable, cause_of
 
 CONTENT_POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; "
@@ -41,8 +39,7 @@ def guard(app: Flask, database: Database, max_body_bytes: int, content_policy: s
 
     @app.get("/health")
     def health() -> dict[str, str]:
-        with database.read() as connection:
-            connection.execute(sa.select(schema.study.c.id))
+        database.require_writable()
         return {"status": "ok"}
 
     application = app.wsgi_app
@@ -66,7 +63,7 @@ def _failure(error: Exception) -> Any:
         return error
     if isinstance(error, Refused):
         return {"error": str(error)}, error.status, {"Retry-After": "1"} if error.status == 429 else {}
-    if isinstance(error, sa.exc.OperationalError | sa.exc.TimeoutError):
+    if isinstance(error, StoreUnavailable):
         log.error("%s: the database failed: %s", request.url_rule, cause_of(error))
         return {"error": "The database is not available."}, 503
     # An exception's own message may quote what a participant sent.

@@ -4,10 +4,11 @@ import gc
 import logging
 import os
 import random
+import socket
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from flask import Flask
@@ -36,8 +37,7 @@ class Server:
             self._waitress: Any = create_server(
                 app,
                 self._sockets,
-                host=host,
-                port=port,
+                sockets=_listeners(host, port),
                 threads=THREADS,
                 connection_limit=_connection_limit(),
                 channel_timeout=30,
@@ -79,6 +79,19 @@ class Server:
     def close(self) -> None:
         """Only once `run` has returned, since `stop` and the workers write to one of these sockets."""
         wasyncore.close_all(self._sockets)
+
+
+def _listeners(host: str, port: int) -> list[socket.socket]:
+    """On Windows, waitress's own would share a port that is in use, and answers would go to either server."""
+    name = None if host == "*" else host.strip("[]")
+    found = socket.getaddrinfo(name, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
+    with ExitStack() as unless_all_bind:
+        sockets = [
+            unless_all_bind.enter_context(socket.create_server(address, family=family))
+            for family, address in dict.fromkeys((entry[0], entry[-1]) for entry in found)
+        ]
+        unless_all_bind.pop_all()
+    return sockets
 
 
 def tune_process() -> None:

@@ -1,7 +1,5 @@
 """`yoked train-vectors`."""
 
-import signal
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,6 +9,7 @@ import click
 from models.skipgram.settings import SkipGramSettings
 from stimuli.support.cli import PATH, Bounded, Command
 from stimuli.support.errors import UserError, note
+from stimuli.support.files import scratch_folder
 from stimuli.support.prose import plural
 
 
@@ -73,11 +72,8 @@ def train_vectors(source: Path, out: Path, **chosen: Any) -> None:
     check_writable(out)
     if out.exists() and any(map(out.samefile, files)):
         raise UserError(f"{out}: this file is part of the corpus. Write the vectors somewhere else.")
-    # A scheduler ends a job with SIGTERM. Taken as Ctrl-C, it leaves no gigabytes of tokens behind.
-    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, usual))
     # Beside OUT, since the system's temporary folder is often small, or is itself in memory.
-    with tempfile.TemporaryDirectory(prefix=".tokens-", dir=out.parent) as scratch:
+    with scratch_folder(out.parent) as scratch:
         corpus = tokenise(source, Path(scratch, "corpus"))
         facts = corpus.facts
         click.echo(

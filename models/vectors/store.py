@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from models.vectors import gensim_files, hub
 from models.vectors.formats import Block, read_vector_file
 from models.vectors.space import VectorSpace, unit_rows
 from stimuli.support.errors import UserError
-from stimuli.support.files import digest, file_digest, write_json
+from stimuli.support.files import digest, file_digest, scratch_folder, write_json
 
 CACHE_FORMAT = 1
 
@@ -57,7 +56,7 @@ def _cached(path: Path, read: Callable[[], Iterable[Block]]) -> VectorSpace:
     except (OSError, ValueError, KeyError):  # Not cached yet, or damaged since.
         shutil.rmtree(entry, ignore_errors=True)
     versions.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=versions.parent) as scratch:
+    with scratch_folder(versions.parent) as scratch:
         parsed = Path(scratch, "parsed")
         _write_entry(read(), path, parsed)
         for outdated in versions.iterdir():

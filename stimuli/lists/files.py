@@ -13,9 +13,9 @@ from stimuli.lists.latin_square import in_latin_square, latin_square
 from stimuli.lists.order import Orderer
 from stimuli.study import Study
 from stimuli.support.cells import numbers
-from stimuli.support.errors import UserError
+from stimuli.support.errors import UserError, note
 from stimuli.support.files import atomic_folder, digest, read_text, write_text
-from stimuli.support.prose import listed
+from stimuli.support.prose import listed, plural
 from stimuli.support.tables import read_table, require_columns, write_table
 from stimuli.tasks import Item
 from stimuli.tasks.base import ListGroup
@@ -69,12 +69,13 @@ def _list_items(group: ListGroup, study: Study, rng: random.Random) -> tuple[lis
 
 
 def write_lists(study: Study, force: bool = False) -> Lists:
-    if study.answered_marker.exists() and not force:
-        raise UserError(
-            f"{study.folder}: real people have answered these lists. Pass --force to regenerate them. "
-            "Stored answers stay as they are, and only newcomers get the new lists."
-        )
     lists = make_lists(study)
+    if study.answered_marker.exists():
+        warning = f"real people have answered these lists.{_how_much_changes(study, lists)}"
+        stays = "Stored answers stay as they are, and only newcomers get the new lists."
+        if not force:
+            raise UserError(f"{study.folder}: {warning} Pass --force to regenerate them. {stays}")
+        note(f"{warning} {stays}")
     with atomic_folder(study.folder / "lists") as scratch:
         for number, table in enumerate(lists.tables, 1):
             write_table(table, scratch / f"list_{number}.csv")
@@ -87,6 +88,29 @@ def write_lists(study: Study, force: bool = False) -> Lists:
     if not lists.notes:
         (study.folder / "lists" / NOTES_FILE).unlink(missing_ok=True)
     return lists
+
+
+def _how_much_changes(study: Study, new: Lists) -> str:
+    """One more item deals them all afresh, which few people expect."""
+    try:
+        old = read_lists(study)
+    except UserError:
+        return ""
+    before, after = (
+        {number: table["item"][table["kind"] == "test"].tolist() for number, table in tables}
+        for tables in (old.items(), enumerate(new.tables, 1))
+    )
+    if before == after:
+        return " The new ones have the same test items, in the same order."
+    kept = (
+        f"list {number} keeps {len({*items} & {*after.get(number, ())})} of its {len(items)}"
+        for number, items in before.items()
+    )
+    was, now = ({item for items in lists.values() for item in items} for lists in (before, after))
+    return (
+        f" With {plural(len(now - was), 'test item')} added and {len(was - now)} removed, "
+        f"{listed(kept, 10)}. Places go by list number, so items may end with unequal numbers of answers."
+    )
 
 
 def read_lists(study: Study) -> dict[int, pd.DataFrame]:

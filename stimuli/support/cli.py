@@ -1,6 +1,10 @@
 """What the commands of every package share."""
 
+import io
 import math
+import signal
+import sys
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +17,16 @@ study_folder = click.argument("folder", metavar="[DIR]", default=".", type=PATH)
 
 
 class Command(click.Command):
-    """A command that reports a full disk or an unreadable path without a traceback."""
+    """A command that stops cleanly, and reports a full disk or an unreadable path without a traceback."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):  # On Windows, `> log` has a code page that lacks κ.
+                stream.reconfigure(errors="backslashreplace")
+        if threading.current_thread() is threading.main_thread():
+            # Taken as Ctrl-C, a scheduler's or systemd's SIGTERM leaves nothing half written behind.
+            usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, usual))
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -8,12 +8,13 @@ import re
 import secrets
 import shutil
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 import chardet
+from filelock import FileLock
 
 from stimuli.support.errors import FileError, UserError, note_once
 from stimuli.support.places import Place
@@ -38,6 +39,7 @@ OTHER_FORMATS = {
 }
 APPLE_NUMBERS = "an Apple Numbers file. Export it to Excel or CSV (File > Export To)."
 NOT_TEXT = "not text in a known encoding. Save it as UTF-8."
+SCRATCH = re.compile(r"(\.partial-[a-z0-9_]{8})(\.lock)?")
 WORD_GAP = re.compile(r'[\s,;|"]', re.ASCII)
 
 READ = (".csv", ".tsv", ".xlsx", ".xlsm")
@@ -157,15 +159,38 @@ def is_workbook(path: File) -> bool:
 
 
 @contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """A hidden folder in `parent` for the length of the block. Any that a killed run left there are removed.
+
+    A lock, which dies with its process, tells those from another run's that are in use.
+    """
+    parent.mkdir(parents=True, exist_ok=True)
+    for name in {match[1] for path in parent.iterdir() if (match := SCRATCH.fullmatch(path.name))}:
+        with suppress(OSError), _removed_afterwards(parent / name):
+            pass
+    with _removed_afterwards(scratch := parent / f".partial-{secrets.token_hex(4)}", wait=True):
+        scratch.mkdir()
+        yield scratch
+
+
+@contextmanager
+def _removed_afterwards(folder: Path, wait: bool = False) -> Iterator[None]:
+    lock = folder.with_suffix(".lock")
+    with FileLock(lock, blocking=wait):
+        try:
+            yield
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+            with suppress(OSError):  # On Windows it goes with the lock.
+                lock.unlink()
+
+
+@contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
     """Yields a scratch path that takes the place of the file `path` only if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
-    try:
-        yield scratch
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+    with scratch_folder(path.parent) as scratch:
+        yield scratch / path.name
+        (scratch / path.name).replace(path)
 
 
 @contextmanager
@@ -175,14 +200,12 @@ def atomic_folder(folder: Path) -> Iterator[Path]:
     Files of other names in `folder` stay, since it may hold the user's own.
     """
     existed = folder.exists()
-    scratch = folder / f".partial-{secrets.token_hex(4)}"
-    scratch.mkdir(parents=True)
     try:
-        yield scratch
-        _move_all_or_none(scratch, folder)
+        with scratch_folder(folder) as scratch:
+            yield scratch
+            _move_all_or_none(scratch, folder)
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-        if not existed and not any(folder.iterdir()):
+        if not existed and folder.is_dir() and not any(folder.iterdir()):
             folder.rmdir()
 
 

@@ -7,7 +7,7 @@ from tests.accessibility import assert_accessible, needs_axe, serious_faults
 from tests.browsing import PHONE, ending, heading, press, type_answer
 from tests.editing import append, replace
 from tests.experiment.dashboard.watching import drop_out, sign_in, watched
-from tests.serving import Person, application, served
+from tests.serving import Person, application, preview_link, served
 
 pytestmark = needs_axe
 
@@ -119,7 +119,7 @@ def test_every_way_of_being_turned_away(folder, new_page, yoked):
 def test_a_preview_on_a_wide_screen(folder, new_page):
     page = new_page()
     with served(folder) as url:
-        page.goto(f"{url}/?preview")
+        page.goto(preview_link(url, folder))
         heading(page, "Consent to take part")
         expect(page.locator("#preview")).to_be_visible()
         assert_accessible(page)

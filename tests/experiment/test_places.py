@@ -11,7 +11,7 @@ from experiment.rehearsal.client import Client
 from experiment.sites import open_site
 from experiment.store import schema
 from tests.editing import append, replace, without_models
-from tests.serving import Person, ServerProcess, application, stored
+from tests.serving import Person, ServerProcess, application, preview, stored
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("each_database")]
 
@@ -97,10 +97,10 @@ def test_one_person_takes_part_once(come, folder):
 
 
 def test_previews_and_simulated_people_take_no_real_place(come, folder, yoked):
-    assert come(preview="").take_part()["code"] == "PREVIEW"
+    assert come(**preview(folder)).take_part()["code"] == "PREVIEW"
     yoked("simulate", folder)
     come().take_part()
-    assert come(preview="").arrive()["state"] == "new"
+    assert come(**preview(folder)).arrive()["state"] == "new"
     people = stored(folder).participants
     assert people[["simulated", "status"]].to_numpy().tolist() == [[True, "usable"], [False, "usable"]]
 

@@ -5,7 +5,7 @@ import pytest
 from experiment.sites import open_site
 from stimuli.support.errors import UserError
 from tests.editing import append, replace
-from tests.serving import Person, application, stored
+from tests.serving import Person, application, preview, stored
 
 PROLIFIC = "https://app.prolific.com/submissions/complete"
 SONA = "https://school.sona-systems.com/webstudy_credit.aspx?experiment_id=7&credit_token=ab12"
@@ -47,12 +47,13 @@ def test_prolific_has_a_code_for_each_outcome(folder, done):
 @pytest.mark.parametrize("ending", ["", "&survey_code=XXXX"])
 def test_sona_credits_only_a_finisher(folder, ending):
     recruit_with(folder, name="sona", completion_url=SONA + ending)
-    assert open_site(folder).links("http://127.0.0.1:1")["participants"].endswith("/?id=%SURVEY_CODE%")
+    with (site := open_site(folder)).open_store(create=True) as database:
+        assert site.links(database, "http://127.0.0.1:1")["participants"].endswith("/?id=%SURVEY_CODE%")
     with application(folder) as app:
         assert "ab12" not in app.test_client().get("/").text
         assert Person(app, folder, id="%SURVEY_CODE%").arrive() == {"state": "bad_link"}
         assert Person(app, folder, id="30404").consent(agreed=False)["return_url"] == ""
-        assert "ab12" not in str(Person(app, folder, preview="").take_part())
+        assert "ab12" not in str(Person(app, folder, **preview(folder)).take_part())
         assert Person(app, folder, id="30405").take_part()["return_url"] == f"{SONA}&survey_code=30405"
 
 

@@ -79,7 +79,7 @@ def test_an_installation_serves_and_analyses_beside_a_users_own_modules(source, 
         try:
             url, page = re.search(r"http://[\d.:]+", server.stdout.readline())[0], new_page()
             assert page.goto(f"{url}/dashboard").ok
-            begin(page, f"{url}/?preview")
+            begin(page, next(line.split()[1] for line in server.stdout if "preview" in line))
             heading(page, "Practice 1 of 4")
         finally:
             server.kill()

@@ -32,7 +32,7 @@ def follow(page, yoked, new_page):
                 continue
             with ServerProcess(Path(arguments[1]).absolute()) as server:
                 browser_page = new_page()
-                begin(browser_page, f"{server.url}/?preview")
+                begin(browser_page, re.search(r"preview +(http.*)", server.log.read_text())[1])
                 heading(browser_page, "Practice 1 of 2")
     return "\n".join(printed)
 

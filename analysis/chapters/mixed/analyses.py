@@ -88,14 +88,15 @@ class Trimmed:
     trials: pd.DataFrame
     """Those kept, with `log_rt`."""
     counts: dict[str, int]
-    """Of the `right` answers (or all `answers`), those `untimed`, `too_fast`, `outlying` and `kept`."""
+    """Of the `right` answers, or all `answers`: `untimed`, `reloaded`, `too_fast`, `outlying`, `kept`."""
     sentence: str
 
 
 def trim(trials: pd.DataFrame, settings: AnalysisSettings, measure: Measure = ACCURACY) -> Trimmed:
-    """Without wrong answers, those that are too fast, and then those far from their participant's mean."""
+    """Without wrong, reloaded and too fast answers, and then those far from their participant's mean."""
     right = trials[trials[measure.column] == 1] if measure.binary else trials
-    times = right["rt_ms"].astype(float)
+    reloaded = right["reloaded"].eq(True) if "reloaded" in right else pd.Series(False, right.index)
+    times = right["rt_ms"].astype(float).mask(reloaded)
     timed = np.isfinite(times)
     slow_enough = timed & (times >= settings.rt_min_ms) & (times > 0)
     kept = right[slow_enough].assign(log_rt=np.log(times[slow_enough]))
@@ -106,12 +107,14 @@ def trim(trials: pd.DataFrame, settings: AnalysisSettings, measure: Measure = AC
     )
     counts = {
         "right" if measure.binary else "answers": len(right),
-        "untimed": int((~timed).sum()),
+        "untimed": int((~timed & ~reloaded).sum()),
+        "reloaded": int(reloaded.sum()),
         "too_fast": int((timed & ~slow_enough).sum()),
         "outlying": int(outlying.sum()),
         "kept": int((~outlying).sum()),
     }
     untimed = f"{counts['untimed']:,} with no time, " if counts["untimed"] else ""
+    untimed += f"{counts['reloaded']:,} cut by a reload, " if counts["reloaded"] else ""
     answers = plural(len(right), "right answer" if measure.binary else "answer")
     sentence = (
         f"Of {answers}, trimming removed {untimed}{counts['too_fast']:,} under "
@@ -180,7 +183,7 @@ def analyse(
 def _trials(dataset: Dataset, specification: Specification) -> tuple[pd.DataFrame, list[str]]:
     """The scored test trials. An item's columns are those of the study as it is now."""
     tests, items, notes = dataset.people.tests, dataset.items.set_index("item"), []
-    trials = tests.filter([*GROUPS, dataset.measure.column, "rt_ms"])
+    trials = tests.filter([*GROUPS, dataset.measure.column, "rt_ms", "reloaded"])
     for name in specification.columns:
         trials[name] = tests["item"].map(items[name]) if name in items else tests[name]
     if dataset.settings.fixed_effects is None and "condition" in trials:

@@ -183,6 +183,11 @@ def update_sheet(dataset: Dataset) -> None:
         dataset.notes.append(f"{path.name} changed during this run. Run again to apply its new decisions.")
         return
     new = _merged(old, listing, study)
+    if MARK not in old and (orphans := _given_by_nobody(new) - _given_by_nobody(old)):
+        dataset.notes.append(
+            f"{path.name} keeps {plural(len(orphans), 'row')} that you wrote in, whose answer nobody in this "
+            "analysis gave (people is 0). If somebody withdrew or was erased, delete theirs."
+        )
     if dataset.people.simulated:
         new[MARK] = "SIMULATED"
     if new.to_dict("list") != old.to_dict("list") and (path.exists() or not new.empty):
@@ -215,6 +220,11 @@ def _merged(old: pd.DataFrame, listing: pd.DataFrame, study: Study) -> pd.DataFr
         listed.add(pair)
     rows += [row for pair, row in fresh.items() if pair not in listed]
     return pd.DataFrame(rows, columns=columns, dtype=str).fillna("")
+
+
+def _given_by_nobody(sheet: pd.DataFrame) -> set[ItemAnswer]:
+    rows = sheet.reindex(columns=["item", "answer", "people", "models"], fill_value="").to_numpy()
+    return {(item, answer) for item, answer, *counts in rows if set(counts) <= {"", "0"}}
 
 
 def _own_headers(path: Path) -> dict[str, str]:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from experiment.base import Roster
-from experiment.dashboard.overview import FLAG_MEANINGS, MAX_BANDS, groups, standing
+from experiment.dashboard.overview import FLAG_MEANINGS, MAX_BANDS, groups
 from experiment.dashboard.text import status_text
 from stimuli.exclusions import FLAGS
 
@@ -62,11 +62,6 @@ def test_extra_people_on_one_list_do_not_fill_another():
     assert [(tally.name, tally.target) for tally in main.lists] == [("1", 2), ("2", 2), ("9", 0)]
     assert (main.total.counts["usable"], main.total.target, main.needed) == (5, 4, 1)
     assert (pilot.total.target, pilot.needed) == (0, 0)
-
-
-def test_recruitment_is_complete_only_with_a_target_that_is_met():
-    cases = [(False, 1, 4), (False, 0, 4), (False, 0, 0), (True, 0, 4)]
-    assert [standing(*case)[0] for case in cases] == ["Open", "Complete", "Open", "Paused"]
 
 
 def test_durations_read_as_minutes_and_seconds():

@@ -4,7 +4,7 @@ import pytest
 
 from tests.editing import replace
 from tests.experiment.dashboard.watching import drop_out
-from tests.serving import Person, application
+from tests.serving import Person, application, preview
 
 pytestmark = pytest.mark.slow
 
@@ -37,7 +37,7 @@ def test_it_tells_how_each_person_fared(each_database, folder, yoked):
         leaver.post("withdraw", {})
         Person(app, folder).consent()
         Person(app, folder).consent(agreed=False)
-        Person(app, folder, preview="").take_part()
+        Person(app, folder, **preview(folder)).take_part()
     yoked("simulate", folder, "--participants", 2, "--careless", 0)
 
     shown = lines(yoked("status", folder))

@@ -15,7 +15,7 @@ from stimuli.study import Study
 from stimuli.templates import TEMPLATES
 from tests.editing import append, replace
 from tests.experiment.export.lab import HOSTILE, SECRETS
-from tests.serving import served
+from tests.serving import preview_link, served
 
 pytestmark = pytest.mark.slow
 
@@ -105,7 +105,7 @@ def test_it_shows_what_the_live_page_shows_and_no_secret(lab, pack, new_page, tm
 
     with served(study) as url:
         live = new_page()
-        live.goto(f"{url}/?preview=1")
+        live.goto(preview_link(url, study, "1"))
         for caption in ("Consent", "Questions before the trials", "Instructions", "Practice trial"):
             card = page.locator("figure", has=page.get_by_text(caption, exact=True)).locator(".card")
             live.locator("#screen h1", has_text=card.locator("h1").inner_text()).wait_for()

@@ -13,7 +13,7 @@ from experiment import store
 from experiment.sites import open_site
 from experiment.store import backups, schema
 from experiment.store.backups import LABEL_TABLE, seal
-from tests.serving import Person, application, stored
+from tests.serving import Person, application, preview, stored
 
 pytestmark = pytest.mark.slow
 
@@ -135,7 +135,7 @@ def test_a_backup_is_one_instant_of_a_live_study(folder, each_database, yoked, m
 
 def test_a_restore_replaces_previews_but_nothing_else(saved, fresh, each_database, yoked):
     with application(fresh) as app:
-        Person(app, fresh, preview="").take_part()
+        Person(app, fresh, **preview(fresh)).take_part()
         assert "Stop `yoked serve`" in yoked("restore", saved, fresh, status=2).stderr
     yoked("restore", saved, fresh)
     before = rows(fresh)
