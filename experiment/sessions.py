@@ -13,6 +13,7 @@ from experiment.recruiters import Outcome, Recruit, Recruiter
 from experiment.settings import Settings, read_settings
 from experiment.store import people, schema
 from experiment.store.database import Database
+from experiment.store.ownership import owner_of
 from experiment.store.records import broken_rules, list_items, mark_answered, responses_table
 from experiment.store.saving import UNKNOWN_TOKEN, Saver
 from experiment.store.schema import FINISHED, Kind, Status
@@ -33,9 +34,16 @@ def outcome_code(recruiter: Recruiter, database: Database, outcome: Outcome) -> 
     return recruiter.chosen_code(outcome) or database.derived_secret(f"code {outcome}")[:8].upper()
 
 
+def preview_key(study_id: str) -> str:
+    """Whoever has the folder has the lists already, and can work it out."""
+    return digest(["preview", study_id])[:16]
+
+
 def preview_query(settings: Settings, database: Database, list_number: str = "") -> dict[str, str]:
     """The parameters of a link to a preview."""
-    key = {"key": database.derived_secret("preview")[:16]} if settings.experiment.private_previews else {}
+    with database.read() as connection:
+        owner = owner_of(connection)
+    key = {"key": preview_key(owner.id)} if owner and settings.experiment.private_previews else {}
     return {"preview": list_number, **key}
 
 
@@ -48,6 +56,7 @@ class Sessions:
         self.study, self.database = study, database
         self.settings = read_settings(study)
         self._simulation_secret = credentials.secret(study.data_folder, credentials.SIMULATION)
+        self._preview_key = preview_query(self.settings, database).get("key")
         self._marked_answered = False
         lists = {number: table.to_dict("records") for number, table in read_lists(study).items()}
         names = page_names(study, lists.values())
@@ -171,10 +180,9 @@ class Sessions:
         self, connection: sa.Connection, cohort: people.Cohort, recruit: Recruit | None, arrival: Arrival
     ) -> int | Reply:
         """The list for a newcomer, or the reply that turns them away."""
-        if cohort.kind == Kind.PREVIEW:
-            key = preview_query(self.settings, self.database).get("key")
-            if key and not credentials.matches(arrival.query.get("key", ""), key):
-                return {"state": "bad_link"}
+        key = self._preview_key if cohort.kind == Kind.PREVIEW else None
+        if key and not credentials.matches(arrival.query.get("key", ""), key):
+            return {"state": "bad_link"}
         if cohort.kind == Kind.REAL:
             if recruit is None and self.settings.recruiter.service.needs_id:
                 return {"state": "bad_link"}

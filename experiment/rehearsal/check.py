@@ -12,8 +12,9 @@ from urllib.parse import parse_qsl, urlsplit
 from experiment.rehearsal.client import Client
 from experiment.rehearsal.page_files import get, load_page_files
 from experiment.rehearsal.respondent import Habits, Respondent
-from experiment.sessions import preview_query
+from experiment.sessions import preview_key, preview_query
 from experiment.sites import StudySite
+from experiment.store.ownership import folder_id
 from experiment.wording import page_names, to_html
 from stimuli.lists.files import read_lists
 from stimuli.study import Study
@@ -140,7 +141,7 @@ class Check:
         )
         if reply["state"] == "bad_link":
             raise UserError(
-                f"{self.url}: its previews need a key, which this folder's database does not give. As --url, "
+                f"{self.url}: its previews need a key, which this folder does not give. As --url, "
                 "give the preview link that `yoked serve` printed there, in quotes."
             )
         return reply["trials"]
@@ -201,6 +202,8 @@ def _is_this_machine(host: str) -> bool:
 
 
 def _preview_key(site: StudySite) -> str:
+    if study_id := folder_id(site.folder):
+        return preview_key(study_id)
     try:
         with site.open_store() as database:
             return preview_query(site.settings, database).get("key", "")

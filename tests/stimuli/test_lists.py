@@ -145,6 +145,20 @@ def test_regenerating_after_real_answers_needs_force(folder, yoked):
     assert marker.read_text() == "kept"
 
 
+def test_the_warning_says_how_much_of_each_list_changes(folder, yoked):
+    marker = Study(folder).answered_marker
+    marker.parent.mkdir(), marker.touch()
+    assert "the same test items, in the same order" in yoked("lists", folder, status=2).stderr
+    before = [{row["item"] for row in of_kind(rows, "test")} for rows in written(folder)]
+    (folder / "more.csv").write_text("a,a_star,b,b_star\nup,down,in,out\n")
+    replace(folder / "study.toml", "seed = 1", 'seed = 1\nitems = "more.csv"')
+    warnings = [yoked("lists", folder, status=2).stderr, yoked("lists", folder, "--force").stderr]
+    for number, (old, rows) in enumerate(zip(before, written(folder), strict=True), 1):
+        kept = len(old & {row["item"] for row in rows})
+        assert all(f"list {number} keeps {kept} of its 36" in warning for warning in warnings)
+    assert all("1 test item added and 0 removed" in warning for warning in warnings)
+
+
 def test_a_list_that_cannot_be_replaced_leaves_all_the_old_ones(folder, yoked):
     (folder / "lists" / "list_1.csv").unlink()
     (folder / "lists" / "list_4.csv").unlink()

@@ -129,7 +129,11 @@ def test_trimming_counts_each_reason():
     times = [np.nan, 0, 199, *[1000, 1100] * 10, 60_000, 60_000, 200]
     trials = pd.DataFrame({"participant": ["a"] * 25 + ["b"], "correct": [1] * 24 + [0, 1], "rt_ms": times})
     trimmed = trim(trials, AnalysisSettings())
-    assert trimmed.counts == {"right": 25, "untimed": 1, "too_fast": 2, "outlying": 1, "kept": 21}
+    counts = {"right": 25, "untimed": 1, "reloaded": 0, "too_fast": 2, "outlying": 1, "kept": 21}
+    assert trimmed.counts == counts
+    cut = trim(trials.assign(reloaded=trials.index.isin([2, 3, 24])), AnalysisSettings())
+    assert cut.counts == counts | {"reloaded": 2, "too_fast": 1, "kept": 20}
+    assert "2 cut by a reload" in cut.sentence and 3 not in cut.trials.index
     assert list(np.exp(trimmed.trials["log_rt"])) == pytest.approx([*[1000, 1100] * 10, 200])
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from experiment.base import Roster
-from experiment.dashboard.overview import FLAG_MEANINGS, MAX_BANDS, groups
+from experiment.dashboard.overview import FLAG_MEANINGS, MAX_BANDS, groups, standing
 from experiment.dashboard.text import status_text
 from stimuli.exclusions import FLAGS
 
@@ -77,3 +77,22 @@ def test_control_characters_never_reach_the_terminal():
     text = status_text("A\x1b[2J", False, overview({"participant": "p\x07\r1", "flags": "pasted"}))
     assert text.startswith("A [2J\n")
     assert "(pasted): p  1" in text
+
+
+@pytest.mark.parametrize(
+    ("statuses", "per_list", "state"),
+    [
+        ([], 1, "Open"),
+        (["usable", "usable"], 1, "Complete"),
+        (["usable", "usable"], 0, "Open"),
+        (["usable", "active"], 1, "Full for now"),
+        (["active", "active"], 1, "Full for now"),
+        (["active", "dropped"], 1, "Open"),
+        (["active", "excluded"], 1, "Open"),
+        (["active", "active"], 2, "Open"),
+    ],
+)
+def test_the_state_of_recruitment(statuses, per_list, state):
+    people = ({"list": number, "status": status} for number, status in enumerate(statuses, 1))
+    (group,) = overview(*people, per_list=per_list)
+    assert (standing(False, group)[0], standing(True, group)[0]) == (state, "Paused")

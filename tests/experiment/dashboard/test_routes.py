@@ -109,7 +109,7 @@ def test_it_watches_a_psiturk_task(tmp_path, yoked):
         worker = app.test_client()
         assert [worker.get(link.format(1)).text for _ in range(2)] == ["The task"] * 2
         researcher = Researcher(app, tmp_path).sign_in()
-        assert "Loaded a psiTurk task more than once" in researcher.client.get("/dashboard/").text
+        assert "at any point of a psiTurk task" in researcher.client.get("/dashboard/").text
         assert "trialdata.csv" in unzipped(researcher.post("download"))
         researcher.post("pause")
         assert app.test_client().get(link.format(2)).text != "The task"
