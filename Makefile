@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
+UNSUPPORTED := $(shell $(or $(wildcard $(BIN)/python),$(PYTHON)) .ci/supported.py 2>/dev/null || echo "$(PYTHON) does not run. Install Python 3.11 to 3.14")
+$(if $(UNSUPPORTED),$(error $(UNSUPPORTED)))
+
 .PHONY: demo test test-quick lint install install-dev
 
 demo: install

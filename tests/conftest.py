@@ -4,6 +4,7 @@ import os
 import secrets
 import shutil
 import subprocess
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -63,8 +64,14 @@ def pytest_runtest_makereport():
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_make_collect_report():
-    return _fail_if_skipped_under_ci((yield))
+def pytest_make_collect_report(collector):
+    report = yield
+    if report.failed and sys.version_info >= (3, 14) and "No module named 'gensim'" in str(report.longrepr):
+        report.outcome, report.longrepr = (
+            "skipped",
+            (str(collector.path), 0, "needs gensim, so Python 3.13 at most"),
+        )
+    return _fail_if_skipped_under_ci(report)
 
 
 @pytest.fixture(scope="session", autouse=True)

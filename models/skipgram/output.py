@@ -14,11 +14,10 @@ from typing import IO, Any
 import numpy as np
 
 from models.progress import progress_bar
+from models.vectors import gensim_files
 from stimuli.support.errors import UserError
 from stimuli.support.files import atomic_file
 
-# As in models.vectors.gensim_files, which is slow to import.
-GENSIM_SUFFIXES = (".kv", ".model", ".gensim", ".wordvectors")
 COMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     # Without a name or a time in its header, the same vectors make the same file.
     ".gz": lambda file: gzip.GzipFile("", "wb", 1, file, mtime=0),
@@ -39,8 +38,11 @@ def check_writable(path: Path) -> None:
         raise UserError(f"{path}: this is a folder. Name a file, such as {path / 'vectors.bin'}.")
     if not path.parent.is_dir():
         raise UserError(f"{path}: there is no folder {path.parent}. Make it, or check the path.")
-    if _suffixes(path)[0] in GENSIM_SUFFIXES and _suffixes(path)[1] == ".xz":
-        raise UserError(f"{path}: gensim's own format cannot be compressed with xz. Use .gz, or .bin.xz.")
+    kind, compression = _suffixes(path)
+    if kind in gensim_files.EXTENSIONS:
+        gensim_files.require_gensim(path)
+        if compression == ".xz":
+            raise UserError(f"{path}: gensim's own format cannot be compressed with xz. Use .gz, or .bin.xz.")
     try:
         with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", suffix=f".{path.name}"):
             pass
@@ -74,7 +76,7 @@ def write_vectors(path: Path, words: list[str], vectors: np.ndarray) -> None:
     kind, compression = _suffixes(path)
     with atomic_file(path) as scratch, scratch.open("wb") as raw:
         with COMPRESSORS.get(compression, nullcontext)(raw) as file:
-            if kind in GENSIM_SUFFIXES:
+            if kind in gensim_files.EXTENSIONS:
                 _write_keyed(file, words, vectors)
             else:
                 _write_word2vec(file, words, vectors, binary=kind == ".bin")

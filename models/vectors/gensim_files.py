@@ -2,6 +2,7 @@
 
 import contextlib
 import glob
+import importlib.util
 import pickle
 import re
 import sys
@@ -34,6 +35,14 @@ HARMLESS = {
 }
 
 
+def require_gensim(what: object) -> None:
+    if importlib.util.find_spec("gensim") is None:
+        raise ModelUnavailable(
+            f"{what}: gensim's own files and downloads need gensim, which is not installed and has no build "
+            "for Python 3.14. Use a word2vec or text file, or Python 3.11 to 3.13."
+        )
+
+
 def is_gensim_file(path: Path) -> bool:
     """Only the extension says so: a file is never unpickled because of what it seems to contain."""
     return Path(path.name.lower().removesuffix(".gz").removesuffix(".bz2")).suffix in EXTENSIONS
@@ -60,6 +69,7 @@ def array_files(path: Path) -> list[Path]:
 
 
 def read_gensim_file(path: Path) -> Iterator[Block]:
+    require_gensim(path)
     from gensim.utils import SaveLoad
 
     with path.open("rb") as file:
@@ -87,6 +97,7 @@ def read_gensim_file(path: Path) -> Iterator[Block]:
 
 def download(name: str) -> Path:
     """The file of a model in gensim's catalogue, fetched on first use."""
+    require_gensim(f"gensim:{name}")
     from gensim import downloader
 
     path = Path(downloader.BASE_DIR, name, f"{name}.gz")
