@@ -3,16 +3,15 @@
 The two share a random id. It is a file in the study's folder, so that it travels with every copy.
 """
 
-import secrets
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from experiment.store import schema
-from experiment.store.database import Database
+from experiment.store.database import Database, StoreUnavailable
 from stimuli.folder import ID_FILE
 from stimuli.support.errors import UserError
 from stimuli.support.files import read_text, write_text
@@ -46,35 +45,40 @@ def claim(database: Database, folder: Path, title: str, task: str, recognises: R
     """Refuses another study's database. Otherwise it records this study as it is now."""
     ours = Owner(folder_id(folder), title, task)
     with database.read() as connection:
-        if owner_of(connection) == ours:
-            return
-    with database.exclusive() as connection:
-        theirs = owner_of(connection)
-        if theirs is None:
-            # An older yoked recorded no owner. A file in the folder is taken to be the folder's own.
-            offered = database.derived_secret("study id")[:32]
-            if not (database.is_sqlite or ours.id == offered or recognises(connection)):
-                raise _of_another_study(database, folder, Owner(offered, "", ""))
-        elif ours.id:
-            require_same_id(database, folder, theirs)
-        elif not database.is_sqlite and (title, task) != (theirs.title, theirs.task):
-            raise _of_another_study(database, folder, theirs)
-        if theirs and not is_same_study(connection, theirs, ours, recognises):
-            raise UserError(
-                f"{database}: it holds answers to '{theirs.title}' ({theirs.task}), and {folder} has become "
-                f"another study. {_for_a_new_study(database)}. To keep the answers with this one, put the "
-                "old title and task back, and run `yoked status` before you change the title."
-            )
-        claimed = Owner(ours.id or (theirs.id if theirs else secrets.token_hex(16)), title, task)
-        if claimed != theirs:
-            set_owner(connection, claimed)
+        theirs, claimed = owner_of(connection), _claimed(database, connection, folder, ours, recognises)
+    if claimed != theirs:
+        # A new title can wait, so that a database which takes no writes can still be exported.
+        with suppress(*[StoreUnavailable] if theirs else []), database.exclusive() as connection:
+            set_owner(connection, claimed := _claimed(database, connection, folder, ours, recognises))
     if not ours.id and not database.is_sqlite:
         with suppress(OSError):  # A folder that is read-only is known by its title.
             write_text(folder / ID_FILE, claimed.id + "\n")
 
 
+def _claimed(
+    database: Database, connection: sa.Connection, folder: Path, ours: Owner, recognises: Recognises
+) -> Owner:
+    theirs = owner_of(connection)
+    if theirs is None:
+        # Release 1 recorded no owner. A file in the folder is taken to be the folder's own.
+        offered = database.derived_secret("study id")[:32]
+        if not (database.is_sqlite or ours.id == offered or recognises(connection)):
+            raise _of_another_study(database, folder, Owner(offered, "", ""))
+        return replace(ours, id=ours.id or offered)
+    require_same_id(database, folder, theirs)
+    if not (ours.id or database.is_sqlite or replace(ours, id=theirs.id) == theirs):
+        raise _of_another_study(database, folder, theirs)
+    if not is_same_study(connection, theirs, ours, recognises):
+        raise UserError(
+            f"{database}: it holds answers to '{theirs.title}' ({theirs.task}), and {folder} has become "
+            f"another study. {_for_a_new_study(database)}. To keep the answers with this one, put the "
+            "old title and task back, and run `yoked status` before you change the title."
+        )
+    return replace(ours, id=theirs.id)
+
+
 def is_same_study(connection: sa.Connection, theirs: Owner, ours: Owner, recognises: Recognises) -> bool:
-    """An edit keeps the task, and the title or some of the items. A copy made into a new study does not."""
+    """An edit keeps the title or some of the items. A copy that was made into a new study keeps neither."""
     return (theirs.title, theirs.task) == (ours.title, ours.task) or recognises(connection)
 
 

@@ -14,6 +14,8 @@ from tests.editing import append, replace
 from tests.serving import Person, application, preview, served, stored
 from yoked import compare
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def prolific(folder):
@@ -38,7 +40,6 @@ def test_a_study_without_the_setting_keeps_its_open_previews(folder):
         assert Person(app, folder, preview="2").consent()["state"] == "active"
 
 
-@pytest.mark.slow
 def test_check_takes_the_key_from_the_link_if_the_folder_gives_none(folder, yoked, tmp_path):
     yoked("new", laptop := tmp_path / "laptop")
     (laptop / ID_FILE).unlink()
@@ -118,7 +119,6 @@ def test_unknown_ids_lose_their_places_and_are_left_out_of_the_analysis(folder, 
     assert analysed["reason"].tolist() == [why := "the recruiter does not know their id", "", why]
 
 
-@pytest.mark.slow
 def test_a_reloaded_trial_is_flagged_and_left_out_of_the_times(app, folder):
     for _ in range(2):
         person = Person(app, folder)

@@ -12,6 +12,8 @@ from stimuli.scaffold import new_study
 from tests.editing import append, replace
 from tests.serving import Person, application, stored
 
+pytestmark = pytest.mark.slow
+
 on_postgresql = pytest.mark.parametrize("each_database", ["postgresql"], indirect=True)
 OTHER_WORDS = "word,domain,force\n" + "".join(f"{a}{b},{a},{b}\n" for a in "pqr" for b in "xyz")
 

@@ -22,6 +22,8 @@ from stimuli.support.files import scratch_folder
 from tests.editing import append, replace
 from tests.serving import Person, ServerProcess, application, stored
 
+pytestmark = pytest.mark.slow
+
 SECRET = "zqxjkv-a-name-nobody-else-types"
 
 
@@ -99,7 +101,6 @@ def test_a_database_that_is_emptied_or_read_only(folder, each_database, mishap):
         assert health(app) == 503
 
 
-@pytest.mark.slow
 def test_health_follows_a_full_disk(folder):
     def status(url):
         return urllib3.request("GET", f"{url}/health", retries=False).status
@@ -114,7 +115,6 @@ def test_health_follows_a_full_disk(folder):
         assert status(server.url) == 200
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("command", [("forget", "p0001", "--yes"), ("status", "--pause"), ("backup",)])
 def test_a_command_on_a_full_disk_says_so_in_a_line(app, folder, command):
     Person(app, folder).take_part()
@@ -184,7 +184,6 @@ def test_forget_names_postgresqls_own_copies(app, folder, yoked, each_database):
     assert "write-ahead log" in yoked("forget", folder, "p0001", "--yes").stderr
 
 
-@pytest.mark.slow
 def test_a_decided_answer_of_an_erased_person_is_pointed_out(app, folder, yoked):
     replace(folder / "study.toml", "max_unanswered = 0", "max_unanswered = -1")
     replace(folder / "study.toml", "max_catch_errors = 3", "max_catch_errors = -1")
@@ -206,7 +205,6 @@ main(sys.argv[2:])
 """
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
 @pytest.mark.parametrize("command", ["export", "backup"])
 def test_a_stopped_command_leaves_no_hidden_answers(app, folder, yoked, command, stop):
