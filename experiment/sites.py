@@ -3,7 +3,6 @@
 import re
 from contextlib import ExitStack
 from pathlib import Path
-from urllib.parse import urlencode
 
 import pandas as pd
 import sqlalchemy as sa
@@ -79,11 +78,10 @@ class StudySite(Site):
 
     def links(self, database: Database, address: str) -> dict[str, str]:
         url = self.settings.experiment.url.rstrip("/") or address
+        key = preview_query(self.settings, database).get("key")
         return {
             "participants": self.settings.recruiter.link(url),
-            "preview": f"{url}/?{urlencode(preview_query(self.settings, database))}".replace(
-                "preview=", "preview"
-            ),
+            "preview": f"{url}/?preview" + (f"&key={key}" if key else ""),
             "dashboard": f"{url}/dashboard",
         }
 

@@ -76,6 +76,13 @@ def test_it_recovers_when_the_data_folder_is_put_back(app, folder):
     assert (health(app), stored(folder).responses["position"].tolist()) == (200, [1, 2])
 
 
+def test_stopping_the_server_rescues_what_a_deleted_log_held(folder):
+    with application(folder) as app:
+        Person(app, folder).take_part()
+        (folder / "data" / "study.sqlite-wal").unlink()
+    assert len(stored(folder).responses) == 50
+
+
 def test_the_old_server_leaves_a_restored_database_whole(folder, yoked):
     with application(folder) as old:
         Person(old, folder).take_part()
