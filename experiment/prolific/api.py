@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
@@ -12,12 +13,15 @@ from experiment.prolific.transport import Declined, Transport, Unanswered
 
 ID = re.compile(r"[A-Za-z0-9]{1,128}")
 PAGE_SIZE = 100
+DETAILS_AT_ONCE = 4
+UNKNOWN = "unknown"
 
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9-]{1,128}$")]
 # Prolific spells one status AWAITING REVIEW, AWAITING_REVIEW or awaiting-review.
 State = Annotated[str, AfterValidator(lambda text: re.sub(r"[\W_]+", " ", text).lower())]
 Cents = Annotated[int, BeforeValidator(lambda value: round(value) if isinstance(value, Decimal) else value)]
 OrEmpty = BeforeValidator(lambda value: value or [])
+OrUnknown = BeforeValidator(lambda value: value or UNKNOWN)
 ReplyT = TypeVar("ReplyT", bound=BaseModel)
 
 
@@ -26,7 +30,7 @@ class Listing(BaseModel):
 
     id: Id
     status: State
-    reward: int
+    reward: Cents
     total_available_places: int
     external_study_url: str | None = None
     maximum_allowed_time: float | None = None
@@ -39,11 +43,18 @@ class Listing(BaseModel):
         return self.status == "unpublished"
 
 
-class Submission(BaseModel):
-    id: Id
+class _Detail(BaseModel):
+    status: Annotated[State, OrUnknown] = UNKNOWN
+    bonus_payments: list[Cents] | None = None
+    """None if Prolific did not say, which is not the same as none paid."""
+
+
+class Submission(_Detail):
+    """A row of the list, which is sure to have no more than the participant and the start."""
+
+    id: Annotated[Id, OrUnknown] = UNKNOWN
     participant_id: Annotated[Id, AfterValidator(str.lower)]
-    status: State
-    bonus_payments: Annotated[list[Cents], OrEmpty] = []
+    started_at: str | None = None
 
     @property
     def is_paid(self) -> bool:
@@ -118,7 +129,7 @@ class Api:
 
     def submissions(self, study_id: str) -> list[Submission]:
         """Pages are counted here, and links never followed, so the token cannot be led elsewhere."""
-        found: dict[str, Submission] = {}
+        found: dict[tuple[str | None, ...], Submission] = {}
         expected = 0
         for number in itertools.count(1):
             query = f"study={study_id}&ordering=started_at&page_size={PAGE_SIZE}&page={number}"
@@ -129,13 +140,28 @@ class Api:
                     break
                 raise
             before, expected = len(found), page.meta.get("count") or 0
-            found |= {submission.id: submission for submission in page.results}
+            found |= {(one.id, one.participant_id, one.started_at): one for one in page.results}
             is_last = "next" in page.links and not (page.links["next"] or {}).get("href")
             if is_last or len(found) == before:
                 break
         if len(found) < expected:
             raise Unanswered(f"Prolific listed {len(found)} of {expected} submissions. Try again.")
-        return list(found.values())
+        return [self._detailed(one) if one.status == UNKNOWN else one for one in found.values()]
+
+    def with_bonuses(self, submissions: list[Submission]) -> list[Submission]:
+        """Takes a request for each whose row leaves them out."""
+
+        def filled(one: Submission) -> Submission:
+            return self._detailed(one) if one.bonus_payments is None else one
+
+        with ThreadPoolExecutor(DETAILS_AT_ONCE) as pool:
+            return list(pool.map(filled, submissions))
+
+    def _detailed(self, row: Submission) -> Submission:
+        if row.id == UNKNOWN:
+            return row
+        detail = self._ask(_Detail, "GET", f"/submissions/{row.id}/")
+        return row.model_copy(update=detail.model_dump(exclude_defaults=True))
 
     def approve(self, submission_ids: list[str]) -> None:
         """Approval is a state of a submission, so a repeat cannot pay its reward again."""

@@ -21,7 +21,7 @@ def approve(context: ProlificContext) -> None:
     if not context.has_token:
         _print_lists(context)
         return
-    reviews = context.survey()
+    reviews = context.survey(bonuses=False)
     finished_waves = {record.wave for record in read_records(context.database) if record.finished}
     for wave in sorted(finished_waves - reviews.keys()):
         note(

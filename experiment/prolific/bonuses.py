@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from experiment.prolific.api import ID, bonus_lines
+from experiment.prolific.api import ID, BonusQuote, bonus_lines
 from experiment.prolific.context import ProlificContext
 from experiment.prolific.ledger import IN_FLIGHT_MINUTES, Batch
 from experiment.prolific.money import AMOUNT, money, to_cents
@@ -18,6 +18,7 @@ from stimuli.support.prose import listed, plural
 from stimuli.support.tables import read_rows, to_table
 
 HOW_TO_SETTLE = "Check on Prolific, then run `yoked prolific settle` with --paid or --unpaid."
+MOST_AT_ONCE = 200  # As Prolific recommends.
 
 WHO = ("participant", "prolific_id", "participant_id", "recruiter_id")
 HOW_MUCH = ("bonus", "amount")
@@ -91,7 +92,43 @@ def _without_the_paid(context: ProlificContext, amounts: dict[str, int], name: s
 
 
 def _pay(context: ProlificContext, review: Review, name: str, amounts: dict[str, int]) -> None:
-    # The ledger misses what was paid on Prolific's site, or since the backup that it was restored from.
+    _require_unpaid(context, review, amounts)
+    pairs = list(amounts.items())
+    parts = [dict(pairs[start : start + MOST_AT_ONCE]) for start in range(0, len(pairs), MOST_AT_ONCE)]
+    quotes = [_quote(context, review, part) for part in parts]
+    cost = sum(quote.total_amount for quote in quotes)
+    total = context.ledger.committed() + cost
+    context.ledger.check_cap(total)
+    click.echo(f"{summary(amounts)}: {money(cost)} with fees and tax.")
+    click.echo(f"That makes {context.spending_line(total)}")
+    context.confirm("Pay them?")
+    for part, quote in zip(parts, quotes, strict=True):
+        batch = context.ledger.claim_bonuses(review.wave, name, part, quote.total_amount, BatchState.SENT)
+        try:
+            context.api.pay_bonuses(quote)
+        except Declined as error:
+            context.ledger.settle(batch, paid=False)
+            outcome = "Nothing was paid." if part is parts[0] else "Run this again to pay the rest."
+            raise UserError(f"{error.message} {outcome}") from None
+        except Unanswered as error:
+            rest = "" if part is parts[-1] else ", and then this again to pay the rest"
+            raise UserError(
+                f"{error.message} {plural(len(part), 'bonus', 'bonuses')} may have been paid, and will not "
+                f"be sent again. Run `yoked prolific status` in a few minutes to find out{rest}."
+            ) from None
+        context.ledger.settle(batch, paid=True)
+        click.echo(f"Paid {summary(part)}.")
+    click.echo("Prolific takes a few minutes to move the money.")
+
+
+def _require_unpaid(context: ProlificContext, review: Review, amounts: dict[str, int]) -> None:
+    """The ledger misses what was paid on Prolific's site, or since the backup that it was restored from."""
+    if unknown := sorted(review.bonuses_unknown() & amounts.keys()):
+        raise UserError(
+            f"Prolific does not say what bonuses it has paid to {listed(unknown, len(unknown))}. Nothing was "
+            "paid. Check on its site, and record any who had this one with --file and --already-paid. "
+            f"If some had not, unset {TOKEN_VARIABLE} for a list to paste."
+        )
     known = context.ledger.bonuses_in(review.wave)
     if seen := [
         who
@@ -103,29 +140,15 @@ def _pay(context: ProlificContext, review: Review, name: str, amounts: dict[str,
             f"{listed(seen, len(seen))}. Nothing was paid. Record theirs with --file and --already-paid "
             "(and another --name, if it was a different bonus), then run this again."
         )
+
+
+def _quote(context: ProlificContext, review: Review, amounts: dict[str, int]) -> BonusQuote:
     quote, owed = context.api.quote_bonuses(review.listing.id, amounts), sum(amounts.values())
     if quote.amount not in (None, owed) or not owed <= quote.total_amount <= 2 * owed:
         raise UserError(
             f"Prolific asks {money(quote.total_amount)} for {summary(amounts)}. Nothing was paid."
         )
-    total = context.ledger.committed() + quote.total_amount
-    context.ledger.check_cap(total)
-    click.echo(f"{summary(amounts)}: {money(quote.total_amount)} with fees and tax.")
-    click.echo(f"That makes {context.spending_line(total)}")
-    context.confirm("Pay them?")
-    batch = context.ledger.claim_bonuses(review.wave, name, amounts, quote.total_amount, BatchState.SENT)
-    try:
-        context.api.pay_bonuses(quote)
-    except Declined as error:
-        context.ledger.settle(batch, paid=False)
-        raise UserError(f"{error.message} Nothing was paid.") from None
-    except Unanswered as error:
-        raise UserError(
-            f"{error.message} The bonuses may have been paid, so they will not be sent again. "
-            "Run `yoked prolific status` in a few minutes to find out."
-        ) from None
-    context.ledger.settle(batch, paid=True)
-    click.echo("Paid. Prolific takes a few minutes to move the money.")
+    return quote
 
 
 def _print(context: ProlificContext, wave: str, name: str, amounts: dict[str, int]) -> None:
@@ -174,6 +197,8 @@ def settle(context: ProlificContext, paid: bool | None) -> None:
                 f"Prolific shows this bonus for {listed(shown, len(shown))}. "
                 "Pay the others on Prolific's site, then use --paid."
             )
+        if (review := reviews.get(batch.wave)) and (unknown := review.bonuses_unknown() & {*batch.amounts}):
+            note(f"Prolific's API does not say whether {listed(sorted(unknown))} had it. Check on its site.")
         if batch.state == BatchState.SENT and time.time() < batch.created_at + 60 * IN_FLIGHT_MINUTES:
             raise UserError(f"It may still go through. Wait until it is {IN_FLIGHT_MINUTES} minutes old.")
     context.confirm(

@@ -74,6 +74,18 @@ def top_up(folder: Path, yes: bool) -> None:
 @prolific.command()
 @study_folder
 @without_asking
+def release(folder: Path, yes: bool) -> None:
+    """Free the places of ids that Prolific does not know."""
+    from experiment.prolific import releasing
+    from experiment.prolific.context import open_context
+
+    with open_context(folder, yes) as context:
+        releasing.release(context)
+
+
+@prolific.command()
+@study_folder
+@without_asking
 def approve(folder: Path, yes: bool) -> None:
     """Pay everybody who finished, excluded or not."""
     from experiment.prolific import approving

@@ -42,8 +42,11 @@ class ProlificContext:
         if not self._yes:
             click.confirm(question, abort=True, err=True)
 
-    def survey(self, needing: str = "") -> dict[str, Review]:
-        """Each wave as it stands on Prolific. Brings the ledger's costs up to date on the way."""
+    def survey(self, needing: str = "", bonuses: bool = True) -> dict[str, Review]:
+        """Each wave as it stands on Prolific. Brings the ledger's costs up to date on the way.
+
+        Without `bonuses` it is quicker, and they may stay unknown.
+        """
         api, study_ids = self.api, self.ledger.study_ids()
         if needing and needing not in study_ids:
             raise UserError(
@@ -54,6 +57,7 @@ class ProlificContext:
         for wave, study_id in study_ids.items():
             listing = api.listing(study_id)
             submissions = [] if listing.is_draft else api.submissions(study_id)
+            submissions = api.with_bonuses(submissions) if bonuses else submissions
             # Records are read last, so whoever has submitted is already seen to have finished.
             review = reviews[wave] = Review(wave, listing, submissions, read_records(self.database))
             places = 0 if listing.is_draft else max(listing.total_available_places, review.places_taken())
@@ -61,7 +65,8 @@ class ProlificContext:
             outside = sum(
                 max(0, sum(review.bonuses_shown(who)) - sum(known[who])) for who in review.by_person
             )
-            self.ledger.record_costs(wave, api.cost(listing.reward, places), api.cost(outside, 1))
+            costs = api.cost(listing.reward, places), api.cost(outside, 1)
+            self.ledger.record_costs(wave, *costs, all_bonuses=not review.bonuses_unknown())
         return reviews
 
     def spending_line(self, total: int) -> str:

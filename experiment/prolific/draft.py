@@ -8,10 +8,12 @@ from experiment.prolific.api import Filter, Listing
 from experiment.prolific.context import ProlificContext
 from experiment.prolific.money import money
 from experiment.prolific.review import read_records
+from experiment.prolific.settings import Device
 from experiment.prolific.transport import is_private_channel
 from experiment.recruiters import Outcome
 from experiment.sessions import outcome_code
 from stimuli.lists.files import list_numbers
+from stimuli.support.errors import note
 from stimuli.support.prose import listed, nearest
 
 CODE_TYPES = {"done": "COMPLETED", "no_consent": "NO_CONSENT", "full": "OTHER"}
@@ -51,7 +53,7 @@ def _check_ready(context: ProlificContext) -> None:
     for key, example in {"reward": "1.50", "minutes": "10", "description": '"Solve word puzzles."'}.items():
         if not getattr(prolific, key):
             raise context.mistake(f"[prolific] {key}", f"Prolific needs this. For example: {key} = {example}")
-    least = math.ceil(2 + prolific.minutes + 2 * math.sqrt(prolific.minutes))  # Prolific's own rule.
+    least = math.ceil(2 + 2 * prolific.minutes + 2 * math.sqrt(prolific.minutes))  # Prolific's own rule.
     if math.ceil(experiment.timeout_minutes) < least:
         raise context.mistake(
             "[experiment] timeout_minutes",
@@ -70,18 +72,34 @@ def _code(context: ProlificContext, outcome: Outcome) -> dict[str, Any]:
 def differences(wanted: dict[str, Any], listing: Listing) -> list[str]:
     """The settings in which Prolific's study is not the one that study.toml describes."""
     names = {"external_study_url": "link", "reward": "reward", "total_available_places": "places"}
-    names["maximum_allowed_time"] = "time-out"
     found = [name for key, name in names.items() if getattr(listing, key) != wanted[key]]
     codes = {code.get("code") for code in listing.completion_codes}
     if any(code["code"] not in codes for code in wanted["completion_codes"]):
         found.append("completion codes")
-    if {*listing.device_compatibility} != {*wanted["device_compatibility"]}:
+    if {*(listing.device_compatibility or get_args(Device))} != {*wanted["device_compatibility"]}:
         found.append("devices")
     theirs = {one.get("filter_id"): _selected(one) for one in listing.filters}
     for one in wanted["filters"]:
         if theirs.get(one["filter_id"]) != _selected(one):
             found.append(f"filter {one['filter_id']}")
     return found
+
+
+def note_time_limit(wanted: dict[str, Any], listing: Listing) -> None:
+    """Prolific may set a limit of its own whatever it is sent, so a difference cannot stop a launch."""
+    ours, theirs = wanted["maximum_allowed_time"], listing.maximum_allowed_time
+    if theirs is None:
+        note(f"Prolific does not say what its time limit is. Check on its site that it is {ours} minutes.")
+    elif theirs != ours:
+        effect = (
+            "someone slow can lose their place here and still have to be paid"
+            if theirs > ours
+            else "a dropout's replacement can find the place still held here"
+        )
+        note(
+            f"Prolific's time limit is {theirs:g} minutes, not {ours}, so {effect}. "
+            f"To match it, set [experiment] timeout_minutes = {theirs:g} and restart the server."
+        )
 
 
 def _selected(chosen: dict[str, Any]) -> set[object]:
@@ -147,7 +165,7 @@ def described(context: ProlificContext, wanted: dict[str, Any]) -> str:
         ("Link", wanted["external_study_url"]),
         ("Places", wanted["total_available_places"]),
         ("Reward", f"{money(wanted['reward'])} ({hourly} an hour)"),
-        ("Minutes", f"{wanted['estimated_completion_time']}, and at most {wanted['maximum_allowed_time']}"),
+        ("Minutes", f"{wanted['estimated_completion_time']}, and at most {wanted['maximum_allowed_time']:g}"),
         ("Devices", listed(wanted["device_compatibility"])),
         ("Code: done", f"{done} (review manually)"),
         ("Code: no consent", f"{no_consent} (request a return)"),

@@ -52,9 +52,12 @@ class Ledger:
         with self.database.exclusive() as connection:
             return connection.execute(unspent).rowcount > 0
 
-    def record_costs(self, wave: str, places_cents: int, outside_bonus_cents: int) -> None:
+    def record_costs(self, wave: str, places_cents: int, outside_bonus_cents: int, all_bonuses: bool) -> None:
         """What Prolific reports. It never lowers a claim, which may still be on its way there."""
         with self.database.exclusive() as connection:
+            if not all_bonuses:
+                seen = connection.scalar(sa.select(studies.c.outside_bonus_cents).filter_by(wave=wave))
+                outside_bonus_cents = max(outside_bonus_cents, seen or 0)
             places_cents = max(places_cents, _places_cents(connection, wave))
             _change_study(
                 connection, wave, places_cents=places_cents, outside_bonus_cents=outside_bonus_cents
@@ -130,7 +133,7 @@ class Ledger:
         batch = secrets.token_hex(16)
         with self.database.exclusive() as connection:
             if _open_batch(connection) or amounts.keys() & _amounts(connection, bonuses.c.name == name):
-                raise UserError("Another command has just paid bonuses. This one paid nothing. Run it again.")
+                raise UserError("Another command has just paid bonuses, so this one stopped. Run it again.")
             if state != BatchState.PAID:  # Money that is already spent must be recorded, cap or not.
                 self.check_cap(_committed(connection) + total)
             connection.execute(

@@ -36,11 +36,14 @@ def create(context: ProlificContext) -> None:
     wanted["filters"] = draft.filters(context)
     if listing:
         context.api.change(listing.id, wanted)
+        listing = context.api.listing(listing.id)
     else:
         listing = context.api.create(wanted)
         if not context.ledger.record_study(wave, listing.id):
             raise UserError(f"Another command has just made this wave's draft. Delete draft {listing.id}.")
-    click.echo(f"Draft {listing.id} for wave '{wave}':\n{draft.described(context, wanted)}")
+    made = wanted | {"maximum_allowed_time": listing.maximum_allowed_time or wanted["maximum_allowed_time"]}
+    click.echo(f"Draft {listing.id} for wave '{wave}':\n{draft.described(context, made)}")
+    draft.note_time_limit(wanted, listing)
     click.echo("Nothing is spent until you run `yoked prolific publish`.")
 
 
@@ -73,12 +76,14 @@ def publish(context: ProlificContext) -> None:
     if not listing.is_draft:
         click.echo(f"Study {listing.id} is already published ({listing.status}).")
         return
-    if changed := draft.differences({**draft.draft(context), "filters": draft.filters(context)}, listing):
+    wanted = {**draft.draft(context), "filters": draft.filters(context)}
+    if changed := draft.differences(wanted, listing):
         raise UserError(
             f"Draft {listing.id} differs from study.toml in its {listed(changed)}. "
             "Run `yoked prolific create` to bring it up to date."
         )
     _check_server(context)
+    draft.note_time_limit(wanted, listing)
     places = listing.total_available_places
     cost = context.api.cost(listing.reward, places)
     total = context.ledger.committed(but_for_places_of=wave) + cost

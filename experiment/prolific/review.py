@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from experiment.prolific.api import Listing, Submission
+from experiment.prolific.api import UNKNOWN, Listing, Submission
 from experiment.store.database import Database
 from experiment.store.people import label
 from experiment.store.schema import Kind, participants, recruits
@@ -46,7 +46,8 @@ class Review:
 
     def to_approve(self) -> list[Submission]:
         """At most one submission for each finisher."""
-        waiting = ([one for one in found if one.awaits_review] for found in self._unpaid_finishers().values())
+        certain = (found for found in self._unpaid_finishers().values() if not _in_doubt(found))
+        waiting = ([one for one in found if one.awaits_review] for found in certain)
         return [found[0] for found in waiting if found]
 
     def places_taken(self) -> int:
@@ -58,15 +59,20 @@ class Review:
         return owed + sum(submission.is_paid for submission in self.submissions)
 
     def bonuses_shown(self, person: str) -> list[int]:
-        return [cents for one in self.by_person.get(person, []) for cents in one.bonus_payments]
+        """Perhaps not all that were paid: see `bonuses_unknown`."""
+        return [cents for one in self.by_person.get(person, []) for cents in one.bonus_payments or ()]
+
+    def bonuses_unknown(self) -> set[str]:
+        return {one.participant_id for one in self.submissions if one.bonus_payments is None}
 
     def loose_ends(self) -> list[str]:
         """A line for each person about whom the researcher must decide."""
         lines = []
         approvable = {submission.id for submission in self.to_approve()}
         for submission in self.submissions:
-            if submission.awaits_review and submission.id not in approvable:
-                person = submission.participant_id
+            person = submission.participant_id
+            doubtful = person in self.finishers and _in_doubt(self.by_person[person])
+            if submission.awaits_review and submission.id not in approvable and not doubtful:
                 cause = "a second submission" if person in self.finishers else "no finished record here"
                 lines.append(
                     f"{person} awaits review with {cause}. Approve it or ask for a return on Prolific."
@@ -75,6 +81,8 @@ class Review:
             who = f"{person} ({self.finishers[person].label}) finished here"
             if not found:
                 lines.append(f"{who}, but has no submission in this study on Prolific.")
+            elif _in_doubt(found):
+                lines.append(f"{who}, but Prolific left out a submission's status or id. Check it there.")
             elif any(one.awaits_review for one in found):
                 continue
             elif found[-1].is_under_way:
@@ -82,3 +90,7 @@ class Review:
             else:
                 lines.append(f"{who}, but is {found[-1].status} on Prolific and unpaid. Approve it there.")
         return lines
+
+
+def _in_doubt(submissions: list[Submission]) -> bool:
+    return any(UNKNOWN in (one.id, one.status) for one in submissions)

@@ -9,6 +9,7 @@ from stimuli.support.toml import Section
 
 MAX_HOURLY_CENTS = 200_00
 
+Device = Literal["desktop", "tablet", "mobile"]
 Cents = Annotated[int, BeforeValidator(to_cents)]
 """Written in pounds or dollars, held in pence or cents."""
 
@@ -17,7 +18,7 @@ class Prolific(Section):
     reward: Cents = 0
     minutes: int = Field(0, ge=0, le=10_000)
     description: str = ""
-    devices: list[Literal["desktop", "tablet", "mobile"]] = Field(["desktop"], min_length=1)
+    devices: list[Device] = Field(["desktop"], min_length=1)
     filters: dict[str, Any] = {}
     project: str = ""
     max_spend: Cents | None = None

@@ -1,5 +1,9 @@
-"""A stand-in for Prolific's API, with its awkward habits, that counts what it pays."""
+"""A stand-in for Prolific's API, with its awkward habits, that counts what it pays.
 
+Its replies follow Prolific's OpenAPI file (contract_test/publicapi.yaml in prolific-oss/cli).
+"""
+
+import math
 import secrets
 from collections import Counter
 from decimal import Decimal
@@ -8,6 +12,9 @@ from flask import Flask, abort, request
 
 TOKEN = "the-mocks-token"
 PAGE_SIZE = 3
+MOST_BONUSES = 200
+IN_A_ROW = ("id", "participant_id", "status", "started_at", "has_siblings")
+IN_DETAIL = ("id", "status", "started_at", "bonus_payments")
 FILTERS = [
     {"filter_id": "age", "type": "range", "min": 18, "max": 100},
     {"filter_id": "fluent-languages", "type": "select", "choices": {"19": "English", "28": "German"}},
@@ -22,6 +29,10 @@ def with_fees(cents):
     return cents * 4 / 3
 
 
+def shown(submission, fields, left_out):
+    return {field: submission[field] for field in fields if field not in left_out}
+
+
 class Prolific:
     def __init__(self):
         self.app = Flask(__name__)
@@ -34,7 +45,10 @@ class Prolific:
         self.requests, self.faults, self.paid = [], [], Counter()
         self.approving, self.approval_delay, self.moving = [], 2, []
         self.next_link = "http://127.0.0.1/elsewhere/"
-        self.says_when_last, self.bonus_unit = True, 100
+        self.says_when_last, self.bonus_unit, self.page_size = True, 100, PAGE_SIZE
+        self.overrides = {}
+        """Settings of a study that it decides for itself."""
+        self.not_in_pages, self.not_in_rows, self.not_in_details = set(), set(), set()
 
     def fail(self, path, reply, after_acting=False, times=1):
         """Answers the next requests whose method and path hold `path` with `reply`, or what it returns."""
@@ -45,6 +59,7 @@ class Prolific:
 
     def submit(self, study, person, status="AWAITING REVIEW"):
         row = {"id": new_id(), "participant_id": person, "status": status, "bonus_payments": []}
+        row |= {"started_at": f"2026-01-01T00:00:00.{len(self.submissions):06}Z", "has_siblings": False}
         self.submissions.append({**row, "study": study})
         return self.submissions[-1]
 
@@ -77,13 +92,20 @@ class Prolific:
             case ["POST", "study-cost-calculator", ""]:
                 return {"total_cost": with_fees(body["reward"] * body["total_available_places"])}
             case ["POST", "studies", ""]:
-                study = {**body, "id": new_id(), "status": "UNPUBLISHED"}
+                minutes = body["estimated_completion_time"]
+                if body["maximum_allowed_time"] < 2 + 2 * minutes + 2 * math.sqrt(minutes):
+                    return {"error": {"detail": {"maximum_allowed_time": ["Too short."]}}}, 400
+                study = {**body, **self.overrides, "id": new_id(), "status": "UNPUBLISHED"}
                 self.studies[study["id"]] = study
                 return study, 201
             case [method, "studies", study, *rest] if study in self.studies:
                 return self._study(method, self.studies[study], rest, body)
             case ["GET", "submissions", ""]:
                 return self._page(request.args["study"], int(request.args["page"]))
+            case ["GET", "submissions", wanted, ""]:
+                row = next(row for row in self.submissions if row["id"] == wanted)
+                whose = {"participant": row["participant_id"], "study_id": row["study"]}
+                return shown(row, IN_DETAIL, self.not_in_details) | whose
             case ["POST", "submissions", "bulk-approve", ""]:
                 self.approving += body["submission_ids"]
                 return "The request to bulk approve has been made successfully."
@@ -105,7 +127,7 @@ class Prolific:
         elif method == "PATCH":
             if published and body["total_available_places"] < study["total_available_places"]:
                 return {"error": {"detail": {"total_available_places": ["Cannot go down."]}}}, 400
-            study.update(body)
+            study.update(body | self.overrides)
         return study
 
     def _page(self, study, number):
@@ -116,19 +138,22 @@ class Prolific:
                 if row["id"] in self.approving and row["status"] == "AWAITING REVIEW":
                     row["status"] = "APPROVED"
             self.approving = []
-        rows = [row for row in self.submissions if row["study"] == study]
-        page = rows[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
+        rows = [shown(row, IN_A_ROW, self.not_in_rows) for row in self.submissions if row["study"] == study]
+        page = rows[(number - 1) * self.page_size : number * self.page_size]
         if not page and number > 1:
             abort(404)
-        is_last = self.says_when_last and number * PAGE_SIZE >= len(rows)
+        is_last = self.says_when_last and number * self.page_size >= len(rows)
         links = {"next": {"href": None if is_last else self.next_link}}
-        return {"results": page, "_links": links, "meta": {"count": len(rows)}}
+        reply = {"results": page, "_links": links, "meta": {"count": len(rows)}}
+        return shown(reply, reply, self.not_in_pages)
 
     def _quote(self, study, lines):
         pairs = [line.split(",") for line in lines.splitlines()]
         known = {row["participant_id"] for row in self.submissions if row["study"] == study}
         if not known >= {person for person, _ in pairs}:
             return {"error": {"detail": "Unknown ids."}}, 400
+        if len(pairs) > MOST_BONUSES:
+            return {"error": {"detail": "Too many."}}, 400
         quote = new_id()
         self.quotes[quote] = [(study, person, int(Decimal(sum_) * self.bonus_unit)) for person, sum_ in pairs]
         amount = sum(cents for *_, cents in self.quotes[quote])

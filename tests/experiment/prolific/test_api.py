@@ -28,6 +28,16 @@ def test_every_page_is_read_and_no_link_is_followed(api, mock, count, says_when_
     assert set(mock.requests) == {"GET /submissions/"}
 
 
+def test_a_list_may_hold_only_what_the_spec_requires(api, mock):
+    mock.not_in_pages, mock.not_in_rows = {"_links", "meta"}, {"status"}
+    for _ in range(4):
+        mock.submit("s", "abc", "APPROVED")["bonus_payments"].append(50.0)
+    assert [(one.is_paid, one.bonus_payments) for one in api.submissions("s")] == [(True, [50])] * 4
+    mock.not_in_rows.add("id")
+    found = api.with_bonuses(api.submissions("s"))
+    assert [(one.status, one.bonus_payments) for one in found] == [("unknown", None)] * 4
+
+
 def test_a_listing_that_ends_early_is_an_error(api, mock):
     mock.fail("submissions", {"results": [], "_links": {"next": {"href": None}}, "meta": {"count": 4}})
     with pytest.raises(UserError, match="0 of 4"):

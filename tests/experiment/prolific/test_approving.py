@@ -51,6 +51,14 @@ def test_a_slow_approval_is_not_asked_for_again_until_it_is_stale(launched, mock
     assert len(mock.approving) == 2
 
 
+def test_a_missing_status_is_not_taken_for_unpaid(launched, mock):
+    doubtful, other = launched.person(), launched.person()
+    mock.submit(launched.study["id"], doubtful.id, None)
+    output = launched.run("approve", "--yes").output
+    assert f"{doubtful.id} (p0001) finished here, but Prolific left out" in output
+    assert (doubtful.submission["status"], other.submission["status"]) == ("AWAITING REVIEW", "APPROVED")
+
+
 def test_without_a_token_the_finishers_are_listed(lab, mock, monkeypatch):
     monkeypatch.delenv("PROLIFIC_TOKEN")
     finishers = [lab.person(None, right=right).id for right in (True, False)]

@@ -124,6 +124,34 @@ def test_a_bonus_that_the_ledger_missed_is_counted_and_not_repeated(launched, mo
     assert not mock.paid
 
 
+@pytest.mark.parametrize("absent", [True, False], ids=["absent", "null"])
+def test_bonuses_that_prolific_does_not_report_are_unknown(launched, mock, absent):
+    person = launched.person()
+    person.submission["bonus_payments"].append(50)
+    assert "set aside: 10.67" in launched.run("status").output
+    person.submission["bonus_payments"] = None
+    mock.not_in_details = {"bonus_payments"} if absent else set()
+    assert f"does not say what bonuses it has paid to {person.id}" in launched.run(*HALF, status=2).output
+    output = launched.run("status").output
+    assert "may be higher" in output and "set aside: 10.67" in output
+    assert not mock.paid
+
+
+def test_many_bonuses_go_200_at_a_time_and_a_failure_repeats_none(launched, mock, tmp_path):
+    mock.page_size, ids = 100, [f"id{number}" for number in range(401)]
+    for person in ids:
+        mock.submit(launched.study["id"], person)
+    (tmp_path / "bonuses.csv").write_text("".join(f"{person},0.03\n" for person in ids))
+    command = ("bonus", "--file", tmp_path / "bonuses.csv", "--yes")
+    mock.fail("/pay/", ("", 202), after_acting=True)
+    mock.fail("/pay/", ("", 502), after_acting=True)
+    output = launched.run(*command, status=2).output
+    assert "Paid 200 bonuses" in output and "200 bonuses may have been paid" in output
+    mock.move_money()
+    assert "Paid 1 bonus," in launched.run(*command).output
+    assert (mock.paid, mock.count("/pay/")) == (dict.fromkeys(ids, 3), 3)
+
+
 def test_a_file_is_paid_whole_or_not_at_all(launched, mock, tmp_path):
     first, second, path = launched.person(), launched.person(finish=False), tmp_path / "bonuses.csv"
     for amount, who, message in [("150", second.id, "not pence"), ("1", "abc", "is by abc")]:

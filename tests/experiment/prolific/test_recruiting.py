@@ -45,7 +45,7 @@ def test_mistakes_are_named_and_make_no_draft(lab, mock):
         ("reward = 1.50", "reward = 1.505", "two decimals"),
         ("reward = 1.50", "rewards = 1.50", "Did you mean 'reward'"),
         ("reward = 1.50", "# no reward", "[prolific] reward"),
-        ("timeout_minutes = 45", "timeout_minutes = 18", "at least 19"),
+        ("timeout_minutes = 45", "timeout_minutes = 28", "at least 29"),
         ('name = "prolific"', 'name = "link"', "[recruiter] name"),
         ("english", "englsh", "Did you mean 'english'"),
         ("fluent-languages", "fluent_language", "Did you mean 'fluent-languages'"),
@@ -69,6 +69,18 @@ def test_a_draft_is_updated_or_replaced_and_never_published_stale(lab, mock):
     lab.launch()
     assert lab.study["status"] == "ACTIVE"
     assert "already published" in lab.run("create", status=2).output
+
+
+@pytest.mark.parametrize(
+    ("limit", "warning"),
+    [(56.0, "is 56 minutes, not 45, so someone slow"), (30, "is 30 minutes"), (None, "does not say")],
+)
+def test_a_time_limit_that_prolific_sets_is_shown_and_stops_nothing(lab, mock, limit, warning):
+    replace(lab.settings, "minutes = 10", 'minutes = 10\ndevices = ["desktop", "tablet", "mobile"]')
+    mock.overrides = {"maximum_allowed_time": limit, "reward": 150.0, "device_compatibility": []}
+    assert f"at most {limit or 45:g}\n" in lab.run("create").output
+    assert warning in lab.run("publish", "--yes").output
+    assert lab.study["status"] == "ACTIVE"
 
 
 def test_publishing_shows_the_sum_asks_and_happens_once(lab, mock, each_database):
