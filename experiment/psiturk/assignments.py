@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from enum import IntEnum
 from typing import Any
+from urllib.parse import urlencode
 
 import sqlalchemy as sa
 
@@ -15,11 +16,13 @@ from experiment.psiturk.errors import ExperimentError
 from experiment.psiturk.record import MAX_RECORD_BYTES, Entry, WholeRecord, read_record
 from experiment.store import schema
 from experiment.store.database import Database
-from experiment.store.people import label
+from experiment.store.people import label, token_hash
 from experiment.store.schema import assignments, entries
 from experiment.web.security import log
+from stimuli.support.errors import UserError
 
-ConditionChooser = Callable[[str], tuple[int, int]]
+ConditionChooser = Callable[[str], tuple[int, int] | None]
+"""From the mode to a condition and a counterbalance, or None to leave it to the balancing."""
 ROW_BYTES = 200
 """What an entry costs besides its body, so that tiny entries count against a record's limit too."""
 
@@ -59,6 +62,11 @@ class Visit:
     def is_debug(self) -> bool:
         return self.hit_id.startswith("debug")
 
+    @property
+    def query(self) -> str:
+        ids = {"hitId": self.hit_id, "assignmentId": self.assignment_id, "workerId": self.worker_id}
+        return urlencode({**ids, "mode": self.mode})
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -83,14 +91,14 @@ class Assignments:
         with self.database.read() as connection:
             return self._screen(connection, visit)
 
-    def enter(self, visit: Visit, token_hash: str) -> sa.Row:
+    def enter(self, visit: Visit, browser_hash: str) -> sa.Row:
         """Opens the task, for the first time or again."""
         with self.database.exclusive() as connection:
             if self._screen(connection, visit) is None:
-                self._allocate(connection, visit, token_hash)
+                self._allocate(connection, visit, browser_hash)
             try:
                 person = _owned(
-                    connection, Claim(visit.worker_id, visit.assignment_id, token_hash), lock=True
+                    connection, Claim(visit.worker_id, visit.assignment_id, browser_hash), lock=True
                 )
             except Refused:
                 raise ExperimentError("already_started_exp") from None
@@ -98,6 +106,14 @@ class Assignments:
                 raise ExperimentError("already_started_exp")
             self._keep_place(connection, person, loads=person.loads + 1)
             return person
+
+    def hand_over(self, visit: Visit, resume_token: str, browser_hash: str) -> None:
+        """Uses up a resume link. The browser keeps its own token, and so its other assignments."""
+        with self.database.write() as connection:
+            person = _find(connection, Claim(visit.worker_id, visit.assignment_id, browser_hash), lock=True)
+            if person is None or person.token_hash not in (token_hash(resume_token), browser_hash):
+                raise ExperimentError("resume_link_spent")
+            _change(connection, person.id, token_hash=browser_hash)
 
     def check(self, claim: Claim) -> None:
         with self.database.read() as connection:
@@ -154,16 +170,15 @@ class Assignments:
                 raise Paused
         return person
 
-    def _allocate(self, connection: sa.Connection, visit: Visit, token_hash: str) -> None:
-        condition, counterbalance = (
-            self.choose(visit.mode) if self.choose else self._emptiest(connection, visit)
-        )
+    def _allocate(self, connection: sa.Connection, visit: Visit, browser_hash: str) -> None:
+        chosen = self.choose(visit.mode) if self.choose else None
+        condition, counterbalance = chosen or self._emptiest(connection, visit)
         new = assignments.insert().values(
             **asdict(visit),
-            token_hash=token_hash,
+            token_hash=browser_hash,
             code_version=self.settings.experiment_code_version,
-            condition=int(condition),
-            counterbalance=int(counterbalance),
+            condition=condition,
+            counterbalance=counterbalance,
             status=Stage.ALLOCATED,
             withdrawn=False,
             bonus=0,
@@ -200,6 +215,16 @@ def erase(connection: sa.Connection, number: int) -> None:
     # First, because the lock that this takes keeps a save in flight from adding an entry afterwards.
     _change(connection, number, withdrawn=True, stored_bytes=0, condition=0, counterbalance=0, loads=0)
     connection.execute(entries.delete().where(entries.c.assignment == number))
+
+
+def issue_resume_token(connection: sa.Connection, number: int) -> tuple[Visit, str]:
+    """It takes the place of the browser's token, and of any issued before."""
+    person = connection.execute(sa.select(assignments).filter_by(id=number)).one()
+    if person.withdrawn:
+        raise UserError(f"{label(number)} has been erased, so there is nothing to resume.")
+    token = secrets.token_hex(32)
+    _change(connection, number, token_hash=token_hash(token))
+    return Visit(person.hit_id, person.assignment_id, person.worker_id, person.mode), token
 
 
 def _of_worker(connection: sa.Connection, worker_id: str) -> list[sa.Row]:

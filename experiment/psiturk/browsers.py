@@ -21,6 +21,10 @@ def owner() -> str:
     return token_hash(g.browser_token)
 
 
+def sent_cookie() -> bool:
+    return COOKIE in request.cookies or FRAMED_COOKIE in request.cookies
+
+
 def remember(response: Response) -> Response:
     """The first cookie works on plain HTTP; the second in another site's frame, which needs HTTPS."""
     owner()

@@ -15,7 +15,9 @@ from experiment.credentials import matches
 from experiment.psiturk.assignments import ConditionChooser
 from experiment.psiturk.config import MAX_FILE_BYTES, TaskConfig
 from experiment.psiturk.errors import ExperimentError, InvalidUsageError
+from experiment.psiturk.faults import containing_faults, excused
 from experiment.psiturk.participant import ATTRIBUTES, participant_model, see_everyone
+from experiment.psiturk.python2 import python2_advice
 from experiment.store.database import Database
 from experiment.web.security import RateLimit
 from stimuli.support.errors import UserError
@@ -89,10 +91,11 @@ def install_custom_code(app: Flask, config: TaskConfig, database: Database) -> C
 
     try:
         custom = _run(path, api)
-        if isinstance(blueprint := custom.get("custom_code"), Blueprint):
-            app.register_blueprint(blueprint)
-        if "init_app" in custom:
-            custom["init_app"](app)
+        with containing_faults(app, database, session):
+            if isinstance(blueprint := custom.get("custom_code"), Blueprint):
+                app.register_blueprint(blueprint)
+            if "init_app" in custom:
+                custom["init_app"](app)
     except UserError:
         raise
     except Exception as error:
@@ -100,7 +103,8 @@ def install_custom_code(app: Flask, config: TaskConfig, database: Database) -> C
             frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
         ]
         place = f", line {lines[-1]}" if lines else ""
-        raise UserError(f"{path}{place}: {type(error).__name__}: {error}") from error
+        cause = f"{type(error).__name__}: {str(error).rstrip('.')}.{python2_advice(error)}"
+        raise UserError(f"{path}{place}: {cause}") from error
     finally:
         session.remove()
     if "custom_get_condition" not in custom:
@@ -108,9 +112,10 @@ def install_custom_code(app: Flask, config: TaskConfig, database: Database) -> C
 
     def choose(mode: str) -> tuple[int, int]:
         see_everyone()
-        return custom["custom_get_condition"](mode)
+        condition, counterbalance = custom["custom_get_condition"](mode)
+        return int(condition), int(counterbalance)
 
-    return choose
+    return excused(choose)
 
 
 def _run(path: Path, api: Api) -> dict[str, Any]:
@@ -149,5 +154,3 @@ def _lacking(tree: ast.AST, api: Api) -> Iterator[tuple[int, str]]:
                 yield node.lineno, f"Participant.{node.attr}"
             elif node.attr == "datastring" and isinstance(node.ctx, ast.Store):
                 yield node.lineno, "writing to datastring"
-            elif node.attr in ("get_trial_data", "get_event_data", "get_question_data"):
-                yield node.lineno, f"Participant.{node.attr}"

@@ -11,6 +11,7 @@ ERRORS = {
         1008,
         "This assignment is finished, or was started in another browser. Go back to that browser to go on.",
     ),
+    "resume_link_spent": (1008, "This link is incomplete or has been used. Ask the researcher for another."),
     "already_did_exp_hit": (1010, "You have already taken part in this study."),
     "tried_to_quit": (1011, "This browser has no such assignment."),
     "improper_inputs": (1013, "The request lacks something that it needs."),

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from experiment.base import Export
 from experiment.psiturk.assignments import FINISHED, Stage
-from experiment.psiturk.record import TRIAL, read_record, unique_id
+from experiment.psiturk.record import FAULT, TRIAL, read_record, unique_id
 from experiment.recruiters import MIN_SCRUBBED_LENGTH
 from experiment.store.database import Database
 from experiment.store.people import label
@@ -44,22 +44,8 @@ def export_files(database: Database, recruiter_ids: bool) -> Export:
                 person.assignment_id: label(person.id),
             }
             hide, record = _hider({} if recruiter_ids else aliases), read_record(connection, person.id)
-            trials = (
-                [
-                    who,
-                    trial.get("current_trial"),
-                    trial.get("dateTime"),
-                    json.dumps(hide(trial.get("trialdata"))),
-                ]
-                for trial in record.trials.values()
-            )
-            write("trialdata", trials)
-            events = (
-                map(event.get, ("eventtype", "interval", "value", "timestamp"))
-                for event in record.events.values()
-            )
-            write("eventdata", ([who, *map(hide, event)] for event in events))
-            write("questiondata", ([who, *map(hide, answer)] for answer in record.questions.items()))
+            for name, rows in record.rows(who, hide).items():
+                write(name, rows)
             cell = [None, None] if person.withdrawn else [person.condition, person.counterbalance]
             about = [who, label(person.id), *cell, person.code_version, person.mode, person.status]
             about += [person.withdrawn, round(person.bonus, 6), person.loads]
@@ -79,6 +65,7 @@ def people_table(connection: sa.Connection, cell_name: Callable[[int, int], int 
         entries.c.assignment == assignments.c.id, entries.c.kind == TRIAL
     )
     query = sa.select(assignments, trials.scalar_subquery().label("answered")).order_by(assignments.c.id)
+    failed = set(connection.scalars(sa.select(entries.c.assignment).where(entries.c.kind == FAULT)))
     rows: list[tuple[Any, ...]] = [
         (
             label(person.id),
@@ -89,7 +76,7 @@ def people_table(connection: sa.Connection, cell_name: Callable[[int, int], int 
             [],
             person.answered,
             round((person.finished_at - person.joined_at) / 60, 2) if person.finished_at else None,
-            "reloaded" if person.loads > 1 else "",
+            " ".join(["reloaded"] * (person.loads > 1) + ["custom_failed"] * (person.id in failed)),
         )
         for person in connection.execute(query)
     ]

@@ -15,6 +15,7 @@ from experiment.psiturk.sync import ID, claim
 from experiment.web.security import newcomer_limit
 
 PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"
+RESUME = "/yoked/resume"
 MODE_BY_SUBMIT_HOST = {"www.mturk.com": "live", "workersandbox.mturk.com": "sandbox"}
 WORKER_IN_LINK = re.compile(r"workerId=\{\{\s*workerid\s*\}\}")
 TEMPLATE_NAMES = {"template_name_or_list", "config", "g", "request", "session", "url_for", "range", "dict"}
@@ -39,6 +40,10 @@ def page_routes(folder: Path, people: Assignments) -> Blueprint:
     routes, settings, each_address = Blueprint("psiturk_pages", __name__), people.settings, newcomer_limit()
     contact = settings.contact_email_on_error
 
+    def check_browser() -> None:
+        if browsers.is_excluded(request.user_agent.string, settings.browser_exclude_rule):
+            raise ExperimentError("browser_type_not_allowed")
+
     @routes.get("/")
     def front() -> str:
         return render_template("default.html")
@@ -46,8 +51,7 @@ def page_routes(folder: Path, people: Assignments) -> Blueprint:
     @routes.get("/ad")
     @routes.get("/pub")
     def ad() -> str:
-        if browsers.is_excluded(request.user_agent.string, settings.browser_exclude_rule):
-            raise ExperimentError("browser_type_not_allowed")
+        check_browser()
         visit = _visit("hit_assign_worker_id_not_set_in_mturk", accepted=False)
         person = people.screen(visit)
         if person is not None and person.status in (Stage.COMPLETED, Stage.SUBMITTED):
@@ -81,6 +85,22 @@ def page_routes(folder: Path, people: Assignments) -> Blueprint:
             contact_address=contact,
         )
         return browsers.remember(make_response(page))
+
+    @routes.get(RESUME)
+    def offer_resume() -> Response:
+        """It takes a press of the button, so that a mail scanner's visit does not use the link up."""
+        check_browser()
+        return browsers.remember(make_response(render_template("yoked-resume.html", contact_address=contact)))
+
+    @routes.post(RESUME)
+    def resume() -> Response:
+        visit = _visit("hit_assign_worker_id_not_set_in_exp")
+        each_address.check(request.remote_addr or "")
+        if not browsers.sent_cookie():
+            raise ExperimentError("Please allow cookies for this site, and open the link again.")
+        people.hand_over(visit, request.form.get("token", ""), browsers.owner())
+        # The ad leads back into the task, or to the submit form.
+        return Response(status=303, headers={"Location": f"/ad?{visit.query}"})
 
     @routes.get("/complete")
     def complete() -> str:

@@ -1,5 +1,7 @@
 """psiTurk's `Participant` and `db_session`, as custom.py sees them."""
 
+import csv
+import io
 import json
 from datetime import UTC, datetime
 from typing import Any
@@ -26,7 +28,8 @@ COLUMNS = {
 }
 TIMES = {"beginhit": "joined_at", "beginexp": "started_at", "endhit": "finished_at"}
 NOT_STORED = ("ipaddress", "browser", "platform", "language")
-ATTRIBUTES = {*COLUMNS, *TIMES, *NOT_STORED, "uniqueid", "datastring", "query"}
+METHODS = ("get_trial_data", "get_event_data", "get_question_data")
+ATTRIBUTES = {*COLUMNS, *TIMES, *NOT_STORED, *METHODS, "uniqueid", "datastring", "query"}
 
 
 class _Moment(sa.TypeDecorator):
@@ -68,6 +71,7 @@ def participant_model(database: Database) -> tuple[type, orm.scoped_session]:
 
     class Participant:
         id: Any
+        uniqueid: Any
         token_hash: Any
         query = session.query_property()
         ipaddress = browser = platform = language = "UNKNOWN"
@@ -78,6 +82,21 @@ def participant_model(database: Database) -> tuple[type, orm.scoped_session]:
                 person = connection.execute(sa.select(assignments).where(assignments.c.id == self.id)).one()
                 record = read_record(connection, person.id)
             return None if record == Record() else json.dumps(record.as_json(person))
+
+        def get_trial_data(self) -> str:
+            return self._csv("trialdata")
+
+        def get_event_data(self) -> str:
+            return self._csv("eventdata")
+
+        def get_question_data(self) -> str:
+            return self._csv("questiondata")
+
+        def _csv(self, name: str) -> str:
+            """Code reads this, so unlike an export it does not escape formulas."""
+            with database.read() as connection, io.StringIO() as text:
+                csv.writer(text).writerows(read_record(connection, self.id).rows(self.uniqueid)[name])
+                return text.getvalue()
 
     properties: dict[str, Any] = {name: table.c[column] for name, column in (COLUMNS | TIMES).items()}
     properties["uniqueid"] = orm.column_property(table.c.worker_id + ":" + table.c.assignment_id)

@@ -1,7 +1,7 @@
 """psiTurk's record of one participant, taken apart into append-only entries and put together again."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,7 +17,9 @@ MAX_DEPTH = 64
 MAX_ENTRIES = 100_000
 """In one request."""
 
-TRIAL, AMENDMENT, EVENT, QUESTION, FIELD = KINDS = ("trial", "amendment", "event", "question", "field")
+KINDS = ("trial", "amendment", "event", "question", "field", "fault")
+"""A fault says that custom.py failed for this person. It is no part of their record."""
+TRIAL, AMENDMENT, EVENT, QUESTION, FIELD, FAULT = KINDS
 SERVER_FIELDS = {
     "id",
     "workerId",
@@ -69,6 +71,18 @@ class Record:
             "questiondata": self.questions,
         }
 
+    def rows(self, who: str, hide: Callable[[Any], Any] = lambda value: value) -> dict[str, list[list[Any]]]:
+        """This person's part of psiTurk's three data files."""
+        event_columns = ("eventtype", "interval", "value", "timestamp")
+        return {
+            "trialdata": [
+                [who, one.get("current_trial"), one.get("dateTime"), json.dumps(hide(one.get("trialdata")))]
+                for one in self.trials.values()
+            ],
+            "eventdata": [[who, *map(hide, map(one.get, event_columns))] for one in self.events.values()],
+            "questiondata": [[who, *map(hide, answer)] for answer in self.questions.items()],
+        }
+
 
 def unique_id(person: sa.Row) -> str:
     return f"{person.worker_id}:{person.assignment_id}"
@@ -85,7 +99,7 @@ def read_record(connection: sa.Connection, assignment: int) -> Record:
             amendments[_trial_fingerprint(value)] = value
         elif kind == EVENT:
             record.events[fingerprint] = value
-        else:
+        elif kind != FAULT:
             (record.questions if kind == QUESTION else record.fields).update(value)
             record.history.update(digest([kind, *item]) for item in value.items())
     record.trials |= amendments
@@ -155,6 +169,10 @@ class WholeRecord:
             }
             new += [_entry(kind, changed, salt)] if changed else []
         return new
+
+
+def fault_entry(route: str) -> Entry:
+    return _entry(FAULT, {"route": route})
 
 
 def _own_fields(message: dict[str, Any]) -> dict[str, Any]:

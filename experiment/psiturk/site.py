@@ -7,11 +7,12 @@ from flask import Flask
 from flask.json.provider import DefaultJSONProvider
 
 from experiment.base import Export, Roster, Site
-from experiment.psiturk.assignments import Assignments, erase
+from experiment.psiturk.assignments import Assignments, erase, issue_resume_token
 from experiment.psiturk.config import TaskConfig
 from experiment.psiturk.custom import CUSTOM_FILE, install_custom_code
 from experiment.psiturk.export import export_files, people_table, wave_name
-from experiment.psiturk.pages import TaskTemplates, page_routes
+from experiment.psiturk.pages import RESUME, TaskTemplates, page_routes
+from experiment.psiturk.python2 import python2_notes
 from experiment.psiturk.record import MAX_BODY_BYTES
 from experiment.psiturk.sync import sync_routes
 from experiment.store.database import Database, database_url
@@ -20,8 +21,10 @@ from experiment.store.schema import Kind, assignments, participants
 from experiment.web.security import guard
 from stimuli.support.errors import UserError
 
-# Tasks rely on inline scripts, eval and CDNs, and MTurk shows the ad in a frame.
-CONTENT_POLICY = "object-src 'self'; base-uri 'self'; frame-ancestors 'self' https://*.mturk.com"
+# Tasks rely on inline scripts, eval, CDNs and embeds, and MTurk shows the ad in a frame.
+CONTENT_POLICY = "frame-ancestors 'self' https://*.mturk.com"
+# Video hosts want to know the origin. There is no nosniff, since tasks load .json files as scripts.
+HEADERS = {"Referrer-Policy": "strict-origin-when-cross-origin"}
 STATIC_SECONDS = 10
 
 NEEDED_TEMPLATES = ("ad.html", "consent.html", "exp.html")
@@ -37,7 +40,7 @@ def create_app(config: TaskConfig, database: Database) -> Flask:
     app.jinja_loader, app.json = TaskTemplates(folder), _InGivenOrder(app)
     app.secret_key = database.derived_secret("psiTurk session")
     app.config["SEND_FILE_MAX_AGE_DEFAULT"] = STATIC_SECONDS
-    guard(app, database, MAX_BODY_BYTES, CONTENT_POLICY)
+    guard(app, database, MAX_BODY_BYTES, CONTENT_POLICY, HEADERS)
     # First, so that a route in custom.py takes the place of ours.
     choose = install_custom_code(app, config, database)
     people = Assignments(database, config.settings(), choose)
@@ -79,6 +82,7 @@ class PsiturkSite(Site):
         notes.append(
             f"A route in {CUSTOM_FILE} sees only its visitor's records, unless it has requires_auth."
         )
+        notes += python2_notes(self.folder / CUSTOM_FILE)
         if self.config.folder != Path.cwd().resolve():
             notes.append(f"If {CUSTOM_FILE} opens files by relative paths, serve from inside {self.folder}.")
         return notes
@@ -112,7 +116,12 @@ class PsiturkSite(Site):
             return [label(found) for found in connection.scalars(sa.select(row.id).where(named))]
 
     def resume_link(self, database: Database, label: str, address: str) -> str:
-        raise UserError("A psiTurk task cannot be resumed in another browser.")
+        if not address:
+            raise UserError(f"{self.folder}: a psiTurk task does not know its own address. Give --url.")
+        with database.exclusive() as connection:
+            visit, token = issue_resume_token(connection, number_of(label))
+        # In the fragment, which reaches no server's or proxy's log.
+        return f"{address.rstrip('/')}{RESUME}?{visit.query}#{token}"
 
     def forget(self, database: Database, label: str) -> None:
         with database.exclusive() as connection:

@@ -18,6 +18,7 @@ CONTENT_POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; "
     "frame-ancestors 'none'"
 )
+STRICT_HEADERS = {"Referrer-Policy": "same-origin", "X-Content-Type-Options": "nosniff"}
 
 log = logging.getLogger("yoked")
 """Takes participants' labels, routes and kinds of error; never an answer, id, address or query."""
@@ -28,14 +29,15 @@ mimetypes.add_type("text/javascript", ".js")
 MAX_TRACKED_KEYS = 100_000
 
 
-def guard(app: Flask, database: Database, max_body_bytes: int, content_policy: str = CONTENT_POLICY) -> None:
+def guard(
+    app: Flask,
+    database: Database,
+    max_body_bytes: int,
+    content_policy: str = CONTENT_POLICY,
+    other_headers: dict[str, str] = STRICT_HEADERS,
+) -> None:
     app.config["MAX_CONTENT_LENGTH"] = max_body_bytes
-    headers = {
-        "Content-Security-Policy": content_policy,
-        "Referrer-Policy": "same-origin",
-        "X-Content-Type-Options": "nosniff",
-        "Cache-Control": "no-store",
-    }
+    headers = {"Content-Security-Policy": content_policy, **other_headers, "Cache-Control": "no-store"}
 
     @app.get("/health")
     def health() -> dict[str, str]:
@@ -66,10 +68,14 @@ def _failure(error: Exception) -> Any:
     if isinstance(error, StoreUnavailable):
         log.error("%s: the database failed: %s", request.url_rule, cause_of(error))
         return {"error": "The database is not available."}, 503
-    # An exception's own message may quote what a participant sent.
+    log_exception(error)
+    return {"error": "The server failed."}, 500
+
+
+def log_exception(error: Exception) -> None:
+    """Without its message, which may quote what a participant sent."""
     frames = "".join(traceback.format_tb(error.__traceback__))
     log.error("%s: %s\n%s", request.url_rule, type(error).__name__, frames)
-    return {"error": "The server failed."}, 500
 
 
 class RateLimit:

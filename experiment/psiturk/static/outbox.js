@@ -1,11 +1,13 @@
 // Entries wait here, and in local storage, until the server says that it has stored them.
-/* exported Outbox */
+/* exported Outbox, fromTask */
 
 const BATCH_CHARACTERS = 500000;
 const MAX_ENTRY_BYTES = 8 * 2 ** 20 - 100;
 const KEEPALIVE_CHARACTERS = 15000; // Browsers allow 64 KiB in all to requests that outlive their page.
 const SEND_DELAY_MS = 500;
 const REQUEST_TIMEOUT_MS = 60000;
+const PASSING = [0, 408, 429, 502, 503, 504]; // The connection, a proxy or the store, and not the route itself.
+const TASK_RETRIES = 3;
 const MESSAGES = {
   offline: "Your answers cannot be saved just now. Please keep this window open; it will keep trying.",
   stranger: "Your answers cannot be saved. Please allow cookies for this site, and contact the researcher.",
@@ -24,29 +26,45 @@ function showNotice(/** @type {keyof typeof MESSAGES | null} */ name) {
   document.documentElement.append(notice); // Tasks replace the whole body.
 }
 
-/** Fetches until the server gives an answer that asking again would not change. */
-async function persistently(/** @type {string | URL} */ url, /** @type {RequestInit} */ options = {}) {
+/** One request. Its status is 0 if no answer came. */
+async function attempt(/** @type {string | URL} */ url, /** @type {RequestInit} */ options = {}) {
   const size = typeof options.body === "string" ? options.body.length : 0;
-  for (let failures = 0; ; failures++) {
-    const abort = new AbortController();
-    const timer = setTimeout(() => abort.abort(), REQUEST_TIMEOUT_MS * (1 + size / 1e6));
-    try {
-      const reply = await fetch(url, { ...options, signal: abort.signal });
-      const text = await reply.text();
-      if (reply.status < 500 && reply.status !== 408 && reply.status !== 429) {
-        if (failures) showNotice(null);
-        return { ok: reply.ok, status: reply.status, text };
-      }
-    } catch {
-      // No connection: wait and try again.
-    } finally {
-      clearTimeout(timer);
-    }
-    if (failures) showNotice("offline");
-    await pause(Math.min(5000, 250 * 2 ** failures) * (0.5 + Math.random()));
+  const abort = new AbortController();
+  const timer = setTimeout(() => abort.abort(), REQUEST_TIMEOUT_MS * (1 + size / 1e6));
+  try {
+    const reply = await fetch(url, { ...options, signal: abort.signal });
+    return { ok: reply.ok, status: reply.status, text: await reply.text() };
+  } catch {
+    return { ok: false, status: 0, text: "" };
+  } finally {
+    clearTimeout(timer);
   }
 }
 
+/** Fetches until the server gives an answer that asking again would not change. */
+async function persistently(/** @type {string | URL} */ url, /** @type {RequestInit} */ options = {}) {
+  for (let failures = 0; ; failures++) {
+    const reply = await attempt(url, options);
+    if (reply.status < 500 && !PASSING.includes(reply.status)) {
+      if (failures) showNotice(null);
+      return reply;
+    }
+    if (failures) showNotice("offline");
+    await backOff(failures);
+  }
+}
+
+/** For what custom.py may answer. It waits out any outage, but not a route that fails on a healthy server. */
+async function fromTask(/** @type {string | URL} */ url) {
+  for (let failures = 0; ; failures++) {
+    const reply = await attempt(url);
+    if (!PASSING.includes(reply.status) || failures === TASK_RETRIES) return reply;
+    await backOff(failures);
+    await persistently("/health");
+  }
+}
+
+const backOff = (/** @type {number} */ failures) => pause(Math.min(5000, 250 * 2 ** failures) * (0.5 + Math.random()));
 const pause = (/** @type {number} */ milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 /** Local storage may be full or forbidden; the queue in memory works without it. */

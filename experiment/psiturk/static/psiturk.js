@@ -1,5 +1,5 @@
 // The PsiTurk object that tasks expect. The server sends it as one script with outbox.js and instructions.js.
-/* global $, _, Backbone, Outbox, persistently, runInstructions, showNotice */
+/* global $, _, Backbone, Outbox, fromTask, persistently, runInstructions, showNotice */
 
 const SERVER_FIELDS = ["id", "workerId", "assignmentId", "hitId", "currenttrial", "data", "eventdata", "questiondata"];
 const PATIENCE_MS = 8000; // How long a save may take before the task's own error callback hears of it.
@@ -31,7 +31,7 @@ function loadRecord(/** @type {string} */ url, /** @type {PsiTurkEntry[]} */ uns
     if (kind === "question") Object.assign(record.questiondata, value);
     else if (kind === "field") Object.assign(record, value);
     else if (kind === "event") events.set(JSON.stringify(value), value);
-    else trials.set(identity(value), value);
+    else if (kind !== "fault") trials.set(identity(value), value);
   }
   const currenttrial = Math.max(record.currenttrial, trials.size);
   return { ...record, currenttrial, data: [...trials.values()], eventdata: [...events.values()] };
@@ -148,7 +148,7 @@ window.PsiTurk = function PsiTurk(uniqueId, adServerLoc, mode = "live") {
     Promise.all(
       names.map(async (name) => {
         requested.add(name);
-        const reply = await persistently(name);
+        const reply = await fromTask(name);
         if (!reply.ok) throw new Error(`Cannot load the page ${name}: HTTP ${reply.status}.`);
         self.pages[name] = reply.text;
       }),
@@ -198,8 +198,13 @@ window.PsiTurk = function PsiTurk(uniqueId, adServerLoc, mode = "live") {
     await saveAll();
     const target = new URL(address, location.href);
     target.searchParams.set("uniqueId", uniqueId);
-    const reply = await persistently(target);
-    if (!reply.ok) return console.error(`${address} failed: HTTP ${reply.status}.`);
+    const reply = await fromTask(target);
+    if (!reply.ok) {
+      // Tasks finish in the callback, so it runs all the same, and the researcher sees a flag.
+      console.error(`${address} failed: HTTP ${reply.status}.`);
+      outbox.add("fault", JSON.stringify({ route: target.pathname }));
+      await outbox.stored();
+    }
     let result = reply.text;
     try {
       result = JSON.parse(result);

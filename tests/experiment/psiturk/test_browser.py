@@ -3,9 +3,10 @@
 import json
 from urllib.parse import parse_qs
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.experiment.psiturk.workers import exported
+from tests.experiment.psiturk.workers import exported, extend, flags
 from tests.serving import served
 
 IDS = "hitId=H1&assignmentId=ASSIGN0001&workerId=WORKER0001"
@@ -147,3 +148,59 @@ def test_a_task_can_save_from_inside_another_sites_frame(task, new_page):
         frame.locator(".instructionsnav").evaluate("() => void psiTurk.completeHIT()")
         expect(frame.get_by_text("Debugging task complete!")).to_be_visible()
     assert [trial["action"] for trial in recorded(task)] == ["Begin"]
+
+
+def finish_with_bonus(page, route):
+    page.evaluate("route => void psiTurk.computeBonus(route, () => psiTurk.completeHIT())", route)
+
+
+@pytest.mark.parametrize(("reply", "calls"), [("1 / 0", 1), ("abort(404)", 1), ("('', 503)", 4)])
+def test_a_bonus_route_that_fails_lets_people_finish(task, new_page, reply, calls):
+    extend(task, f"\ncustom_code.add_url_rule('/pay', 'pay', lambda: {reply})\n")
+    page, asked = new_page(), []
+    page.on("request", lambda request: asked.append("/pay?" in request.url))
+    with served(task) as url:
+        finish_with_bonus(open_task(page, url), "pay")
+        expect(page.get_by_text("Debugging task complete!")).to_be_visible(timeout=20_000)
+    assert (flags(task), sum(asked)) == (["custom_failed"], calls)
+
+
+@pytest.mark.parametrize("unsaved", [True, False])
+def test_a_store_that_is_away_is_waited_for_by_saves_and_the_bonus(task, new_page, unsaved):
+    page = new_page()
+    record = "psiTurk.getTrialData()[0].trialdata = {phase: 'TEST', hit: true}"
+    with served(task) as url:
+        open_task(page, url).evaluate(SAVE if unsaved else f"{record}; {SAVE}")
+        (task / "data").rename(task / "away")
+        page.evaluate(record)
+        finish_with_bonus(page, "compute_bonus")
+        for _ in range(5):  # More than a route of the task's own is given.
+            page.wait_for_event("response", lambda response: response.status == 503)
+        expect(page.locator("#psiturk-notice")).to_be_visible()
+        (task / "away").rename(task / "data")
+        expect(page.get_by_text("Debugging task complete!")).to_be_visible(timeout=20_000)
+    assert (flags(task), exported(task)["participants"][0]["bonus"]) == ([""], "0.02")
+
+
+def test_json_loads_as_a_script_and_an_embed_learns_the_origin_alone(task, new_page):
+    (task / "static" / "stim.json").write_text("var stimuli = [1, 2];")
+    page = new_page()
+    page.route("https://video.invalid/*", lambda route: route.fulfill(content_type="text/html", body="Video"))
+    with served(task) as url:
+        open_task(page, url).add_script_tag(url="/static/stim.json")
+        assert page.evaluate("stimuli") == [1, 2]
+        for tag in ("iframe", "embed"):
+            with page.expect_request(f"https://video.invalid/{tag}") as embedded:
+                page.evaluate(f"""void $("body").append('<{tag} src="https://video.invalid/{tag}">')""")
+            assert embedded.value.headers["referer"] == f"{url}/"
+
+
+def test_a_resume_link_opens_the_record_in_another_browser(task, new_page, yoked):
+    second = new_page()
+    with served(task) as url:
+        open_task(new_page(), url).evaluate(f"psiTurk.recordTrialData('first'); {SAVE}")
+        second.goto(yoked("resume-link", task, "p0001", "--url", url).stdout.strip())
+        second.get_by_role("button", name="Continue").click()
+        expect(second.get_by_text("Begin Experiment")).to_be_visible()
+        assert second.evaluate("location.hash") == ""
+        assert open_task(second, url).evaluate("psiTurk.getTrialData()[1].trialdata") == "first"

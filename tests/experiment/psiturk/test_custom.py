@@ -4,7 +4,7 @@ import pytest
 
 from experiment.sites import open_site
 from stimuli.support.errors import UserError
-from tests.experiment.psiturk.workers import Worker, configure, error_number, trials
+from tests.experiment.psiturk.workers import Worker, configure, error_number, extend, trials
 from tests.serving import application
 
 MORE = """
@@ -27,11 +27,6 @@ def init_app(app):
     app.add_url_rule("/first", "f", lambda: getattr(Participant.query.get("W1:A"), "workerid", "hidden"))
     app.add_url_rule("/version", "v", lambda: config.get("Task Parameters", "experiment_code_version"))
 """
-
-
-def extend(task, code):
-    with (task / "custom.py").open("a") as file:
-        file.write(code)
 
 
 def test_custom_code_runs_and_sees_others_only_behind_a_login(task, each_database):
@@ -66,13 +61,38 @@ def test_custom_code_runs_and_sees_others_only_behind_a_login(task, each_databas
         ("def f(user):\n    user.datastring = ''", "writing to datastring"),
         ("PsiTurkAuthorization(config)", "needs login_username and login_pw"),
         ("1 / 0", r"custom.py, line \d+: ZeroDivisionError"),
-        ("print 'old'", "SyntaxError"),
+        ("print 'old'", "SyntaxError.*Python 2"),
+        ("def f():\n        a = 1\n\tb = 2", r"line \d+.*Python 2.*Indent with spaces"),
+        ("import urllib2", "Python 2"),
+        ("x = = 1", r"SyntaxError.*line \d+\)\.$"),
     ],
 )
 def test_what_cannot_run_is_named_at_launch(task, code, message):
     extend(task, f"\n{code}\n")
     with pytest.raises(UserError, match=message), application(task):
         pass
+
+
+def test_a_participant_gives_their_data_as_psiturks_csv(task):
+    extend(
+        task,
+        """
+@custom_code.route("/mine")
+def mine():
+    user = Participant.query.one()
+    return [Participant.get_trial_data(user), user.get_event_data(), user.get_question_data()]
+""",
+    )
+    with application(task) as app:
+        worker = Worker(app, "W", "A").enter()
+        assert worker.visit("mine").json == ["", "", ""]
+        event = {"eventtype": "focus", "value": "on", "timestamp": 9, "interval": 2}
+        worker.put(data=trials(1), eventdata=[event], questiondata={"sum": "=1+1"})
+        assert worker.visit("mine").json == [
+            'W:A,0,0,"{""phase"": ""TEST"", ""hit"": true}"\r\n',
+            "W:A,focus,2,on,9\r\n",
+            "W:A,sum,=1+1\r\n",
+        ]
 
 
 @pytest.mark.slow

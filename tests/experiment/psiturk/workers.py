@@ -21,6 +21,17 @@ def exported(task, recruiter_ids=True):
     return tables | {"participants": [dict(zip(header, row, strict=True)) for row in people]}
 
 
+def extend(task, code):
+    with (task / "custom.py").open("a") as file:
+        file.write(code)
+
+
+def flags(task):
+    site = open_site(task)
+    with site.open_store() as database:
+        return site.roster(database).people["flags"].tolist()
+
+
 def trials(count, start=0, tab=0, **data):
     return [
         {"current_trial": n, "dateTime": 1000 * n + tab, "trialdata": {"phase": "TEST", "hit": True, **data}}
