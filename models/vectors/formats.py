@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile, islice
 from pathlib import Path
+from statistics import mode
 from typing import IO
 
 import numpy as np
@@ -27,6 +28,9 @@ MAX_DIMENSIONS = 20_000
 MAX_LINE_BYTES = 2**20
 MAX_WORD_BYTES = 10_000
 MAX_TITLE_LINES = 10
+MORE_OF_A_WORD = re.compile(rb"[^\x00-\x20]{0,200} ")
+INNER_SPACE = b"\xff"
+"""Stands for a space inside a table's first cell. No UTF-8 has this byte."""
 TRUNCATED = "It looks like a truncated download: fetch it again."
 OTHER_FORMATS = {
     b"\x80": "a Python pickle. If it is a gensim file that you trust, give it the extension .kv",
@@ -133,12 +137,31 @@ def _binary_blocks(file: IO[bytes], count: int, width: int, path: Path) -> Itera
                 raise UserError(
                     f"{path}: it holds {number:,} of the {count:,} words it announces. {TRUNCATED}"
                 )
+            if MORE_OF_A_WORD.match(buffer, space + 1):
+                space = _end_of_phrase(buffer, space, size)
             words.append(buffer[at:space].lstrip(b"\n"))
             at = space + 1 + size
             values.append(buffer[space + 1 : at])
         yield words, np.frombuffer(b"".join(values), "<f4").reshape(-1, width)
     if (buffer[at:] + file.read(16)).strip():
         raise UserError(f"{path}: it holds more than the {count:,} words that its first line announces.")
+
+
+def _end_of_phrase(buffer: bytes, first_space: int, size: int) -> int:
+    """The space before the vector, where the word may have spaces too.
+
+    Text that is read as floats, and floats that are read from the wrong byte, are huge or tiny.
+    """
+    space = first_space
+    while len(values := buffer[space + 1 : space + 1 + size]) == size:
+        exponents = np.frombuffer(values, "<u4") >> 23 & 0xFF
+        if ((exponents == 0) | ((exponents > 127 - 48) & (exponents < 127 + 20))).all():
+            return space
+        more = MORE_OF_A_WORD.match(buffer, space + 1)
+        if not more or "\ufffd" in more[0].decode(errors="replace"):
+            break
+        space = more.end() - 1
+    return first_space
 
 
 def _filled_lines(lines: Iterable[bytes], path: Path) -> Iterator[Line]:
@@ -153,6 +176,17 @@ def _filled_lines(lines: Iterable[bytes], path: Path) -> Iterator[Line]:
 def _cells(line: bytes, separator: str) -> list[bytes]:
     row = csv.reader([line.decode().rstrip(f"{separator} \n")], delimiter=separator, skipinitialspace=True)
     return [cell.encode() for cell in next(row)]
+
+
+def _spaced(number: int, line: bytes, separator: str, path: Path) -> Line:
+    """A table's row with spaces between its cells, where an empty one would vanish."""
+    word, *values = _cells(line, separator) or [b""]
+    if b"" in values and any(map(_is_number, values)):
+        raise UserError(
+            f"{path}, line {number}: cell {values.index(b'') + 2} is empty. Fill it in, or delete the line."
+        )
+    word = INNER_SPACE.join(word.split()) if values else word
+    return number, b" ".join([word, *values]) + b"\n" * line.endswith(b"\n")
 
 
 def _separator(sample: list[Line]) -> str | None:
@@ -183,7 +217,7 @@ def _vector_lines(lines: Iterable[bytes], path: Path) -> Iterator[Line]:
         raise UserError(f"{path}: the file is empty.")
     rows = chain(sample, rows)
     if separator := _separator(sample):
-        rows = ((at, b" ".join(_cells(line, separator)) + b"\n" * line.endswith(b"\n")) for at, line in rows)
+        rows = (_spaced(at, line, separator, path) for at, line in rows)
     sample = list(islice(rows, len(sample)))
     first = next((at for at, (_, line) in enumerate(sample) if not _is_title(line)), 0)
     if first:
@@ -199,14 +233,18 @@ def _text_blocks(lines: Iterable[bytes], path: Path) -> Iterator[RawBlock]:
     if len(fields) == 2 and all(field.isdigit() and len(field) < 13 for field in fields):
         announced, width = int(fields[0]), int(fields[1])
     else:
-        # A word may have spaces. From the first number on, a field that is none is a fault to name.
-        width = len(list(dropwhile(lambda field: not _is_number(field), fields[1:])))
-        rows = chain([first], rows)
+        sample = [first, *islice(rows, MAX_TITLE_LINES)]
+        width = mode(_width(line) for _, line in sample)  # The first line may be the faulty one.
+        rows = chain(sample, rows)
     _checked_width(width, path)
-    count = 0
+    count, width_is_sure = 0, False
     while block := list(islice(rows, BLOCK_WORDS)):
         count, last = count + len(block), block[-1]
-        yield _parsed(block, width, path)
+        # A count line that no other line bears out is more likely wrong than every word a phrase.
+        if announced is not None and not width_is_sure:
+            width_is_sure = any(_width(line) == width for _, line in block)
+        words, matrix = _parsed(block, width, width_is_sure, path)
+        yield [word.replace(INNER_SPACE, b" ") for word in words], matrix
     if announced is None and not last[1].endswith(b"\n"):
         note_once(
             f"{path}: line {last[0]:,}, the last, has no end. If it is a download, it may be truncated."
@@ -218,6 +256,11 @@ def _text_blocks(lines: Iterable[bytes], path: Path) -> Iterator[RawBlock]:
         )
 
 
+def _width(line: bytes) -> int:
+    """A word may have spaces. From the first number on, a field that is none is a fault to name."""
+    return len(list(dropwhile(lambda field: not _is_number(field), line.split()[1:])))
+
+
 def _is_number(field: bytes) -> bool:
     try:
         float(field.replace(b",", b"."))
@@ -226,7 +269,7 @@ def _is_number(field: bytes) -> bool:
     return True
 
 
-def _parsed(block: list[Line], width: int, path: Path) -> RawBlock:
+def _parsed(block: list[Line], width: int, width_is_sure: bool, path: Path) -> RawBlock:
     words, values = [], []
     for _, line in block:
         word, *numbers = line.split(None, 1) or [b""]
@@ -240,18 +283,23 @@ def _parsed(block: list[Line], width: int, path: Path) -> RawBlock:
     except ValueError:
         pass
     # The slow way finds the bad line, or copes with decimal commas and words that contain spaces.
-    parsed = [_parsed_line(number, line, width, path) for number, line in block]
+    parsed = [_parsed_line(number, line, width, width_is_sure, path) for number, line in block]
     with np.errstate(over="ignore"):
         return [word for word, _ in parsed], np.array([vector for _, vector in parsed], np.float32)
 
 
-def _parsed_line(number: int, line: bytes, width: int, path: Path) -> tuple[bytes, list[float]]:
+def _parsed_line(
+    number: int, line: bytes, width: int, width_is_sure: bool, path: Path
+) -> tuple[bytes, list[float]]:
     fields = line.split()
     word, values = fields[:-width], fields[-width:]
     hint = "" if line.endswith(b"\n") else f" {TRUNCATED}"
-    # GloVe has words such as ". . .", but a last part that is a number is one number too many.
-    if not word or (len(word) > 1 and re.search(rb"\d", word[-1]) and _is_number(word[-1])):
+    # GloVe has words such as ". . .", but a last part that is a number may be one number too many.
+    ends_in_number = len(word) > 1 and re.search(rb"\d", word[-1]) and _is_number(word[-1])
+    if not word or (ends_in_number and not width_is_sure):
         raise UserError(f"{path}, line {number}: {len(fields[1:])} numbers instead of {width}.{hint}")
+    if ends_in_number:
+        note_once(f"{path}: where a line has over {width} numbers, the first are read as part of its word.")
     if bad := [field for field in values if not _is_number(field)]:
         raise UserError(f"{path}, line {number}: '{bad[0].decode()[:30]}' is not a number.{hint}")
     return b" ".join(word), [float(field.replace(b",", b".")) for field in values]

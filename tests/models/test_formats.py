@@ -113,6 +113,29 @@ def test_binary_floats_that_spell_letters(tmp_path):
     assert parsed(tmp_path / "vectors.bin")[1].tobytes() == b"A\nAAB BB"
 
 
+@pytest.mark.parametrize("end", [b"", b"\n"])
+@pytest.mark.parametrize("width", [10, 300])
+def test_binary_words_with_spaces(tmp_path, end, width):
+    phrases = ["green tea", "vitamin C", "no one at all", "crème brûlée", "route 66"]
+    words = [*phrases, *(f"w{number}" for number in range(3000)), "the end"]
+    matrix = np.random.default_rng(1).normal(size=(len(words), width)).astype("<f4")
+    rows = (f"{word} ".encode() + row.tobytes() + end for word, row in zip(words, matrix, strict=True))
+    (tmp_path / "vectors.bin").write_bytes(b"%d %d\n" % matrix.shape + b"".join(rows))
+    read_words, read_matrix = parsed(tmp_path / "vectors.bin")
+    assert read_words == words
+    np.testing.assert_array_equal(read_matrix, matrix)
+
+
+@pytest.mark.parametrize(
+    ("content", "guessed"), [("2 2\narea 51 1 2\ntea 3 4\n", True), ("area 51,1,2\ntea,3,4\n", False)]
+)
+def test_a_phrase_may_end_in_a_number_where_the_width_is_known(tmp_path, capsys, content, guessed):
+    (tmp_path / "vectors.txt").write_text(content)
+    words, matrix = parsed(tmp_path / "vectors.txt")
+    assert (words, matrix.tolist()) == (["area 51", "tea"], [[1, 2], [3, 4]])
+    assert ("part of its word" in capsys.readouterr().err) == guessed
+
+
 def test_guesses_are_told_of(tmp_path, capsys):
     (tmp_path / "czech.txt").write_bytes("někdo 1 2\nněco 3 4.2".encode("cp1250"))
     parsed(tmp_path / "czech.txt")
@@ -148,6 +171,10 @@ def test_spaced_zero_and_repeated_words(tmp_path):
         (b"a 1 2\nb 0.5 2 3\n", "line 2: 3 numbers instead of 2"),
         (b"a 1 2\nb 1e-05 2 3\n", "line 2: 3 numbers instead of 2"),
         (b"a 1 2\nb 0 2 3\n", "line 2: 3 numbers instead of 2"),
+        (b"2 2\na 1 2 3\nb 1 2 3\n", "line 2: 3 numbers instead of 2"),
+        (b"word,x,y,z\na,,2,3\nb,1,2,3\n", "line 2: cell 2 is empty"),
+        (b"word,x,y,z\na,1,2,\nb,1,2,3\nc,1,2,3\n", "line 2: 2 numbers instead of 3"),
+        (b"a\t1\t\t3\nb\t1\t2\t3\nc\t1\t2\t3\n", "line 1: 2 numbers instead of 3"),
         (b"a 1 2\nb 1 x\n", "line 2: 'x' is not a number"),
         (b"a 1 2\nb 1 nan\n", "'b' is not all finite"),
         (b"a|1|2\n", "separated by spaces"),
