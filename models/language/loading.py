@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from models.base import ModelUnavailable
+from models.hub_errors import hub_refusal
 
 HUB = "hf:"
 OTHER_JOBS = ("MaskedLM", "Classification", "QuestionAnswering", "MultipleChoice")
@@ -64,7 +65,7 @@ def load(source: Path | str, on_cpu: bool) -> tuple[Any, Any]:
     except Exception as error:  # Each architecture, file format and HTTP library raises its own.
         if "trust_remote_code" in str(error):
             raise ModelUnavailable("it needs code of its own, which yoked never runs.") from error
-        raise ModelUnavailable(f"could not load it: {first_line(error)}") from error
+        raise ModelUnavailable(f"could not load it: {hub_refusal(error) or first_line(error)}") from error
 
 
 def first_line(error: Exception) -> str:

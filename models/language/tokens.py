@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 from models.base import ModelUnavailable
 from models.language.prompts import Dialogue
 from stimuli.support.text import fold_answer
 
+TODAY = datetime(2024, 7, 26)
+"""For chat templates that put the date into the prompt, which would make each day's answers differ."""
 ENDINGS = '\n\r.,;:!?()"“”«»*`…。，；：！？'
 # A point, comma or colon inside a word or number (3.5) does not end it.
 _END = re.compile(rf"(?![.,:]\w)[{re.escape(ENDINGS)}]")
 _OPENING = re.compile(r"""^(?:[\s"“”«»'‘’*_`>(:…]|[.\-–](?!\w))+""")
+_NOW = re.compile(r"""strftime_now\(\s*(["'])(.+?)\1\s*\)""")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 
 
@@ -74,8 +78,16 @@ class Tokeniser:
             raise ModelUnavailable(f"it would read '{control}' as a command, not as text. Remove that.")
         if not self.chat:
             return text
+        # Templates are given only plain data, so the date is written into the template itself.
+        template = _NOW.sub(
+            lambda call: f"{call[1]}{TODAY:{call[2]}}{call[1]}", self.inner.get_chat_template()
+        )
         return self.inner.apply_chat_template(
-            dialogue.messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
+            dialogue.messages,
+            chat_template=template,
+            tokenize=False,
+            add_generation_prompt=True,
+            enable_thinking=False,
         )
 
     def prompt(self, shown: str) -> Tokens:

@@ -1,21 +1,21 @@
 """The word-embedding table of a model on the Hugging Face hub."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from models.base import ModelUnavailable
+from models.hub_errors import hub_refusal
 from models.vectors.formats import Block
 
 TABLE_NAMES = (
-    "word_embeddings.weight",
-    "wte.weight",
-    "embed_tokens.weight",
-    "shared.weight",
-    "embed_in.weight",
-    "embedding.weight",
+    *("word_embeddings", "word_embedding", "wte", "tok_embeddings", "embed_tokens", "shared", "embed_in"),
+    *("token_embedding", "tokens_embed", "input_embedding", "embeddings", "embedding"),
 )
+"""What architectures call the module, with the least ambiguous first."""
+OTHER_TABLES = re.compile(r"(^|[._])(pos|position|positional|positions|type|patch)[._]")
 # Byte-level tokenisers spell each byte as a visible character: itself, or else the next one from 256.
 _VISIBLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 _HIDDEN = [byte for byte in range(256) if byte not in _VISIBLE]
@@ -32,7 +32,7 @@ def download(name: str) -> tuple[Path, Path]:
     except ModelUnavailable:
         raise
     except Exception as error:  # The hub's client raises its HTTP library's errors as well as its own.
-        cause = str(error).strip().split("\n")[0]
+        cause = hub_refusal(error) or str(error).strip().split("\n")[0]
         raise ModelUnavailable(f"could not get it from the Hugging Face hub: {cause}") from error
 
 
@@ -56,16 +56,20 @@ def _files(name: str, offline: bool) -> tuple[Path, Path]:
     weights = first_of("model.safetensors", "model.safetensors.index.json")
     if weights.suffix == ".json":
         shards = json.loads(weights.read_bytes())["weight_map"]
-        weights = first_of(shards[_table_name(list(shards))])
+        weights = first_of(shards[_table_names(list(shards))[0]])
     return weights, first_of("tokenizer.json", "vocab.txt")
 
 
-def _table_name(tensors: list[str]) -> str:
-    for ending in TABLE_NAMES:
-        for tensor in tensors:
-            if tensor.endswith(ending):
-                return tensor
-    raise ModelUnavailable("its weights hold no word-embedding table that yoked recognises.")
+def _table_names(tensors: list[str]) -> list[str]:
+    found = [
+        tensor
+        for name in TABLE_NAMES
+        for tensor in tensors
+        if tensor.split(".")[-2:] == [name, "weight"] and not OTHER_TABLES.search(tensor)
+    ]
+    if not found:
+        raise ModelUnavailable("its weights hold no word-embedding table that yoked recognises.")
+    return found
 
 
 def read_table(weights: Path, vocabulary: Path) -> Iterator[Block]:
@@ -91,7 +95,12 @@ def _whole_word_rows(weights: Path, vocabulary: Path) -> Block:
     else:
         tokens = _whole_words(json.loads(vocabulary.read_bytes())["model"])
     with safe_open(weights, "pt") as file:
-        table = file.get_tensor(_table_name(list(file.keys())))
+        shapes = {name: file.get_slice(name).get_shape() for name in _table_names(list(file.keys()))}
+        # A tokeniser may have a few more tokens than the table has rows.
+        fitting = [name for name, shape in shapes.items() if shape[0] >= 0.9 * max(tokens, default=0)]
+        if not fitting:
+            raise ModelUnavailable(f"its table {next(iter(shapes))} has too few rows for its vocabulary.")
+        table = file.get_tensor(fitting[0])
     rows = sorted(row for row, token in tokens.items() if token.isalpha() and row < len(table))
     return [tokens[row] for row in rows], table[rows].float().numpy()
 
@@ -104,10 +113,13 @@ def _whole_words(tokeniser: dict[str, Any]) -> dict[int, str]:
         tokens = {row: token for token, row in vocab.items()}
     if tokeniser.get("continuing_subword_prefix"):
         return tokens  # WordPiece marks the pieces that are not words, with ##.
-    mark = max("▁Ġ", key=lambda sign: sum(token.startswith(sign) for token in tokens.values()))
-    words = {row: token[1:] for row, token in tokens.items() if token.startswith(mark)}
-    if mark == "▁":
-        return words
+    if end := tokeniser.get("end_of_word_suffix"):
+        words = {row: token.removesuffix(end) for row, token in tokens.items() if token.endswith(end)}
+    else:
+        mark = max("▁Ġ", key=lambda sign: sum(token.startswith(sign) for token in tokens.values()))
+        words = {row: token[1:] for row, token in tokens.items() if token.startswith(mark)}
+        if mark == "▁":
+            return words
     return {
         row: word.translate(TO_LATIN_1).encode("latin-1", "replace").decode("utf-8", "replace")
         for row, word in words.items()

@@ -77,8 +77,9 @@ def hub_files(folder, tokeniser):
         {"continuing_subword_prefix": "##", "vocab": {"##s": 0, "café": 1, "[CLS]": 2, "tea": 3}},
         {"vocab": {"s": 0, "ĠcafÃ©": 1, "Ġ12": 2, "Ġtea": 3}},
         {"vocab": [["s", 0], ["▁café", 0], ["▁", 0], ["▁tea", 0]]},
+        {"end_of_word_suffix": "</w>", "vocab": {"s": 0, "cafÃ©</w>": 1, "1</w>": 2, "tea</w>": 3}},
     ],
-    ids=["wordpiece", "byte-level", "sentencepiece"],
+    ids=["wordpiece", "byte-level", "sentencepiece", "suffix"],
 )
 def test_only_whole_words_come_from_a_hub_table(tmp_path, tokeniser):
     [(words, matrix)] = hub.read_table(*hub_files(tmp_path, tokeniser))

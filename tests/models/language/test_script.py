@@ -1,13 +1,14 @@
 """What a model is given, and how its text is read. No network runs here."""
 
 import sys
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from models.language.prompts import BUILT_IN, PromptBuilder, dialogue
-from models.language.tokens import ENDINGS, first_phrase
+from models.language.tokens import ENDINGS, Tokeniser, first_phrase
 from models.registry import study_models
 from stimuli.lists.files import read_lists
 from stimuli.scaffold import new_study
@@ -39,6 +40,18 @@ def test_practice_becomes_turns_and_is_left_out_without_its_placeholder():
         ("user", "Q two { }"),
     ]
     assert dialogue("{instructions} {item}?", "Go.", [("one", "1")], "two").text == "Go. two?"
+
+
+@pytest.mark.slow
+def test_a_chat_template_gets_the_same_date_every_day():
+    from tokenizers import Tokenizer, models
+    from transformers import PreTrainedTokenizerFast
+
+    inner = PreTrainedTokenizerFast(tokenizer_object=Tokenizer(models.WordLevel({"a": 0}, "a")))
+    inner.chat_template = "Today: {{ strftime_now('%d %b %Y') }}. {{ messages[0].content }}"
+    settings = SimpleNamespace(is_encoder_decoder=False, eos_token_id=None)
+    tokeniser = Tokeniser(inner, SimpleNamespace(config=settings, generation_config=settings), chat=True)
+    assert tokeniser.shown(dialogue("{item}", "", [], "Well?")) == "Today: 26 Jul 2024. Well?"
 
 
 def test_each_verification_item_gets_what_its_lists_showed_and_never_the_meaning(tmp_path):
