@@ -23,6 +23,7 @@ FLAG_MEANINGS = {
     "automated": "Used a browser that a program controls",
     "reloaded": "Reloaded the page during a trial, or at any point of a psiTurk task",
     "rushed": "Took far less time, by the server's clock, than their browser reported",
+    "custom_failed": "The task's custom.py failed for them, so check their bonus and condition",
 }
 ABOUT_FLAGS = "Flags are evidence. They exclude nobody unless study.toml lists them under [exclusions] flags."
 

@@ -16,7 +16,7 @@ from models.vectors.space import VectorSpace, unit_rows
 from stimuli.support.errors import UserError
 from stimuli.support.files import digest, file_digest, scratch_folder, write_json
 
-CACHE_FORMAT = 1
+CACHE_FORMAT = 2
 
 
 def cache_folder() -> Path:
