@@ -8,7 +8,7 @@ from pathlib import Path
 from stimuli.answers.decisions import Decisions, LiveDecisions
 from stimuli.support.errors import UserError
 from stimuli.support.tables import read_table, require_columns
-from stimuli.support.text import alternatives, fold, fold_answer
+from stimuli.support.text import alternatives, fold, fold_answer, usual_width
 
 COLUMNS = ("word", "domain", "force", "polarity", "synonyms", "use")
 USES = ("test", "scoring")
@@ -42,6 +42,8 @@ class Lexicon:
         self._by_form = {
             fold_answer(form): word for word in self.words for form in (word.text, *word.synonyms)
         }
+        # Width counts only in comparing answers: ids, lists and models' look-ups keep a word as written.
+        self._canonical = {_plain(form): _plain(word.text) for form, word in self._by_form.items()}
 
     def as_typed(self) -> "Lexicon":
         """The same words, with no wrong answer accepted."""
@@ -52,13 +54,17 @@ class Lexicon:
 
     def canonical(self, form: str) -> str:
         """One spelling for a word and all its synonyms."""
-        word = self.find(form)
-        return fold_answer(word.text if word else form)
+        plain = _plain(form)
+        return self._canonical.get(plain, plain)
 
     def forms(self, form: str) -> list[str]:
         """A word and its synonyms, folded."""
         word = self.find(form)
         return [fold_answer(text) for text in ((word.text, *word.synonyms) if word else (form,))]
+
+
+def _plain(form: str) -> str:
+    return fold_answer(usual_width(form))
 
 
 def read_lexicon(path: Path) -> Lexicon:

@@ -7,6 +7,9 @@ from collections.abc import Mapping
 # Phones type a curly apostrophe in "can't" whether or not the participant wants one.
 APOSTROPHES = str.maketrans(dict.fromkeys("’‘ʼ", "'"))
 
+# Chinese and Japanese keyboards type these. The rest of NFKC would make x² the same as x2.
+OTHER_WIDTH = re.compile("[\uff01-\uffee]+")
+
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
@@ -17,6 +20,11 @@ def fold(term: str) -> str:
 
 def fold_answer(answer: str) -> str:
     return fold(answer).translate(APOSTROPHES)
+
+
+def usual_width(text: str) -> str:
+    """With plain letters and digits for full-width ones, and plain kana for half-width ones."""
+    return OTHER_WIDTH.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
 
 
 def id_part(term: str) -> str:

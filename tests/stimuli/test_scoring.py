@@ -82,3 +82,21 @@ def test_tied_answers_all_stand_in_for_the_key():
         [(n, "i", answer) for n, answer in enumerate(["No one", "nobody", "cat", "Cat", "dog", ""])]
     )
     assert commonest_answers(people, STUDY.task, STUDY.lexicon) == {"i": ["cat", "nobody"]}
+
+
+@pytest.mark.parametrize(
+    ("response", "key", "expected"),
+    [
+        ("ＣＡＴ", "cat", 1),
+        ("cat", "ｃａｔ", 1),
+        ("ｎｏ　ｏｎｅ", "nobody", 1),
+        ("ｶﾞﾗｽ", "ガラス", 1),
+        ("x²", "x2", 0),
+    ],
+)
+def test_the_width_of_letters_does_not_matter(response, key, expected):
+    assert scores(table([("p", "i", response)], key)) == [expected]
+
+
+def test_an_item_in_full_width_letters_keeps_its_id():
+    assert STUDY.task.complete({"a": "ａ", "a_star": "b", "b": "c"}, STUDY)["item"] == "ａ:b::c"
