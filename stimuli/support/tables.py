@@ -5,6 +5,7 @@ Every cell is read as text, so *none*, *NA* and *true* stay words and ids keep t
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -13,13 +14,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from stimuli.support.errors import FileError, UserError, note_once
+from stimuli.support.cells import numbers
+from stimuli.support.errors import FileError, UserError, note_once, notes_withheld
 from stimuli.support.files import File, MemoryFile, is_workbook, path_of, read_bytes, read_text, write_text
 from stimuli.support.places import Place
 from stimuli.support.prose import listed
 from stimuli.support.workbooks import Rows, read_sheets
 
 SEPARATORS = ",;\t|"
+NO_SEPARATOR = "\x1f"
 HEADER_SEARCH_ROWS = 50
 MAX_COLUMNS = 20_000
 MAX_CELLS = 100_000_000  # Short rows are padded, so a small file can ask for a huge table.
@@ -82,6 +85,9 @@ def split_rows(text: str, source: Path, expected: Collection[str] = ()) -> Rows:
         text = "\n" + text[hint.end() :]
     start = text[: 2**20]
     separator = hint[1] if hint else max(SEPARATORS, key=lambda candidate: _fit(start, candidate, expected))
+    if not hint and _is_one_column(start, separator, expected):
+        note_once(f"{source}: read as one column, since its first line has no '{separator}'.")
+        separator = NO_SEPARATOR
     rows: Rows = []
     try:
         rows.extend(_rows(text, separator, strict=True, spaced=_is_spaced(start, separator, expected)))
@@ -100,6 +106,20 @@ def split_rows(text: str, source: Path, expected: Collection[str] = ()) -> Rows:
         ) from error
     is_fenced = len(rows) > 2 and all(rows[end][1][0].startswith("```") for end in (0, -1))
     return rows[1:-1] if is_fenced else rows
+
+
+def _is_one_column(text: str, separator: str, expected: Collection[str]) -> bool:
+    """Whether a lone first cell heads sentences or numbers with punctuation, and is not a table's title."""
+    rows = [cells for _, cells in islice(_rows(text, separator, strict=False), HEADER_SEARCH_ROWS)]
+    split = [cells for cells in rows if len(cells) > 1]
+    if not split or len(rows[0]) > 1 or separator == "\t":
+        return False
+    known = _known(rows[0], expected)
+    if any(_known(cells, expected) > known for cells in split):
+        return False
+    punctuation = all(re.match(r"[ \d]", cell) for cells in split for cell in cells[1:])
+    is_name = re.fullmatch(r"\w+", rows[0][0].strip())
+    return bool(known or (punctuation and (is_name or re.search(r"[.?!]\W*$", split[0][-1]))))
 
 
 def _is_spaced(text: str, separator: str, expected: Collection[str]) -> bool:
@@ -202,9 +222,21 @@ def _without_margins(body: Rows, source: Path) -> Rows:
         line, (_, *cells) = body[-1]
         only_figures = all(re.fullmatch(r"[\d\s.,%+-]*", cell) for cell in cells)
         if only_figures and 0 < _filled(cells) < _filled(body[-2][1][1:]):
-            note_once(f"{Place(source, line)}: skipped as a row of totals.")
-            body = body[:-1]
+            if any(_sums_up(body, at) for at, cell in enumerate(cells, 1) if cell.strip()):
+                note_once(f"{Place(source, line)}: skipped as a row of totals.")
+                return body[:-1]
+            note_once(f"{Place(source, line)}: kept, since it has no sum or mean of the rows above.")
     return body
+
+
+def _sums_up(body: Rows, at: int) -> bool:
+    """Whether a column ends in its sum or mean. *Average* and *total* are also words that studies test."""
+    with notes_withheld():
+        values = numbers(pd.Series([cells[at] if at < len(cells) else "" for _, cells in body]))
+    above, last = values.iloc[:-1].dropna(), values.iloc[-1]
+    # Any cell of a column that never varies equals its mean.
+    summaries = [above.sum()] * (len(above) > 1) + [above.mean()] * (above.nunique() > 1)
+    return any(math.isclose(last, summary, rel_tol=0.01) for summary in summaries)
 
 
 def require_columns(table: pd.DataFrame, required: Collection[str], source: object) -> None:

@@ -175,3 +175,29 @@ def test_what_stands_around_the_data(path, capsys, content, note):
 
 def test_total_can_be_a_word(path):
     assert read(path, "a,response,rt\nhalf,x,5\ntotal,y,")["a"].tolist() == ["half", "total"]
+
+
+@pytest.mark.parametrize("rows", ["tall,x,3\nlow,y,8\naverage,,2", "tall,x,1\nlow,y,1\naverage,,1"])
+def test_a_last_row_is_totals_only_if_it_adds_up(path, capsys, rows):
+    assert read(path, "a,response,n\n" + rows)["a"].tolist() == ["tall", "low", "average"]
+    assert "line 4: kept" in capsys.readouterr().err
+    assert len(read(path, "a,response,n\ntall,x,3\nlow,y,8\nAverage,,5.5")) == 2
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["sentence", "Well, no", "If so, then, go"],
+        ["Test sentence", "It rained; we left.", "Fine."],
+        ["response", "cats,dogs", "1,000 men"],
+        ["rating", "1,5", "2,5"],
+    ],
+)
+def test_one_column_keeps_its_header_and_its_punctuation(path, lines):
+    table = read(path, "\n".join(lines))
+    assert [*table.columns, *table.iloc[:, 0]] == [lines[0].lower().replace(" ", "_"), *lines[1:]]
+
+
+@pytest.mark.parametrize("header", ["a, response", "left,right"])
+def test_a_title_of_one_word_is_still_a_title(path, header):
+    assert read(path, f"Results\n{header}\n1, 2").shape == (1, 2)
