@@ -19,7 +19,8 @@ from analysis.dataset import Dataset, analysed_items, build_dataset
 from analysis.load import sources
 from analysis.load.importers.columns import Options
 from analysis.load.importers.exports import read_exports
-from analysis.load.importers.responses import best_fitting, to_responses
+from analysis.load.importers.fitting import best_fitting
+from analysis.load.importers.responses import to_responses
 from analysis.load.request import Request, with_data_set
 from analysis.people import People, nobody, prepare
 from analysis.report.blocks import Report

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from analysis.load.importers.columns import Options
 from analysis.load.importers.exports import read_exports
-from analysis.load.importers.responses import best_fitting, read_responses
+from analysis.load.importers.fitting import best_fitting
+from analysis.load.importers.responses import read_responses
 from analysis.people import prepare
 from analysis.settings import AnalysisSettings
 from stimuli.study import Study

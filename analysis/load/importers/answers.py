@@ -1,11 +1,12 @@
 """Finding the participant, the item and the answer in an export's table."""
 
+import re
 from collections.abc import Callable, Mapping
 
 import pandas as pd
 
-from analysis.load.importers import trials, wide
-from analysis.load.importers.base import Fields, Format, Imported
+from analysis.load.importers import components, times, trials, wide
+from analysis.load.importers.base import PSYCHOPY_FORMATS, Fields, Format, Imported
 from analysis.load.importers.columns import (
     ALIASES,
     ITEM_ROLES,
@@ -14,16 +15,20 @@ from analysis.load.importers.columns import (
     filled,
     find_column,
     loose_name,
+    under_name,
 )
+from analysis.load.importers.formats.gorilla import TIMED_OUT
 from analysis.load.importers.participants import row_numbers
 from analysis.load.importers.questions import LABELS, KnownItems
 from stimuli.items import item_columns
-from stimuli.support.prose import listed
+from stimuli.support.prose import listed, plural
 from stimuli.tasks import Task
 
 # Where tools put a label, beside the names that an items file may use.
 TOOLS_LABELS = ("response_name", "field_name", "trialid", "trial_id", "stimulus", "type", "group")
 NOT_AN_ANSWER = "instructions, timing or other data that are not an answer"
+# A term or an answer has a letter and few words. Times, codes and instructions do not.
+FEW_WORDS = re.compile(r"(?=.*[^\W\d_])\s*\S+(\s+\S+){0,5}\s*", re.S)
 
 
 def is_yoked_table(table: pd.DataFrame, task: Task) -> bool:
@@ -71,6 +76,8 @@ class _AnswerFinder:
         self.imported, self.known, self.ours = imported, known, ours
         self.task, self.roles = known.task, imported.roles
         self.from_a_tool = imported.format != Format.TABLE
+        # These copy the researcher's spreadsheet onto each row, and there `answer` is the right one.
+        self.answer_is_key = imported.format in (Format.GORILLA, *PSYCHOPY_FORMATS)
 
     def answers(self, table: pd.DataFrame) -> pd.DataFrame:
         imported, task = self.imported, self.task
@@ -81,6 +88,8 @@ class _AnswerFinder:
         elif self.from_a_tool or "trial_type" in table:
             table = table[table[list(task.required)].ne("").any(axis=1)]
         unknown = everything.index.difference(table.index)
+        if imported.format in PSYCHOPY_FORMATS and not self.ours:
+            table = components.with_answers(imported, table, task)
         table = self._with_response(table)
         if "participant" not in table:
             column, file = column_flag("participant", "COLUMN"), column_flag("participant", "file")
@@ -89,6 +98,7 @@ class _AnswerFinder:
         if not self.ours:
             table = table[trials.answer_rows(imported, table, task)]
             table = table[trials.main_answers(imported, table, task)]
+        table = times.in_milliseconds(imported, table, self.ours)
         unused = everything.drop(index=table.index)
         if remark:
             imported.remarks.append(remark)
@@ -104,7 +114,9 @@ class _AnswerFinder:
     @staticmethod
     def _like_answers(rows: pd.DataFrame, answers: pd.DataFrame) -> pd.Series:
         alike = pd.Series(True, rows.index)
-        for kind in rows.columns.intersection(["trial_type", "parameter", "phase"]):
+        for kind in rows.columns.intersection(
+            ["trial_type", "parameter", "phase", "zone_type", "response_type"]
+        ):
             alike &= rows[kind].isin(answers[kind].unique())
         return alike
 
@@ -127,15 +139,10 @@ class _AnswerFinder:
         bare = {name: loose_name(name)[6:] for name in table.columns if loose_name(name).startswith("input_")}
         table = _renamed(table, {name: short for name, short in bare.items() if short not in table})
         table = _renamed(table, self.task.rename(table.columns))
-        for role in ("response", "rt_ms"):
-            for alias in table.columns.intersection(ALIASES[role]):
-                given = table[alias] != ""
-                if role not in table:
-                    table = table.rename(columns={alias: role})
-                elif self.from_a_tool and role not in columns and table[role][given].eq("").all():
-                    # Records of two shapes in one file.
-                    table[role] = table[role].mask(given, table[alias])
-                    table = table.drop(columns=alias)
+        if not self.answer_is_key:
+            two_shapes = self.from_a_tool and "response" not in columns
+            for alias in table.columns.intersection(ALIASES["response"]):
+                table = under_name(table, alias, "response", two_shapes)
         return self._with_listed_values(table)
 
     def _with_listed_values(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -145,6 +152,15 @@ class _AnswerFinder:
             return table
         further = table.filter(regex=r"^value_\d+$").drop(columns=list(names))
         fits = table[list(names)[:-1]].ne("").all(axis=1) & further.eq("").all(axis=1)
+        # Any experiment may store lists of this length.
+        words = table[fits][list(names)].map(lambda cell: not cell or bool(FEW_WORDS.fullmatch(cell)))
+        if not words.all(axis=1).mean() > 0.5:
+            return table
+        self.imported.remarks.append(
+            f"{plural(int(fits.sum()), 'list')} of {len(names)} values taken to be the {self.task.name} "
+            f"task's {', '.join(names.values())}. If they are in another order, name each, as in "
+            f"{column_flag(self.task.listed_as[0], 'value_2')}."
+        )
         values = {name: table[value].where(fits, table.get(name, "")) for value, name in names.items()}
         return table.assign(**values).drop(columns=list(names))
 
@@ -206,7 +222,7 @@ class _AnswerFinder:
         if "response" in self.roles and "response_name" in table:
             wanted = table["response_name"].map(loose_name) == loose_name(self.roles["response"])
             if wanted.any():
-                return table[wanted]
+                return table[wanted | table["response_name"].eq(TIMED_OUT)]
         if "response" in table:
             return table
         likely = [name for name in table.columns if loose_name(name).startswith("answer_")]

@@ -20,12 +20,19 @@ class Format(StrEnum):
     JSPSYCH = "jsPsych"
     JATOS = "JATOS"
     PCIBEX = "PCIbex"
+    GORILLA = "Gorilla"
+    MAGPIE = "magpie"
+    PSYCHOPY = "PsychoPy"
+    PSYCHOPY_SUMMARY = "PsychoPy loop summary"
     PSITURK = "psiTurk trialdata"
     PSITURK_DATABASE = "psiTurk database"
     QUALTRICS = "Qualtrics"
     GOOGLE_FORMS = "Google Forms"
     MTURK = "MTurk batch results"
     PROLIFIC = "Prolific"
+
+
+PSYCHOPY_FORMATS = (Format.PSYCHOPY, Format.PSYCHOPY_SUMMARY)
 
 
 @dataclass
@@ -49,6 +56,10 @@ class Imported:
     """Counts in the format's own terms, such as "4 HITs"."""
     remarks: list[str] = field(default_factory=list)
     """What else the user should know, such as which columns were dropped."""
+    assumed: list[str] = field(default_factory=list)
+    """Remarks on who was taken to be one person, which lapse once something better tells."""
+    beside: list["Imported"] = field(default_factory=list)
+    """Prolific's exports in the same folder."""
 
     def copy(self) -> "Imported":
         skipped = {reason: list(places) for reason, places in self.skipped.items()}
@@ -63,7 +74,7 @@ class Imported:
             f"{plural(len(places), 'row')} not used: {reason} ({listed_places(places, self.path)})."
             for reason, places in self.skipped.items()
         ]
-        return [f"{self.path.name or self.path}: {note}" for note in (*unused, *self.remarks)]
+        return [f"{self.path.name or self.path}: {note}" for note in (*unused, *self.remarks, *self.assumed)]
 
 
 class UniqueNames:

@@ -23,8 +23,10 @@ ALIASES = {
         *("worker_id", "workerid", "prolific_pid", "prolific_id"),
     ),
     "response": ("answer",),
-    "rt_ms": ("rt",),
+    "rt_ms": ("rt", "rt_(ms)", "rt_[ms]", "rt_msec"),
+    "rt_s": ("rt_(s)", "rt_[s]", "rt_sec", "rt_secs", "rt_seconds", "rt_(sec)", "rt_(seconds)"),
 }
+TIME_ROLES = ("rt_ms", "rt_s")
 USUAL_NAMES = (*ALIASES, *(alias for aliases in ALIASES.values() for alias in aliases))
 ITEM_ROLES = ("question", "label")
 """Roles that point at a column from which the item is worked out."""
@@ -118,6 +120,16 @@ def can_have_role(export: Imported, role: str, name: str) -> bool:
         return False
     asked = "response_name" in table and wanted in map(loose_name, table["response_name"].unique())
     return asked or (role == "response" and table["response"].str.contains(f'"{name}"', regex=False).any())
+
+
+def under_name(table: pd.DataFrame, alias: str, name: str, two_shapes: bool) -> pd.DataFrame:
+    """With the column renamed, if the name is free. Records of `two_shapes` in one file may each use one."""
+    if name not in table:
+        return table.rename(columns={alias: name})
+    given = table[alias] != ""
+    if two_shapes and table[name][given].eq("").all():
+        return table.assign(**{name: table[name].mask(given, table[alias])}).drop(columns=alias)
+    return table
 
 
 def column_flag(role: str, column: str) -> str:

@@ -9,12 +9,19 @@ import pandas as pd
 from analysis.load.importers import participants
 from analysis.load.importers.answers import is_yoked_table
 from analysis.load.importers.base import Format, Imported
-from analysis.load.importers.columns import ColumnError, Options, can_have_role, expected_names, saved_choices
-from analysis.load.importers.formats import detect, folders, jatos, pcibex
+from analysis.load.importers.columns import (
+    TIME_ROLES,
+    ColumnError,
+    Options,
+    can_have_role,
+    expected_names,
+    saved_choices,
+)
+from analysis.load.importers.formats import detect, folders, jatos
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.files import File, path_of
-from stimuli.support.prose import listed, nearest, plural
+from stimuli.support.prose import listed, nearest
 from stimuli.support.tables import column_name
 from stimuli.tasks import TASKS
 
@@ -39,45 +46,9 @@ def read_export(file: File, expected: Collection[str] = ()) -> Imported:
             imported = detect.read_file(file, path_of(file).stem, expected)
     except OSError as error:
         raise UserError(f"{file}: cannot be read ({error.strerror or error}).") from error
-    imported.details = [*_counts(imported.table, imported.format), *imported.details]
-    _drop_identifying(imported)
+    for each in (imported, *imported.beside):
+        _drop_identifying(each)
     return imported
-
-
-def _counts(table: pd.DataFrame, format: Format) -> list[str]:
-    """Not of participants, since the user may yet name another column for them."""
-    size, rows = len(table), plural(len(table), "row")
-    people = len(set(table.get("participant", ())) - {""})
-    match format:
-        case Format.TABLE:
-            return [rows, plural(len(table.columns), "column")]
-        case Format.QUALTRICS:
-            return [plural(size, "data row"), *_if_any(table, "finished", "false", "unfinished response")]
-        case Format.GOOGLE_FORMS:
-            return [rows]
-        case Format.PROLIFIC:
-            return [rows, plural(size, "submission")]
-        case Format.MTURK:
-            hits = table["hitid"].nunique() if "hitid" in table else 0
-            return [rows, plural(people, "worker"), plural(size, "assignment"), plural(hits, "HIT")]
-        case Format.PCIBEX:
-            trials = table.filter(["participant", *pcibex.ITEM_COLUMNS]).drop_duplicates()
-            return [plural(people, "submission"), _by_person(table, "row"), plural(len(trials), "trial")]
-        case Format.JSPSYCH | Format.JATOS:
-            answered = int((table["response"] != "").sum()) if "response" in table else 0
-            typed = _if_any(table, "trial_type", "survey-text", "survey-text trial")
-            return [rows, _by_person(table, "trial"), f"{answered:,} with a response", *typed]
-    return [rows, plural(size, "trial")]
-
-
-def _by_person(table: pd.DataFrame, noun: str) -> str:
-    sizes = table.groupby("participant", sort=False).size()
-    return plural(len(table), noun) + (f" ({listed(sizes)})" if 1 < len(sizes) <= 6 else "")
-
-
-def _if_any(table: pd.DataFrame, column: str, value: str, noun: str) -> list[str]:
-    count = int((table[column] == value).sum()) if column in table else 0
-    return [plural(count, noun)] if count else []
 
 
 def _drop_identifying(imported: Imported) -> None:
@@ -115,7 +86,7 @@ def read_exports(files: Sequence[File], options: Options) -> list[Imported]:
     if failures:
         advice = ["The other files can be read. Mend what is named here, or leave it out."] if exports else []
         raise UserError("\n".join([*failures, *advice]))
-    return exports
+    return [each for export in exports for each in (export, *export.beside)]
 
 
 class Exports:
@@ -127,10 +98,13 @@ class Exports:
         self.sources = others or exports
         self.prolific = [export for export in exports if export.format == Format.PROLIFIC] if others else []
         saved = saved_choices(study)
+        if not options.columns.keys().isdisjoint(TIME_ROLES):
+            saved = {role: name for role, name in saved.items() if role not in TIME_ROLES}
         for source in self.sources:
-            choices = {**({} if is_yoked_table(source.table, study.task) else saved), **options.columns}
+            ours = is_yoked_table(source.table, study.task)
+            choices = {**({} if ours else saved), **options.columns}
             source.roles = {role: name for role, name in choices.items() if can_have_role(source, role, name)}
-            participants.identify(source)
+            participants.identify(source, ours)
         for role, name in options.columns.items():
             if not any(role in source.roles for source in self.sources):
                 first = self.sources[0]

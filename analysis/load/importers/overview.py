@@ -8,11 +8,13 @@ import pandas as pd
 from analysis.load.importers.base import Format, Imported
 from analysis.load.importers.columns import ColumnError, Options, column_examples, column_flag, filled
 from analysis.load.importers.exports import Exports, read_exports
+from analysis.load.importers.fitting import best_fitting
+from analysis.load.importers.formats import pcibex
 from analysis.load.importers.questions import KnownItems
-from analysis.load.importers.responses import best_fitting, joined_answers, keep_answers
+from analysis.load.importers.responses import NoAnswers, joined_answers, keep_answers
 from stimuli.study import Study
 from stimuli.support.errors import UserError
-from stimuli.support.prose import plural
+from stimuli.support.prose import listed, plural
 from stimuli.templates import TEMPLATES
 
 
@@ -27,7 +29,7 @@ class Overview:
         self._answered: list[Imported] = []
         self.descriptions = [self._describe(source) for source in self._exports.sources]
         self.descriptions += [
-            "\n".join([*_contents(export), *export.notes()]) for export in self._exports.prolific
+            "\n".join([*_heading(export), *export.notes()]) for export in self._exports.prolific
         ]
 
     @property
@@ -53,7 +55,7 @@ class Overview:
         return self._exports.joined()
 
     def _describe(self, source: Imported) -> str:
-        lines = _contents(source)
+        lines = _heading(source)
         if source.format == Format.PROLIFIC:
             advice = "Give this file beside a file of answers, and its columns are joined on."
             return "\n".join([*lines, advice, *source.notes()])
@@ -62,7 +64,7 @@ class Overview:
             keep_answers(found, self._known)
         except ColumnError as unclear:
             lines += [f"No {task.name} answers found: {unclear.cause}.", unclear.fix, *source.notes()]
-        except UserError:
+        except NoAnswers:
             lines += [f"No {task.name} answers found.", *found.notes()]
         else:
             self._answered.append(found)
@@ -76,8 +78,52 @@ class Overview:
         return "\n".join(lines)
 
 
-def _contents(imported: Imported) -> list[str]:
+def _heading(imported: Imported) -> list[str]:
     table = imported.table
     counts = [plural(filled(table["participant"]).nunique(), "participant")] if "participant" in table else []
-    heading = [f"{imported.path}: {imported.format}", ", ".join([*counts, *imported.details])]
+    heading = [f"{imported.path}: {imported.format}", ", ".join([*counts, *contents(imported)])]
     return [*heading, "Columns, with example values:", column_examples(imported)]
+
+
+def contents(imported: Imported) -> list[str]:
+    """Counts in the tool's own terms."""
+    return [*_counts(imported.table, imported.format), *imported.details]
+
+
+def _counts(table: pd.DataFrame, format: Format) -> list[str]:
+    size, rows = len(table), plural(len(table), "row")
+    people = len(set(table.get("participant", ())) - {""})
+    match format:
+        case Format.TABLE:
+            return [rows, plural(len(table.columns), "column")]
+        case Format.QUALTRICS:
+            return [plural(size, "data row"), *_if_any(table, "finished", "false", "unfinished response")]
+        case Format.GOOGLE_FORMS:
+            return [rows]
+        case Format.PROLIFIC:
+            return [rows, plural(size, "submission")]
+        case Format.MTURK:
+            hits = table["hitid"].nunique() if "hitid" in table else 0
+            return [rows, plural(people, "worker"), plural(size, "assignment"), plural(hits, "HIT")]
+        case Format.GORILLA:
+            return [rows] + [
+                f"{len(filled(table[name])):,} with a response" for name in table.filter(["response_name"])
+            ]
+        case Format.PCIBEX:
+            trials = table.filter(["participant", *pcibex.ITEM_COLUMNS]).drop_duplicates()
+            return [plural(people, "submission"), _by_person(table, "row"), plural(len(trials), "trial")]
+        case Format.JSPSYCH | Format.JATOS:
+            answered = int((table["response"] != "").sum()) if "response" in table else 0
+            typed = _if_any(table, "trial_type", "survey-text", "survey-text trial")
+            return [rows, _by_person(table, "trial"), f"{answered:,} with a response", *typed]
+    return [rows, plural(size, "trial")]
+
+
+def _by_person(table: pd.DataFrame, noun: str) -> str:
+    sizes = table.groupby("participant", sort=False).size()
+    return plural(len(table), noun) + (f" ({listed(sizes)})" if 1 < len(sizes) <= 6 else "")
+
+
+def _if_any(table: pd.DataFrame, column: str, value: str, noun: str) -> list[str]:
+    count = int((table[column] == value).sum()) if column in table else 0
+    return [plural(count, noun)] if count else []

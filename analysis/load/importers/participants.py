@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from analysis.load.importers.base import Format, Imported, UniqueNames, same_person_remarks
-from analysis.load.importers.columns import ALIASES, BY_POSITION, filled, find_column, loose_name
+from analysis.load.importers.base import PSYCHOPY_FORMATS, Format, Imported, UniqueNames, same_person_remarks
+from analysis.load.importers.columns import ALIASES, BY_POSITION, column_flag, filled, find_column, loose_name
+from analysis.load.importers.formats.folders import NUMBERED_BY_FILE
 from stimuli.responses import QUESTION_PREFIX
 from stimuli.support.places import name_inside
 from stimuli.support.prose import listed, plural
@@ -15,18 +16,23 @@ from stimuli.support.prose import listed, plural
 JUST_A_NUMBER = re.compile(r"(?:(?:row|line|record|file|study_result)[ _-]?)?\d{1,4}", re.I)
 # A shorter id could equal an age or a rating by chance.
 UNMISTAKABLE_ID = re.compile(r"[a-z0-9]{12,}")
+STUDY_RESULT = re.compile(r"^study_result$|study_?result_?id$")
 
 
 def row_numbers(table: pd.DataFrame) -> pd.Series:
     return pd.Series(range(1, len(table) + 1), table.index).astype(str)
 
 
-def identify(imported: Imported) -> None:
-    """Gives the table its `participant` column, if the format, a usual name or the user's choice tells."""
+def identify(imported: Imported, ours: bool) -> None:
+    """Gives the table its `participant` column, if the format, a usual name or the user's choice tells.
+
+    In a table that yoked wrote, `ours`, who is who has been settled.
+    """
     table, chosen = imported.table, imported.roles.get("participant")
     ids = None if chosen is None else _chosen_ids(imported, chosen)
+    settled = ids is not None or ours or (imported.format == Format.TABLE and "participant" in table)
     if ids is not None:
-        imported.table = table.assign(participant=ids)
+        imported.table, imported.assumed = table.assign(participant=ids), []
     elif "participant" not in table:
         if alias := next((name for name in ALIASES["participant"] if name in table), None):
             imported.table = table.rename(columns={alias: "participant"})
@@ -34,7 +40,10 @@ def identify(imported: Imported) -> None:
             imported.table = table.assign(participant=row_numbers(table))
     if "participant" in imported.table:
         imported.table["participant"] = imported.table["participant"].str.strip()
-        _keep_files_apart(imported, ids is not None)
+    if not settled:
+        _by_sessions(imported)
+    if "participant" in imported.table and (ids is not None or imported.format in NUMBERED_BY_FILE):
+        _keep_sources_apart(imported, _files(imported), "file", ids is not None)
 
 
 def _chosen_ids(imported: Imported, chosen: str) -> pd.Series | None:
@@ -54,23 +63,82 @@ def _chosen_ids(imported: Imported, chosen: str) -> pd.Series | None:
         return None
     if "participant" not in table:
         return ids
-    # An id that was asked for on one screen holds for the whole session.
-    given = filled(ids).groupby(table["participant"])
-    sessions = given.first()[given.nunique() == 1].drop("", errors="ignore")
-    return ids.where(ids.str.strip() != "", table["participant"].map(sessions).astype(str).fillna(""))
+    ids = _spread(ids, table["participant"])
+    if (results := _study_results(table)) is not None:
+        return _spread(ids, results)
+    return _with_later_runs(imported, ids, column) if imported.format in (Format.JATOS, Format.JSON) else ids
 
 
-def _keep_files_apart(imported: Imported, ids_are_real: bool) -> None:
-    """The tables in a folder may each number their people from 1."""
-    if imported.format != Format.TABLE or (files := _files(imported)).nunique() < 2:
-        return
+def _spread(ids: pd.Series, sessions: pd.Series) -> pd.Series:
+    """An id that was asked for on one screen holds for the whole session."""
+    given = filled(ids).groupby(sessions)
+    known = given.first()[given.nunique() == 1].drop("", errors="ignore")
+    return ids.where(ids.str.strip() != "", sessions.map(known).astype(str).fillna(""))
+
+
+def _with_later_runs(imported: Imported, ids: pd.Series, column: str | None) -> pd.Series:
+    """JATOS's text has a run for each component, and only a person's first may say whose they are.
+
+    A run with the same fields as one of theirs starts somebody else, who then has no id.
+    """
+    runs = imported.table["participant"]
+    own = ids.mask(ids.isin(imported.invented_ids), "").groupby(runs, sort=False).first()
+    if own.empty or not own.iloc[0] or own.ne("").all():
+        return ids
+    fields = imported.table.drop(columns=["participant", column], errors="ignore").ne("")
+    shapes = fields.groupby(runs, sort=False).any().to_numpy()
+    owners: dict[str, str] = {}
+    person, seen = "", set[bytes]()
+    for (run, given), shape in zip(own.items(), (shape.tobytes() for shape in shapes), strict=True):
+        if given or shape in seen:
+            person, seen = given, set()
+        elif person and run in imported.invented_ids:
+            owners[run] = person
+        seen.add(shape)
+    if owners:
+        imported.remarks.append(
+            f"{plural(len(owners), 'run')} of trials without an id taken to be the person's before them. If "
+            "people took part at the same time, that is wrong: export JATOS's zip archive."
+        )
+    return runs.map(owners).astype(str).fillna(ids)
+
+
+def _study_results(table: pd.DataFrame) -> pd.Series | None:
+    """JATOS's own id of each row's session, which OSWeb and many scripts also store in the data."""
+    if (column := next(filter(STUDY_RESULT.search, table.columns), None)) is None:
+        return None
+    ids = _spread(table[column], table.get("participant", table[column])).str.strip()
+    return ("study_result_" + ids).where(ids != "", "")
+
+
+def _by_sessions(imported: Imported) -> None:
+    """The tool's own ids of sessions decide where the data have no id, or only a number."""
+    table = imported.table
+    if (results := _study_results(table)) is not None:
+        people = table.get("participant", results)
+        ids = _spread(people.mask(people.isin(imported.invented_ids), ""), results)
+        table["participant"] = ids.where(ids != "", results.where(results != "", people))
+        if results.ne("").all():
+            imported.assumed = []
+        _keep_sources_apart(imported, results, "study result")
+    elif imported.format == Format.MAGPIE:
+        _keep_sources_apart(imported, table["submission_id"], "submission")
+    elif imported.format in PSYCHOPY_FORMATS and len(set(table.get("date", ()))) > _files(imported).nunique():
+        _keep_sources_apart(imported, table["date"], "session")  # Pavlovia's database has all in one file.
+
+
+def _keep_sources_apart(
+    imported: Imported, sources: pd.Series, noun: str, ids_are_real: bool = False
+) -> None:
+    """Files and sessions may each number their people from 1."""
     people = imported.table["participant"]
     counted = set() if ids_are_real else set(filter(JUST_A_NUMBER.fullmatch, people.unique()))
-    spread = files[people != ""].groupby(people).nunique()
+    spread = filled(sources[people != ""]).groupby(people).nunique()
     shared = spread.index[spread > 1].tolist()
-    imported.remarks += _collisions(shared, counted)
+    imported.remarks += _collisions(shared, counted, noun)
     if not counted.isdisjoint(shared):
-        imported.table["participant"] = people.where(~people.isin(counted), files + ":" + people)
+        apart = people.isin(counted) & sources.ne("") & sources.ne(people)
+        imported.table["participant"] = people.mask(apart, sources + ":" + people)
 
 
 def keep_apart(imports: Sequence[Imported]) -> list[str]:
@@ -78,12 +146,13 @@ def keep_apart(imports: Sequence[Imported]) -> list[str]:
     ids = [set(imported.table["participant"].unique()) - {""} for imported in imports]
     files = Counter(person for each in ids for person in each)
     shared = sorted(person for person, count in files.items() if count > 1)
+    elsewhere = _ids_in_other_columns(imports, ids)
     if not shared:
-        return []
+        return elsewhere
     ids_are_real = all(imported.roles.get("participant", "row") not in BY_POSITION for imported in imports)
     local = [set() if ids_are_real else _local_ids(*pair) for pair in zip(imports, ids, strict=True)]
     counted = set().union(*local).intersection(shared)
-    notes = _collisions(shared, counted) + (_copies(imports) if counted else [])
+    notes = elsewhere + _collisions(shared, counted, "file") + (_copies(imports) if counted else [])
     names = Counter(imported.path.name for imported in imports)
     prefixes = UniqueNames()  # A DataFrame can have the very name of a file.
     for imported, own in zip(imports, local, strict=True):
@@ -94,13 +163,28 @@ def keep_apart(imports: Sequence[Imported]) -> list[str]:
     return notes
 
 
-def _collisions(shared: list[str], counted: set[str]) -> list[str]:
-    notes = same_person_remarks([person for person in shared if person not in counted], "file")
+def _ids_in_other_columns(imports: Sequence[Imported], ids: list[set[str]]) -> list[str]:
+    """One file's participants may stand in a column of another, which goes by ids of its own."""
+    everybody = {person for each in ids for person in each if UNMISTAKABLE_ID.fullmatch(person.casefold())}
+    notes = []
+    for imported, own in zip(imports, ids, strict=True) if everybody and len(imports) > 1 else ():
+        for column, cells in imported.table.drop(columns=["_place", "_prolific"], errors="ignore").items():
+            if found := everybody.intersection(cells.unique()) - own:
+                notes.append(
+                    f"{imported.path.name}: its column {column} has the ids of "
+                    f"{plural(len(found), 'participant')} of another file, who now count twice. If they are "
+                    f"the same people, add {column_flag('participant', column)}."
+                )
+    return notes
+
+
+def _collisions(shared: list[str], counted: set[str], source: str) -> list[str]:
+    notes = same_person_remarks([person for person in shared if person not in counted], source)
     if apart := [person for person in shared if person in counted]:
         notes.append(
-            f"{plural(len(apart), 'participant id')} found in more than one file, but only a number or a "
-            f"file's name, so taken to be a different person in each: {listed(apart)}. If they are the same "
-            "people, name their column with --column participant=COLUMN."
+            f"{plural(len(apart), 'participant id')} found in more than one {source}, but only a number or "
+            f"a file's name, so taken to be a different person in each: {listed(apart)}. If they are the "
+            "same people, name their column with --column participant=COLUMN."
         )
     return notes
 

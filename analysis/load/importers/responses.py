@@ -1,7 +1,6 @@
 """From the files given to --responses to one responses table."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +17,12 @@ from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.files import File
 from stimuli.support.prose import listed, plural
-from stimuli.support.tables import read_table
 
-ROWS_TO_TELL_THE_TASK = 2000
 NO_OPTIONS = Options()
+
+
+class NoAnswers(UserError):
+    """The columns are clear, but no row answers an item."""
 
 
 def read_responses(
@@ -57,7 +58,7 @@ def keep_answers(imported: Imported, known: KnownItems) -> None:
         table = _with_items(table[~nobody].reset_index(drop=True), imported, study)
     if table.empty:
         needed = ", ".join((*study.task.required, "response"))
-        raise UserError(
+        raise NoAnswers(
             " ".join([f"{imported.path}: no answers found. An answer needs {needed}.", *imported.notes()])
         )
     imported.table = table
@@ -93,28 +94,6 @@ def joined_answers(exports: Exports, known: KnownItems) -> tuple[pd.DataFrame, l
     table = with_types(_one_key_each(table, study).drop(columns="_place"))
     first = ["participant", *item_columns(study.task), "response"]
     return table[[*first, *table.columns.drop(first)]], notes
-
-
-def best_fitting(exports: Sequence[Imported], studies: Sequence[Study], options: Options) -> Study:
-    """The study whose task the answers are to. The first, if nothing tells them apart."""
-    first = next((export for export in exports if export.format != Format.PROLIFIC), exports[0])
-    rows = first.table.head(ROWS_TO_TELL_THE_TASK)
-    start = replace(first, table=rows, places=first.places.head(len(rows)), skipped={})
-    columns = {*first.table.columns, *options.columns}
-    if options.items is not None:
-        columns.update(read_table(options.items).columns)
-
-    def fit(study: Study) -> float:
-        try:
-            [source] = Exports([start], study, options).sources
-            keep_answers(source, KnownItems(study, False, options.items))
-        except UserError:
-            renamed = study.task.rename(columns)
-            required = set(study.task.required)
-            return len(required & {renamed.get(name, name) for name in columns}) / len(required)
-        return 2
-
-    return max(studies, key=fit)
 
 
 def _with_items(table: pd.DataFrame, imported: Imported, study: Study) -> pd.DataFrame:

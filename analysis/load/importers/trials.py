@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.load.importers.base import Format, Imported
+from analysis.load.importers.base import PSYCHOPY_FORMATS, Format, Imported
 from analysis.load.importers.columns import ColumnError, column_flag, loose_name
+from analysis.load.importers.formats.gorilla import TIMED_OUT
 from analysis.load.importers.formats.json_data import BrokenRecord, cell, parse
 from stimuli.support.prose import listed
 from stimuli.tasks import Task
@@ -21,6 +22,9 @@ LOGGED_ANSWERS = ("final", "enterreturn", "choice", "selection", "pressedkey")
 
 def one_answer_a_row(table: pd.DataFrame, format: Format) -> pd.DataFrame:
     """Splits a `response` that is a JSON object. Each part gets its `response_name` and its own question."""
+    if format == Format.GORILLA and "response_name" in table:  # It has a row for each already.
+        keys = list(table.columns.intersection(["participant", "tree_node_key", "display", "trial_number"]))
+        return table.assign(_trial=table.groupby(keys).ngroup().astype(str))
     if "response" not in table or (format == Format.TABLE and "trial_type" not in table):
         return table
     prompts = list(table.columns.intersection(["stimulus", "questions", "question"]))
@@ -71,7 +75,12 @@ def _own_question(asked: Any, name: str) -> str:
 def answer_rows(imported: Imported, table: pd.DataFrame, task: Task) -> pd.Series:
     """Of rows that name an item, those that answer it. Tools copy its columns onto its other screens."""
     kept = pd.Series(True, table.index)
-    if "trial_type" in table:
+    blank = pd.Series(False, table.index)
+    if imported.format == Format.GORILLA and "response_name" in table:
+        kept, blank = table["response_name"] != "", table["response_name"] == TIMED_OUT
+    elif imported.format in (Format.MAGPIE, *PSYCHOPY_FORMATS):
+        blank = table["response"].str.strip() == ""
+    elif "trial_type" in table:
         pressed = table["trial_type"].str.contains(NOTHING_TYPED)
         answers = table["response"].str.strip()
         # A longer response there was put in by the researcher's own code, from a box in the stimulus.
@@ -80,6 +89,7 @@ def answer_rows(imported: Imported, table: pd.DataFrame, task: Task) -> pd.Serie
             typed_there = (~untyped).groupby(table["trial_type"]).transform("any")
             kept &= ~pressed | typed_there
         blank = answers.isin(("", "null")) & pressed
+    if blank.any():  # Such a screen is a blank answer only if the person has no other to the item.
         same = [table[column] for column in ("participant", *table.columns.intersection(task.columns))]
         kept &= ~blank | (blank | ~kept).groupby(same).transform("all")
     if "parameter" in table and "value" in imported.table:
@@ -93,7 +103,7 @@ def main_answers(imported: Imported, table: pd.DataFrame, task: Task) -> pd.Seri
     """Where one trial asks several things about one item, the answer proper."""
     if "_trial" not in table:
         return pd.Series(True, table.index)
-    several = table.duplicated(["_trial", *task.required], keep=False)
+    several = table.groupby(["_trial", *task.required])["response_name"].transform("nunique") > 1
     main = table["response_name"].map(loose_name).isin(("response", "answer"))
     if several.any() and not main[several].any():
         names = table["response_name"][several].unique()

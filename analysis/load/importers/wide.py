@@ -17,7 +17,7 @@ from stimuli.tasks import Task
 # These repeat a question's text without holding its answer.
 ABOUT_A_QUESTION = re.compile(
     r"(?:_do(?:_\d+)?|topics|display_order|\[score\]|\[feedback\]|(?:first|last)_click|page_submit|click_count"
-    r"|_rt|_rt_ms|_correct|_score)$"
+    r"|_rt|_rt_ms|_correct|_score|_quantised)$"
 )
 SEEN_BUT_UNANSWERED = "-99"  # Qualtrics can export this.
 KEPT = ("participant", "list", "simulated")

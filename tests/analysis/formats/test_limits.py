@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from analysis.load.importers.exports import read_export
 from analysis.load.importers.formats import folders
+from analysis.load.importers.overview import contents
 from stimuli.support.errors import UserError
 from stimuli.support.tables import table_text
 
@@ -68,7 +69,7 @@ def check(path, content=None):
     table = imported.table
     assert table.index.is_unique and table.columns.is_unique and imported.places.index.equals(table.index)
     assert not table.isna().any(axis=None)
-    assert "".join([table_text(table), *imported.notes(), *imported.details]).encode()
+    assert "".join([table_text(table), *imported.notes(), *contents(imported)]).encode()
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from analysis.load.importers.exports import read_export
+from analysis.load.importers.overview import contents
 from stimuli.support.errors import UserError
 
 
@@ -51,7 +52,7 @@ def test_a_database_is_read_and_left_untouched(tmp_path, table, journal):
         "not valid JSON": 1,
         "a trial without trialdata": 2,
     }
-    assert imported.details == ["2 rows", "2 trials", "6 records"]
+    assert contents(imported) == ["2 rows", "2 trials", "6 records"]
     assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from analysis.load.importers.exports import read_export
+from analysis.load.importers.overview import contents
 from stimuli.support.prose import plural
 
 JATOS = ["4 participants", "96 trials (24, 24, 24, 24)"]
@@ -35,7 +36,7 @@ def test_a_sample_gives_its_counts(sample, name):
     imported = sample(name)
     assert (imported.format, len(imported.table)) == (format, rows)
     people = plural(imported.table["participant"].nunique(), "participant")
-    assert set(details) <= {people, *imported.details}
+    assert set(details) <= {people, *contents(imported)}
     assert imported.table.index.is_unique and imported.places.index.equals(imported.table.index)
     assert (imported.table["participant"] != "").all()
     assert sum(map(len, imported.skipped.values())) == (2 if name == "jspsych-v6-csv" else 0)

@@ -2,6 +2,7 @@ import openpyxl
 import pytest
 
 from analysis.load.importers.exports import read_export
+from analysis.load.importers.overview import contents
 from stimuli.support.errors import UserError
 
 NAMES = "StartDate,Status,Finished,ResponseId,Q1,Q1\n"
@@ -47,7 +48,7 @@ def test_qualtrics_with_any_of_its_header_rows(read, headers):
         ["R_c", "false", "NA", ""],
     ]
     assert imported.questions["q1"] == ("big : bigger :: fat : ?" if LABELS in headers else "Q1")
-    assert "1 unfinished response" in imported.details and "preview" in imported.notes()[0]
+    assert "1 unfinished response" in contents(imported) and "preview" in imported.notes()[0]
 
 
 def test_qualtrics_without_its_first_header_row(read):

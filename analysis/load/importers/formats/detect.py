@@ -4,15 +4,22 @@ import csv
 from collections.abc import Collection
 from pathlib import Path
 
-import pandas as pd
-
-from analysis.load.importers.base import Format, Imported
-from analysis.load.importers.formats import jspsych, pcibex, psiturk, surveys
+from analysis.load.importers.base import Imported
+from analysis.load.importers.formats import (
+    gorilla,
+    jspsych,
+    magpie,
+    pcibex,
+    plain,
+    psiturk,
+    psychopy,
+    surveys,
+)
 from analysis.load.importers.formats.json_data import is_json
 from stimuli.support.errors import FileError
 from stimuli.support.files import WORKBOOK_STARTS, File, decode, path_of, read_bytes, unix_lines
 from stimuli.support.places import Place
-from stimuli.support.tables import Rows, read_rows, split_rows, to_table, written_header
+from stimuli.support.tables import Rows, read_rows, split_rows
 
 MAX_BROKEN_QUOTES = 100
 
@@ -24,7 +31,7 @@ def read_file(file: File, name: str, expected: Collection[str]) -> Imported:
         return psiturk.read_database(path, data[:100])
     if isinstance(file, Path) and data.startswith(WORKBOOK_STARTS):
         rows = read_rows(path, expected)
-        return _from_a_tool(rows, path, name, expected) or _plain_table(rows, path, expected)
+        return _from_a_tool(rows, path, name, expected) or plain.read_table(rows, path, expected)
     text = unix_lines(decode(data, path))
     if is_json(text):
         return jspsych.read_json(text, path, name)
@@ -38,27 +45,23 @@ def read_file(file: File, name: str, expected: Collection[str]) -> Imported:
             raise
         imported.skip("cut off, or a quotation mark is not closed", *(Place(path, line) for line in broken))
         return imported
-    return _from_a_tool(rows, path, name, expected) or _plain_table(rows, path, expected)
+    return _from_a_tool(rows, path, name, expected) or plain.read_table(rows, path, expected)
 
 
 def _from_a_tool(rows: Rows, path: Path, name: str, expected: Collection[str]) -> Imported | None:
     # Qualtrics comes before the recruiters, whose ids it often stores as columns of its own.
     return (
         surveys.read_qualtrics(rows, path)
+        or gorilla.read_export(rows, path)
+        or magpie.read_results(rows, path)
         or jspsych.read_csv(rows, path, name)
+        or psychopy.read_summary(rows, path, name)
+        or psychopy.read_trials(rows, path, name)
         or surveys.read_mturk(rows, path)
         or surveys.read_prolific(rows, path)
         or psiturk.read_trialdata(rows, path)
         or surveys.read_google_form(rows, path, name, expected)
     )
-
-
-def _plain_table(rows: Rows, path: Path, expected: Collection[str]) -> Imported:
-    table = to_table(rows, path, expected)
-    written = written_header(rows, expected)
-    places = pd.Series([Place(path, line) for line in table.index], table.index, dtype=object)
-    questions = {column: written.get(column, column) for column in table.columns}
-    return Imported(path, Format.TABLE, table, places, questions=questions)
 
 
 def _around_broken_quotes(text: str) -> tuple[Rows, list[int]]:

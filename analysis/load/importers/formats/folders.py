@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.load.importers.base import Format, Imported, UniqueNames, same_person_remarks
+from analysis.load.importers.base import PSYCHOPY_FORMATS, Format, Imported, UniqueNames, same_person_remarks
 from analysis.load.importers.formats import detect
 from analysis.load.importers.formats.builder import check_size
 from stimuli.support.errors import FileError, UserError
@@ -30,7 +30,10 @@ ABOUT_DATA = ("readme", "license", "licence", "source", "notes")
 NOT_DATA = {
     *(".md", ".pdf", ".doc", ".docx", ".html", ".css", ".js", ".py", ".r", ".rmd", ".ipynb"),
     *(".pkl", ".pickle", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".mp3", ".wav", ".ogg", ".mp4", ".webm"),
+    *(".psydat", ".psyexp"),
 }
+NUMBERED_BY_FILE = (Format.TABLE, Format.MAGPIE, *PSYCHOPY_FORMATS)
+"""Formats in which each file may count its people from 1. Who is who is settled once a column is chosen."""
 # Whether a file holds answers.
 UNLIKELY, LIKELY, SURE = range(3)
 
@@ -131,7 +134,9 @@ def _unpack(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, path: Path) -> Mem
 
 def read_files(files: list[Member], path: Path, expected: Collection[str]) -> Imported:
     """Reads the files of the kind that is likeliest to hold the answers, and names the others."""
-    candidates = [file for file in files if _may_be_data(file.path)]
+    # PsychoPy and Pavlovia write a log beside each table.
+    logs = {file.name.removesuffix(".csv") + suffix for file in files for suffix in (".log", ".log.gz")}
+    candidates = [file for file in files if _may_be_data(file.path) and file.name not in logs]
     check_total(candidates, path)
     faults: dict[Path, str] = {}
     kinds: dict[tuple[int, Format], list[Imported]] = {}
@@ -152,13 +157,15 @@ def read_files(files: list[Member], path: Path, expected: Collection[str]) -> Im
             part.table[UniqueNames(part.table.columns).new("file")] = name_inside(part.path, path)
     imported = combine(parts, path, faults)
     imported.details = [*(parts[0].details if len(parts) == 1 else []), plural(len(parts), "file")]
-    accounted = {*faults, *(part.path for part in parts)}
+    if imported.format != Format.PROLIFIC:
+        imported.beside = kinds.get((UNLIKELY, Format.PROLIFIC), [])
+    accounted = {*faults, *(part.path for part in (*parts, *imported.beside))}
     if others := [file.name for file in files if file.path not in accounted]:
         imported.remarks.append(f"{plural(len(others), 'file')} of another kind not used: {listed(others)}.")
-    if imported.format != Format.TABLE:  # Who is who in plain tables is settled once a column is chosen.
+    if imported.format not in NUMBERED_BY_FILE:
         files_of = Counter(person for part in parts for person in set(part.table["participant"]) if person)
         repeated = sorted(person for person, count in files_of.items() if count > 1)
-        imported.remarks += same_person_remarks(repeated, "file")
+        imported.assumed += same_person_remarks(repeated, "file")
     return imported
 
 
@@ -187,7 +194,8 @@ def _kind(part: Imported) -> tuple[int, Format]:
         return SURE, Format.JSPSYCH
     if part.format in (Format.JSON, Format.JATOS):
         return LIKELY, Format.JSON
-    return (UNLIKELY if part.format == Format.PROLIFIC else SURE), part.format
+    # PsychoPy's summaries repeat what its trial-by-trial files hold.
+    return {Format.PROLIFIC: UNLIKELY, Format.PSYCHOPY_SUMMARY: LIKELY}.get(part.format, SURE), part.format
 
 
 def combine(parts: list[Imported], path: Path, faults: dict[Path, str]) -> Imported:
@@ -209,6 +217,8 @@ def combine(parts: list[Imported], path: Path, faults: dict[Path, str]) -> Impor
         for reason, places in part.skipped.items():
             imported.skip(reason, *places)
     imported.remarks = list(dict.fromkeys(remark for part in parts for remark in part.remarks))
+    imported.assumed = list(dict.fromkeys(remark for part in parts for remark in part.assumed))
+    imported.invented_ids = {person for part in parts for person in part.invented_ids}
     by_fault: dict[str, list[str]] = {}
     for file, fault in faults.items():
         by_fault.setdefault(fault, []).append(name_inside(file, path))

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from analysis.load.importers.base import Fields, Format, Imported, same_person_remarks
+from analysis.load.importers.base import Fields, Format, Imported
 from analysis.load.importers.formats import detect
 from analysis.load.importers.formats.folders import Member, check_total, combine, setting_aside
 from analysis.load.importers.formats.json_data import BrokenRecord, cell, parse
@@ -40,7 +40,7 @@ def read_results(files: list[Member], path: Path, expected: Collection[str]) -> 
             seen.add(identity)
             part = detect.read_file(MemoryFile(file.path, content), f"study_result_{result}", expected)
             part.table = part.table.assign(study_result=str(result), component_result=str(component))
-            part.remarks.clear()  # A study result is one person, however many runs of trials it holds.
+            part.assumed.clear()  # A study result is one person, however many runs of trials it holds.
             results.setdefault(str(result), []).append(part)
     if not results:
         file_path, fault = next(iter(faults.items()))
@@ -58,8 +58,6 @@ def read_results(files: list[Member], path: Path, expected: Collection[str]) -> 
     if others := [file.name for file in files if file.name not in taken]:
         unused = plural(len(others), "uploaded or other file")
         imported.remarks.append(f"{unused} not used: {listed(others, 3)}.")
-    runs = imported.table.groupby("participant")["study_result"].nunique()
-    imported.remarks += same_person_remarks(runs.index[runs > 1].tolist(), "study result")
     return imported
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from string import ascii_uppercase, digits
 from typing import Any
 
 from analysis.load.importers.base import Fields
@@ -15,6 +16,11 @@ MAX_FAULTS = 100  # In one document. Each costs a pass over its text.
 DECODER = json.JSONDecoder(strict=False)
 MAX_NESTING = 50
 MAX_SHARED_FIELDS = 500
+# jsPsych 6 stores a key's code, where later versions store its name.
+KEY_NAMES = {
+    **{str(ord(key)): key.lower() for key in f" {digits}{ascii_uppercase}"},
+    **{"13": "enter", "37": "arrowleft", "38": "arrowup", "39": "arrowright", "40": "arrowdown"},
+}
 TOO_DEEP = f"JSON nested more than {MAX_NESTING} deep"
 
 
@@ -126,7 +132,17 @@ def trial_fields(trial: Any) -> Fields:
     fields: Fields = {}
     for name, value in _with_response(trial).items():
         _flatten(cell(name), value, fields)
+    if "trial_type" in fields and not fields.get("response") and (pressed := _pressed(fields)):
+        fields["response"] = pressed
     return fields
+
+
+def _pressed(fields: Fields) -> str:
+    """The key or button of a jsPsych 6 trial, as later versions put it in `response`."""
+    for name, names in (("key_press", KEY_NAMES), ("button_pressed", {})):
+        if (code := fields.get(name, "").removesuffix(".0")) not in ("", "null", "NA", "-1"):
+            return names.get(code, code)
+    return ""
 
 
 def _flatten(name: str, value: Any, fields: Fields) -> None:

@@ -1,5 +1,6 @@
 """jsPsych 6, 7 and 8, as CSV or JSON. JATOS's text export is such JSON, with one document a line."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -9,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.load.importers.base import Fields, Format, Imported
+from analysis.load.importers.base import Fields, Format, Imported, UniqueNames, same_person_remarks
 from analysis.load.importers.formats.builder import TableBuilder, header_at
 from analysis.load.importers.formats.json_data import (
     BrokenRecord,
@@ -178,11 +179,25 @@ class _Runs(TableBuilder):
                 participants.append(current)
         imported.table["participant"] = pd.Series(participants, imported.table.index, str)
         if (unnamed := len(imported.invented_ids)) and len(runs) > 1:
-            imported.remarks.append(
+            imported.assumed.append(
                 f"No participant id in {unnamed:,} of {len(runs):,} runs of trials, so each of those is "
-                "taken to be another person."
+                "taken to be another person. If several runs are one person's, name a field of each "
+                "person's first run that tells them apart, with --column participant=FIELD."
             )
+        self._note_shared_ids(runs, field)
         return imported
+
+    def _note_shared_ids(self, runs: list[list[Fields]], field: str) -> None:
+        """Two runs with one id are parts of a session, or two people who were given the same number."""
+        table = self.imported.table
+        each = ({ids[field] for ids in run if field in ids} for run in runs if len(run) > 1)
+        uses = Counter(person for people in each for person in people)
+        for remark in same_person_remarks([person for person in uses if uses[person] > 1], "run of trials"):
+            column = UniqueNames(table.columns).new("run")
+            table[column] = [f"{self._name}-{number}" for number, run in enumerate(runs, 1) for _ in run]
+            self.imported.assumed.append(
+                f"{remark} If each run is a person, add --column participant={column}."
+            )
 
     def _id_field(self, runs: list[list[Fields]]) -> str:
         for field in ID_FIELDS:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from analysis.load.importers.base import Fields, Format, Imported, UniqueNames
 from analysis.load.importers.formats.builder import TableBuilder, check_size
+from stimuli.support.errors import FileError
 from stimuli.support.places import Place
 from stimuli.support.tables import column_name, split_rows
 
@@ -18,6 +19,7 @@ ITEM_COLUMNS = ("item_number", "order_number_of_item")
 SIGNATURE = re.compile(
     r'^[",;\t]{0,9}#.{0,20}2\. MD5 hash of participant|\A\d{10},[0-9a-f]{32},\w+,\d+,\d+,', re.M | re.I
 )
+RAW = re.compile(r'\A\s*(?:#.*\n\s*)++\[(?:true|false),\s*\w+,\s*\["')
 # A spreadsheet pads the comments to the width of the rows, quotes cells, or changes the separator.
 RESAVED = re.compile(r'^(?:[,;\t]{0,9}"#|[,;\t]{1,9}#|#[,;\t]|"\d{10}"|\d{10}[;\t])', re.M)
 COLUMN = re.compile(r"(?:Col\. )?(\d{1,5})[.:] (.+)")
@@ -25,7 +27,7 @@ ESCAPE = re.compile("%(2C|25|0A|0D|22)", re.I)
 
 
 def is_results(text: str) -> bool:
-    return bool(SIGNATURE.search(text[: 2**16]))
+    return bool(SIGNATURE.search(text[: 2**16]) or RAW.match(text[: 2**12]))
 
 
 class _ColumnNames:
@@ -58,6 +60,8 @@ class _ColumnNames:
 
 
 def read_results(text: str, path: Path) -> Imported:
+    if RAW.match(text[: 2**12]):
+        raise FileError(path, "Ibex's raw_results, a copy of what browsers sent. Give the file `results`.")
     builder, columns, ids = TableBuilder(path, Format.PCIBEX), _ColumnNames(), UniqueNames()
     participants: dict[tuple[str, str], str] = {}
     for line, cells in _rows(text, path):

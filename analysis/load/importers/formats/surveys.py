@@ -6,16 +6,22 @@ from contextlib import suppress
 from pathlib import Path
 
 from analysis.load.importers.base import Fields, Format, Imported
+from analysis.load.importers.columns import ALIASES
 from analysis.load.importers.formats.builder import TableBuilder, header_at
 from analysis.load.importers.formats.json_data import BrokenRecord, parse, trial_fields
 from stimuli.support.prose import plural
-from stimuli.support.tables import Rows, column_name, header_names
+from stimuli.support.tables import HEADER_SEARCH_ROWS, Rows, column_name, header_names
 
 QUALTRICS_COLUMNS = {"startdate", "enddate", "recordeddate", "finished", "distributionchannel"}
 IMPORT_ID = re.compile(r"""\s*\{\s*["']ImportId["']""")
 # Preview, generated test response, preview marked as spam and offline preview, as codes and as labels.
 PREVIEW_STATUS = re.compile(r"1|2|9|17|.*preview.*|survey test")
 FINISHED = {"1": "true", "true": "true", "0": "false", "false": "false"}
+PROLIFIC_COLUMNS = {
+    *("submission_id", "session_id", "started_at", "started_datetime", "completed_at", "reviewed_at"),
+    *("archived_at", "time_taken", "completion_code", "entered_code", "total_approvals"),
+}
+PROLIFIC_ID = re.compile(r"[0-9a-f]{24}", re.I)
 # How Google Forms heads its first column.
 TIMESTAMP = {
     *("timestamp", "zeitstempel", "horodateur", "horodatage", "marca_temporal", "marca_de_tiempo"),
@@ -150,15 +156,29 @@ def _with_form_answers(fields: Fields) -> Fields:
 
 def read_prolific(rows: Rows, path: Path) -> Imported | None:
     """The demographic export."""
-    if (at := header_at(rows, _is_prolific_header)) is None:
+    if (at := header_at(rows, _is_prolific_header)) is None or not (person := _prolific_id_column(rows[at:])):
         return None
     builder = TableBuilder(path, Format.PROLIFIC)
     for place, fields in builder.records(rows[at : at + 1], rows[at + 1 :]):
-        builder.add(place, {"participant": fields.pop("participant_id", "").strip()}, fields)
+        builder.add(place, {"participant": fields.pop(person, "").strip()}, fields)
     return builder.finish_survey(rows[at][1], rows[at][1], one_row_a_person=True)
 
 
 def _is_prolific_header(names: set[str]) -> bool:
-    submission = "submission_id" in names or {"session_id", "time_taken"} <= names  # The older name.
-    joined_to_answers = names & {"response", "answer"}
-    return {"participant_id", "status"} <= names and submission and not joined_to_answers
+    if "status" not in names or names & {"response", "answer"}:  # Joined to the answers already.
+        return False
+    as_exported = {"participant_id", "submission_id"} <= names
+    has_questions = any(re.search(r"\?|::|_as_|^q\d", name) for name in names)
+    older = {"participant_id", "session_id", "time_taken"} <= names
+    return as_exported or older or (len(names & PROLIFIC_COLUMNS) >= 3 and not has_questions)
+
+
+def _prolific_id_column(rows: Rows) -> str | None:
+    """People rename it to match their own data, and then its values tell it."""
+    names = [column_name(cell) for cell in rows[0][1]]
+    if "participant_id" in names:
+        return "participant_id"
+    cells = (pair for _, row in rows[1:HEADER_SEARCH_ROWS] for pair in zip(names, row, strict=False))
+    found = {name for name, cell in cells if PROLIFIC_ID.fullmatch(cell.strip())} - PROLIFIC_COLUMNS
+    found = found.intersection(("participant", *ALIASES["participant"])) or found
+    return found.pop() if len(found) == 1 else None
