@@ -101,6 +101,11 @@ def test_one_file_s_ids_in_a_column_of_another_are_pointed_out(csv_file, tidied)
     )
 
 
+def test_two_spellings_of_one_id_are_pointed_out(csv_file, tidied):
+    printed = tidied(csv_file("subject,x", "ann,1", "ＡNN,2", "7,3", "7.0,4", "70,5"))[1]
+    assert "different people: ann / ＡNN, 7 / 7.0." in printed
+
+
 def test_a_second_row_of_question_texts_is_nobody(csv_file, tidied):
     path = csv_file("age,q1", "Your age in years,big : bigger :: strong : ?", "30,stronger", "41,x")
     table, notes = read(path)

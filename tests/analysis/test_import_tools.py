@@ -25,7 +25,7 @@ ZONES = (
     f"3,,700101,1,Ask,Zone1,content_audio,20,AUDIO STARTED,,stronger,{BIG}",
     f"4,,700101,1,Ask,Zone2,response_text_entry,2100.5,strongest,,stronger,{BIG}",
     f"5,,700101,1,Pause,Zone1,timelimit_screen,900,,1,stronger,{BIG}",
-    f"6,,700101,2,Ask,Zone3,timelimit_screen,9000,,1,dry,{HOT}",
+    f"6,,700101,2,Ask,Zone3,timelimit_screen,9000,,1.0,dry,{HOT}",
     "7,,700101,END TASK,,,,,,,,",
     f"1,,700102,1,Ask,Zone2,response_text_entry,1800,dry,,dry,{HOT}",
     "END OF FILE",
@@ -39,6 +39,7 @@ COMPONENTS = (
     "4,700101,1,Trial,Ask,continue,,2101,Click To Continue,Next,big,bigger,strong,stronger",
     "5,700101,2,Trial,Ask,timedOut,,9000,Time Limit,Screen,hot,cold,wet,dry",
     "1,700102,1,Trial,Ask,response,dry,1800,Text Entry,Box,hot,cold,wet,dry",
+    "2,700102,1,Example,Show,timedOut,,3000,Time Limit,Screen,up,down,left,right",
     "END OF FILE,,,,,,,,,,,,,",
 )
 GORILLA = [["700101", "strongest", 2100.5], ["700101", "", 9000], ["700102", "dry", 1800]]
@@ -147,7 +148,7 @@ def test_psychopy_keys_and_their_own_times(csv_file):
 
 @pytest.mark.parametrize("other", ["comment.text", "response"])
 def test_psychopy_asks_which_of_two_columns_is_the_answer(csv_file, other):
-    path = csv_file(f"prompt,trials.thisRepN,box.text,{other},participant", f"{BIG},0,strong,stronger,ann")
+    path = csv_file(f"prompt,trials.this Rep N,box.text,{other},participant", f"{BIG},0,strong,stronger,ann")
     with pytest.raises(UserError, match=f"response=box.text or --column response={other}"):
         read(path)
     assert read(path, response="box.text")[0] == [["ann", "strong"]]

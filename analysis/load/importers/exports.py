@@ -122,6 +122,7 @@ class Exports:
                 source.table["_prolific"] = [ids.get(person, "") for person in source.table["participant"]]
         notes = participants.keep_apart(self.sources)
         table = pd.concat([source.table for source in self.sources], ignore_index=True).fillna("")
+        notes += participants.lookalikes(table["participant"])
         if self._records is not None:
             table, note = participants.with_prolific(table, self._records)
             notes.append(note)

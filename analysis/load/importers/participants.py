@@ -12,8 +12,9 @@ from analysis.load.importers.formats.folders import NUMBERED_BY_FILE
 from stimuli.responses import QUESTION_PREFIX
 from stimuli.support.places import name_inside
 from stimuli.support.prose import listed, plural
+from stimuli.support.text import fold, usual_width
 
-JUST_A_NUMBER = re.compile(r"(?:(?:row|line|record|file|study_result)[ _-]?)?\d{1,4}", re.I)
+JUST_A_NUMBER = re.compile(r"(?:(?:row|line|record|file|study_result)[ _-]?)?\d{1,4}(?:\.0)?", re.I)
 # A shorter id could equal an age or a rating by chance.
 UNMISTAKABLE_ID = re.compile(r"[a-z0-9]{12,}")
 STUDY_RESULT = re.compile(r"^study_result$|study_?result_?id$")
@@ -161,6 +162,19 @@ def keep_apart(imports: Sequence[Imported]) -> list[str]:
             people = imported.table["participant"]
             imported.table["participant"] = people.where(~people.isin(own), f"{prefixes.new(name)}:" + people)
     return notes
+
+
+def lookalikes(people: pd.Series) -> list[str]:
+    """An id that is typed twice, or saved by a spreadsheet, may come out in two ways."""
+    spellings: dict[str, list[str]] = {}
+    for person in people.unique():
+        spellings.setdefault(re.sub(r"\.0?$", "", fold(usual_width(person))), []).append(person)
+    if not (alike := [" / ".join(each) for each in spellings.values() if len(each) > 1]):
+        return []
+    return [
+        f"Participant ids that differ only in how they are written are taken to be different people: "
+        f"{listed(alike)}. If they are the same, spell them alike."
+    ]
 
 
 def _ids_in_other_columns(imports: Sequence[Imported], ids: list[set[str]]) -> list[str]:

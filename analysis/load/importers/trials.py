@@ -77,7 +77,10 @@ def answer_rows(imported: Imported, table: pd.DataFrame, task: Task) -> pd.Serie
     kept = pd.Series(True, table.index)
     blank = pd.Series(False, table.index)
     if imported.format == Format.GORILLA and "response_name" in table:
-        kept, blank = table["response_name"] != "", table["response_name"] == TIMED_OUT
+        blank = table["response_name"] == TIMED_OUT
+        kept = table["response_name"].ne("") & ~blank
+        # A display that nobody ever answers, such as a timed example, asks nothing.
+        kept |= blank & kept.groupby(table.get("display", kept.notna())).transform("any")
     elif imported.format in (Format.MAGPIE, *PSYCHOPY_FORMATS):
         blank = table["response"].str.strip() == ""
     elif "trial_type" in table:

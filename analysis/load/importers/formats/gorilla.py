@@ -66,7 +66,7 @@ def _response_name(fields: Fields) -> str:
         # Each button of one choice is a zone or an object of its own.
         part = component if re.search("button|click", component, re.I) else first("zone_name", "object_name")
         return f"{first('screen_name', 'screen')} {part or component or first('object_id') or kind}".strip()
-    timed_out = kind == "timedout" or first("timed_out").casefold() in ("1", *TRUE)
+    timed_out = kind == "timedout" or first("timed_out").casefold() in ("1", "1.0", *TRUE)
     if timed_out and not first("response"):
         return TIMED_OUT
     return "response" if first("response") and not kind else ""

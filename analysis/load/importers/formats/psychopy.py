@@ -26,6 +26,7 @@ def read_trials(rows: Rows, path: Path, name: str) -> Imported | None:
 
 
 def _is_header(names: set[str]) -> bool:
+    names = {name.replace("_", "") for name in names}
     in_a_loop = any(name.endswith((".thisrepn", ".thistrialn")) for name in names)
     return in_a_loop or "psychopyversion" in names or {"expname", "framerate"} <= names
 
