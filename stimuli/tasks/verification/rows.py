@@ -10,7 +10,15 @@ from stimuli.support.text import fold, id_part
 from stimuli.tasks.base import Item
 from stimuli.tasks.verification.quantifiers import Quantifier, read_quantifiers
 from stimuli.tasks.verification.scenes import LETTERS, MAX_ENTITIES, ZONES, scene_text, zone_sizes
-from stimuli.tasks.verification.settings import MAX_DISPLAY_MS, VerificationSettings
+from stimuli.tasks.verification.sentences import (
+    ENGLISH,
+    english_word,
+    nonce_sentence,
+    quantifier_sentence,
+    same_sentence,
+    sentence_key,
+)
+from stimuli.tasks.verification.settings import MAX_DISPLAY_MS, VerificationSettings, VerificationWording
 
 # A spreadsheet saves TRUE and FALSE in its own language.
 TRUTH_VALUES = {
@@ -34,26 +42,25 @@ def verification_item(row: Item, study: StudyFolder) -> dict[str, str]:
     if form not in ("english", "nonce"):
         raise ValueError(f"form is '{form}', but must be english or nonce")
     quantifier = _quantifier(row.get("quantifier", ""), word, sentence, study)
+    usual: list[str] = []
     if form == "nonce":
         if quantifier is None:
             raise ValueError("a nonce item needs the word's meaning in quantifier")
         word = word or fold(settings.nonce_word)
-        usual = nonce_sentence(word)
-    elif quantifier:
-        usual, usual_word = english_sentence(quantifier), english_word(quantifier)
-        if word in ("", fold(quantifier.name)):
-            word = usual_word
-        if word != usual_word:
-            usual = ""
-    else:
-        usual = ""
-    if not (sentence or usual):
+        usual = [nonce_sentence(word, wording) for wording in _wordings(study)]
+    elif quantifier and word in ("", fold(quantifier.name), english_word(quantifier)):
+        word = english_word(quantifier)
+        usual = [quantifier_sentence(quantifier, wording) for wording in _wordings(study)]
+    known = next((text for text in usual if not sentence or same_sentence(sentence, text)), "")
+    if usual and not known and row.get("translation_of") == usual[-1]:
+        known = sentence  # From a list that was made before the translation was last edited.
+    if not (sentence or known):
         raise ValueError(
             f"no sentence is known for '{word}' as '{quantifier.name}'. Write one, or set form to nonce"
             if quantifier
             else "it needs a quantifier or a sentence"
         )
-    own = "" if same_sentence(sentence, usual) else sentence
+    own = "" if same_sentence(sentence, known) else sentence
     scene, name = _scene(row), quantifier.name if quantifier else ""
     parts = [id_part(word), id_part(name), scene, *([id_part(sentence_key(own))] if own else [])]
     return {
@@ -63,10 +70,16 @@ def verification_item(row: Item, study: StudyFolder) -> dict[str, str]:
         "quantifier": name,
         "scene": scene,
         "truth": _truth(row, quantifier, scene),
-        "sentence": own or usual,
+        "sentence": own or known,
         "conservativity": _conservativity(quantifier) if quantifier else "",
         **_display_limit(row, form, settings),
+        **({"translation_of": usual[-1]} if known and known != usual[-1] else {}),
     }
+
+
+def _wordings(study: StudyFolder) -> tuple[VerificationWording, ...]:
+    """The study's first. A sentence in either is the usual one, so that translating changes no id."""
+    return study.wording(VerificationWording), ENGLISH
 
 
 def _quantifier(name: str, word: str, sentence: str, study: StudyFolder) -> Quantifier | None:
@@ -75,7 +88,10 @@ def _quantifier(name: str, word: str, sentence: str, study: StudyFolder) -> Quan
         return read_quantifiers(study).find(name)
     for quantifier in read_quantifiers(study).values():
         if (
-            same_sentence(sentence, english_sentence(quantifier))
+            any(
+                same_sentence(sentence, quantifier_sentence(quantifier, wording))
+                for wording in _wordings(study)
+            )
             if sentence
             else word == fold(quantifier.name)
         ):
@@ -137,35 +153,6 @@ def _whole_number(row: Item, column: str, most: int) -> int:
     if match is None or int(match[1]) > most:
         raise ValueError(f"{column} is '{text[:40]}', but must be a whole number from 0 to {most}")
     return int(match[1])
-
-
-def english_sentence(quantifier: Quantifier) -> str:
-    # "All circles are blue", but "Most blue shapes are circles".
-    text = re.sub(r"\b(are|are not) \{B\}(?=\.?$)", r"\1 blue", quantifier.sentence.strip())
-    return _capitalised(text.replace("{A}", "circles").replace("{B}", "blue shapes"))
-
-
-def english_word(quantifier: Quantifier) -> str:
-    """What stands before the first noun: *most* for all four quantifiers that use it."""
-    opening = fold(re.split(r"\{[AB]\}", quantifier.sentence)[0])
-    return re.sub(r"( of)? the$", "", opening) or fold(quantifier.name)
-
-
-def nonce_sentence(word: str) -> str:
-    return _capitalised(f"{word} circles are blue.")
-
-
-def same_sentence(first: str, second: str) -> bool:
-    return sentence_key(first) == sentence_key(second)
-
-
-def sentence_key(sentence: str) -> str:
-    """Letter case, spacing and a final full stop do not make a new sentence."""
-    return fold(sentence).removesuffix(".").strip()
-
-
-def _capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def arranged(sizes: Iterable[int], rng: random.Random) -> str:

@@ -4,7 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from stimuli.support.text import fold
 from stimuli.support.toml import Section
+from stimuli.tasks.wording import Lines
 
 MAX_DISPLAY_MS = 600_000
 # There are over 65,000 scenes of each of these sizes, so networks lose nothing by not training on a few.
@@ -23,7 +25,11 @@ class VerificationSettings(Section):
     display_ms: int = Field(0, ge=0, le=MAX_DISPLAY_MS)
 
 
-class VerificationWording(Section):
+ItemLine = Annotated[str, Field(pattern=r"\S", exclude=True)]
+"""Goes into items, and is not sent to the page, where it would suggest meanings for the made-up word."""
+
+
+class VerificationWording(Lines):
     true_label: str = "True"
     false_label: str = "False"
     true_key: str = Field("T", pattern=r"^\S$")
@@ -37,6 +43,30 @@ class VerificationWording(Section):
     picture_soon: str = "Read the sentence first. The picture is shown only once, and briefly."
     picture_gone: str = "Was the sentence true of the picture?"
     example_label: str = "For this picture, the sentence is {answer}."
+    # Whole sentences, since in most languages the nouns change with the quantifier.
+    sentence_all: ItemLine = "All circles are blue."
+    sentence_not_all: ItemLine = "Not all circles are blue."
+    sentence_most_ab: ItemLine = "Most circles are blue."
+    sentence_most_a_nonb: ItemLine = "Most circles are not blue."
+    sentence_exactly_half_ab: ItemLine = "Exactly half of the circles are blue."
+    sentence_only: ItemLine = "Only circles are blue."
+    sentence_not_only: ItemLine = "Not only circles are blue."
+    sentence_most_ba: ItemLine = "Most blue shapes are circles."
+    sentence_most_b_nona: ItemLine = "Most blue shapes are not circles."
+    sentence_exactly_half_ba: ItemLine = "Exactly half of the blue shapes are circles."
+    sentence_nonce: ItemLine = "{word} circles are blue."
+    set_a: ItemLine = "circles"
+    set_b: ItemLine = "blue shapes"
+    """These two fill {A} and {B} in the sentences of [[quantifiers]]."""
+
+    @model_validator(mode="after")
+    def _sentences_differ(self) -> Self:
+        """An imported sentence must tell its quantifier."""
+        seen: dict[str, str] = {}
+        for key, line in self:
+            if key.startswith("sentence_") and (first := seen.setdefault(fold(line), key)) != key:
+                raise ValueError(f"{first} and {key} are the same sentence. Change one of them.")
+        return self
 
     @model_validator(mode="after")
     def _keys_differ(self) -> Self:

@@ -29,6 +29,7 @@ MEANINGS = {
     "O yellow square.",
     "truth": "Whether the sentence is true of the scene: the right answer.",
     "sentence": "The sentence that was shown.",
+    "translation_of": "The English sentence for which a translated one stood. `word` stays English too.",
     "conservativity": "Whether the quantifier is conservative.",
     "a_only": "The number of yellow circles.",
     "both": "The number of blue circles.",
@@ -119,7 +120,7 @@ class Verification(Task):
         return MEANINGS.get(column, "")
 
     def unlisted_factors(self, items: pd.DataFrame) -> Collection[str]:
-        return (*self.columns, *ZONES)
+        return (*self.columns, *ZONES, "translation_of")
 
     def difficulty(self, item: Item) -> float:
         return (
