@@ -13,7 +13,7 @@ type Timeline = Parameters<import("jspsych").JsPsych["run"]>[0];
 
 // The elements that the templates are sure to hold.
 interface Document {
-  getElementById(id: "setup" | "screen" | "offline" | "preview" | "withdraw"): HTMLElement;
+  getElementById(id: "setup" | "screen" | "offline" | "preview" | "turn" | "withdraw"): HTMLElement;
   getElementById(id: "progress"): HTMLProgressElement;
   getElementById(id: "withdraw-dialog"): HTMLDialogElement;
   getElementById(id: "screens" | "items"): HTMLElement; // The ethics pack.

@@ -1,5 +1,6 @@
 """Everything that participants read: the Markdown pages, and the lines that [wording] can replace."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
@@ -7,13 +8,14 @@ from markdown_it import MarkdownIt
 from pydantic import create_model
 
 from stimuli.study import Study
-from stimuli.support.toml import Section, validate
+from stimuli.support.toml import validate
 from stimuli.tasks import TASKS, Item
+from stimuli.tasks.wording import Lines
 
 PAGES = ("consent", "instructions", "debrief")
 
 
-class Wording(Section):
+class Wording(Lines):
     language: str = "en"
     direction: Literal["ltr", "rtl"] = "ltr"
     loading: str = "Loading…"
@@ -34,6 +36,8 @@ class Wording(Section):
     start_text: str = "From now on you will not be told whether your answers are right."
     questions_title: str = "A few questions"
     optional: str = "(optional)"
+    required: str = "Please answer this question."
+    turn_phone: str = "Please turn your phone upright to see the whole question."
     offline: str = (
         "You seem to be offline. Your answers are kept on this device and will be sent when you are back."
     )
@@ -42,6 +46,9 @@ class Wording(Section):
     code_label: str = "Your completion code"
     saved: str = "All your answers are saved."
     return_link: str = "Return to {recruiter}"
+    return_unfinished: str = "If you go back to {recruiter} now, you will be asked to return your submission."
+    leaving: str = "You will be taken back automatically in {time}."
+    stay: str = "Stay on this page"
     preview: str = "Preview: these answers do not count."
     declined_title: str = "You have chosen not to take part"
     declined_text: str = "Thank you for your time. You can close this page."
@@ -50,13 +57,23 @@ class Wording(Section):
     paused_title: str = "This study is paused"
     paused_text: str = "Thank you for your interest. Please try again later."
     taken_title: str = "You have already started this study"
-    taken_text: str = "Each person can take part once. To carry on, use the browser in which you started."
+    taken_text: str = (
+        "Each person can take part once. To carry on, use the browser in which you started, or ask the "
+        "researchers for a link."
+    )
     bad_link_title: str = "This link is incomplete"
     bad_link_text: str = "Please open the study from the site where you signed up for it."
+    bad_resume_title: str = "This link does not work"
+    bad_resume_text: str = "It is incomplete, or has been replaced. Please ask the researchers for a new one."
     withdraw: str = "Withdraw from the study"
     withdraw_text: str = "If you withdraw, your answers are deleted. This cannot be undone."
     withdraw_confirm: str = "Withdraw and delete my answers"
     withdraw_cancel: str = "Go back"
+    withdrawing_title: str = "Sending your withdrawal"
+    withdrawing_text: str = (
+        "No more answers will be sent. The others are deleted as soon as this page reaches us. If you close "
+        "it first, please open your link again in this browser when you are online."
+    )
     withdrawn_title: str = "You have withdrawn"
     withdrawn_text: str = "Your answers have been deleted. Thank you for your time."
     error_title: str = "Something went wrong"
@@ -83,4 +100,9 @@ def page_names(study: Study, lists: Iterable[Sequence[Item]]) -> list[str]:
 def to_html(markdown: str) -> str:
     """HTML in the text stays text, and links open beside the study so that nobody loses their place."""
     html = MarkdownIt("commonmark", {"html": False}).enable("table").render(markdown)
+    # The content policy allows no style attribute. A wide table scrolls by itself, by keyboard too.
+    html = re.sub(r'(<t[hd]) style="text-align:(\w+)"', r'\1 class="\2"', html)
+    html = html.replace("<table>", '<div class="table" tabindex="0"><table>').replace(
+        "</table>", "</table></div>"
+    )
     return html.replace("<a href=", '<a target="_blank" rel="noopener" href=')

@@ -37,9 +37,14 @@ BROWSER = {
     "trial": "An answer and its timing until the server has it, and then only that it was sent. Deleted on "
     "finishing or withdrawing.",
     "answer": "The same for an answer to a question.",
-    "look": "That a briefly shown picture has been seen. Deleted on finishing or withdrawing.",
+    "shown": "The number of the last trial that was shown, so that a reload is noticed and a brief picture "
+    "is not shown twice. Deleted on finishing or withdrawing.",
+    "withdrawal": "That the person has asked to withdraw, so that the request is sent even if they were "
+    "offline, and no answer after it. It stays until they clear their browser's data.",
 }
 """By the first word of each entry's name in local storage."""
+COOKIES = ("token", "withdrawal", "shown")
+"""The entries that become cookies where local storage refuses them."""
 
 
 def ethics_pack(study: Study, settings: Settings) -> Export:
@@ -77,6 +82,7 @@ def ethics_pack(study: Study, settings: Settings) -> Export:
             lengths=sorted(map(len, lists.values())),
             tables=_tables(recruiter.name, task),
             browser=BROWSER,
+            cookies=COOKIES,
             rules=_rules(study, setup["questions"]),
         )
     )

@@ -1,14 +1,15 @@
 // What the participant did during a trial, for the quality flags.
 
-let seen = { keystrokes: 0, pasted: false, left_tab: false };
+let seen = { keystrokes: 0, pasted: false, left_tab: false, reloaded: false };
 
-export function startWatching() {
-  seen = { keystrokes: 0, pasted: false, left_tab: document.hidden };
+/** @param {boolean} reloaded Whether the trial has been shown before, so that its time will be too short. */
+export function startWatching(reloaded) {
+  seen = { keystrokes: 0, pasted: false, left_tab: document.hidden, reloaded };
 }
 
 export const evidence = () => ({ ...seen });
 
-/** For a trial that was begun before a reload, or in another tab. */
+/** For a timed stimulus that was shown before a reload, or in another tab. */
 export function noteInterruption() {
   seen.left_tab = true;
 }

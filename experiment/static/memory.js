@@ -1,11 +1,30 @@
 // What this browser remembers about one participant, across reloads and tabs.
 
-import { isPreview, query, recruiterId, setup } from "./setup.js";
+import { deleteCookie, readCookie, writeCookie } from "./cookies.js";
+import { isPreview, query, recruiterId, resumeToken, setup } from "./setup.js";
 
-const prefix = `yoked ${setup.study} ${JSON.stringify([recruiterId, query.preview ?? null])} `;
-// Holds whatever the browser's storage refused, so that the study still works until the page closes.
+const owner = resumeToken === null ? [recruiterId, query.preview ?? null] : { resume: resumeToken.slice(0, 16) };
+const prefix = `yoked ${setup.study} ${JSON.stringify(owner)} `;
+// A cookie travels with every request, so no answer goes into one. A preview ends with its tab.
+const COOKIES = isPreview ? [] : ["token", "withdrawal", "shown"];
+
+// Whatever storage refused. It is copied to the tab's history, which outlasts a reload even without cookies.
 /** @type {Map<string, Json>} */
-const fallback = new Map();
+const fallback = new Map(history.state?.[prefix]);
+let copying = false;
+
+/** Once for a run of changes, since browsers limit how often the history may be written. */
+async function copyToHistory() {
+  if (copying) return;
+  copying = true;
+  await null;
+  copying = false;
+  try {
+    history.replaceState({ [prefix]: [...fallback] }, "");
+  } catch {
+    // The next change tries again.
+  }
+}
 
 function storage() {
   return isPreview ? sessionStorage : localStorage;
@@ -13,9 +32,9 @@ function storage() {
 
 /** @param {string} name @returns {Json | undefined} */
 export function recall(name) {
-  if (fallback.has(name)) return fallback.get(name);
+  const refused = (COOKIES.includes(name) ? readCookie(prefix + name) : null) ?? fallback.get(name);
   try {
-    return JSON.parse(storage().getItem(prefix + name) ?? "null");
+    return refused ?? JSON.parse(storage().getItem(prefix + name) ?? "null");
   } catch {
     return null;
   }
@@ -25,14 +44,21 @@ export function recall(name) {
 export function remember(name, value) {
   try {
     storage().setItem(prefix + name, JSON.stringify(value));
-    fallback.delete(name);
+    dropFallback(name);
   } catch {
     fallback.set(name, value);
+    copyToHistory();
+    if (COOKIES.includes(name)) writeCookie(prefix + name, value);
   }
 }
 
+function dropFallback(/** @type {string} */ name) {
+  if (fallback.delete(name)) copyToHistory();
+  if (COOKIES.includes(name)) deleteCookie(prefix + name);
+}
+
 export function forget(/** @type {string} */ name) {
-  fallback.delete(name);
+  dropFallback(name);
   try {
     storage().removeItem(prefix + name);
   } catch {
@@ -55,10 +81,10 @@ function newToken() {
   return Array.from(crypto.getRandomValues(new Uint8Array(32)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-if (!recall("token")) remember("token", newToken());
+if (resumeToken === null && !recall("token")) remember("token", newToken());
 const firstToken = recall("token");
 
 /** Read afresh, so that two tabs opened in the same instant end up as one participant. */
 export function token() {
-  return recall("token") ?? firstToken;
+  return resumeToken ?? recall("token") ?? firstToken;
 }

@@ -1,14 +1,12 @@
 // Answers on their way to the server. Each has its own entry in storage, so tabs cannot overwrite one
 // another's, and it stays there until the server says that it is stored.
 
-import { post } from "./api.js";
+import { hasWithdrawn, post, Withdrawn } from "./api.js";
 import { forget, names, recall, remember } from "./memory.js";
 
 const SENT = "sent";
 const BATCH = 10;
 let sending = Promise.resolve();
-
-export class Withdrawn extends Error {}
 
 const entries = () => names().filter((name) => /^(trial|answer) /.test(name));
 const waiting = () => entries().filter((name) => (recall(name) ?? SENT) !== SENT);
@@ -17,17 +15,24 @@ export const hasTrial = (/** @type {number} */ position) => recall(`trial ${posi
 export const hasAnswer = (/** @type {string} */ question) => recall(`answer ${question}`) !== null;
 export const isEmpty = () => waiting().length === 0;
 
-/** Whether this trial's time-limited stimulus has been shown. */
-export const hasLooked = (/** @type {number} */ position) => recall(`look ${position}`) !== null;
-export const addLook = (/** @type {number} */ position) => remember(`look ${position}`, true);
+const furthestShown = () => Number(recall("shown"));
+/** Whether this trial has been on screen in this browser. Release 1 kept a `look` for each timed picture. */
+export const wasShown = (/** @type {number} */ position) => position <= furthestShown() || recall(`look ${position}`) !== null;
+export const markShown = (/** @type {number} */ position) => remember("shown", Math.max(position, furthestShown()));
+
+/** The trial after the last that another browser saved, which was presumably left on its screen. */
+export function leftElsewhere(/** @type {Session} */ { saved }) {
+  const last = Math.max(0, ...saved);
+  return last > furthestShown() ? last + 1 : null;
+}
 
 export function addTrial(/** @type {JsonObject & { position: number }} */ trial) {
-  if (!hasTrial(trial.position)) remember(`trial ${trial.position}`, { trial });
+  if (!hasWithdrawn() && !hasTrial(trial.position)) remember(`trial ${trial.position}`, { trial });
 }
 
 /** @param {string} question @param {string} answer */
 export function addAnswer(question, answer) {
-  if (!hasAnswer(question)) remember(`answer ${question}`, { question, answer });
+  if (!hasWithdrawn() && !hasAnswer(question)) remember(`answer ${question}`, { question, answer });
 }
 
 /** Takes the server's word for what it holds. Anything else marked as sent will be asked again. */
@@ -38,7 +43,13 @@ export function reconcile(/** @type {Session} */ session) {
 }
 
 export function clear() {
-  [...entries(), ...names().filter((name) => name.startsWith("look "))].forEach(forget);
+  [...entries(), ...names().filter((name) => name.startsWith("look ")), "shown"].forEach(forget);
+}
+
+/** Kept for good and sent on each return, so that not even a restored backup undoes it. */
+export function addWithdrawal() {
+  clear(); // First, which makes room in a full storage.
+  remember("withdrawal", true);
 }
 
 /** Resolves once the server has stored all that was added before the call. */
@@ -48,6 +59,7 @@ export function flush() {
 }
 
 async function send() {
+  if (hasWithdrawn()) throw new Withdrawn();
   for (let batch; (batch = waiting().slice(0, BATCH)).length; ) {
     const values = /** @type {JsonObject[]} */ (batch.map(recall));
     const reply = await post("save", {

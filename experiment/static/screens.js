@@ -1,9 +1,8 @@
 // The screens around the task: pages to read, questions, and the ways in which a study can end.
 
+import { armGuard } from "./guard.js";
 import { escaped, fill, html, trusted } from "./html.js";
 import { setup, storable, wording } from "./setup.js";
-
-const REDIRECT_MS = 20000;
 
 /** Moves the keyboard, and a screen reader, to the top of what is new. */
 export function focusHeading() {
@@ -61,7 +60,10 @@ export function questionnaire(questions, onAnswer) {
     type: jsPsychSurveyHtmlForm,
     html: String(html`<h1>${wording.questions_title}</h1>${questions.map(field)}`),
     button_label: escaped(wording.next),
-    on_load: focusHeading,
+    on_load: () => {
+      focusHeading();
+      requireAnswers(questions);
+    },
     on_finish: ({ response }) => {
       for (const { name } of questions) onAnswer(name, storable(response[`q-${name}`] ?? "", setup.limits.answer));
     },
@@ -70,34 +72,66 @@ export function questionnaire(questions, onAnswer) {
 
 function field(/** @type {Question} */ { name, text, choices, required }) {
   const title = required ? text : html`${text} <small class="muted">${wording.optional}</small>`;
-  const attributes = html`name="q-${name}" ${required ? "required" : ""}`;
+  const attributes = html`name="q-${name}" ${required ? html`required aria-describedby="warning-${name}"` : ""}`;
+  const warning = required ? html`<p id="warning-${name}" class="warning" role="alert"></p>` : "";
   if (!choices.length) {
-    return html`<label class="question"><span>${title}</span>
-      <textarea ${attributes} rows="2" maxlength="${setup.limits.answer}"></textarea></label>`;
+    return html`<div class="question"><label><span>${title}</span>
+      <textarea ${attributes} rows="2" maxlength="${setup.limits.answer}"></textarea></label>${warning}</div>`;
   }
   const options = choices.map((choice) => html`<label><input type="radio" ${attributes} value="${choice}">${choice}</label>`);
-  return html`<fieldset class="question"><legend>${title}</legend>${options}</fieldset>`;
+  return html`<fieldset class="question"><legend>${title}</legend>${options}${warning}</fieldset>`;
 }
+
+/** In place of the browser's check, which accepts a space and speaks the browser's language. */
+function requireAnswers(/** @type {Question[]} */ questions) {
+  const form = /** @type {HTMLFormElement} */ (document.querySelector("#screen form"));
+  const check = (/** @type {Event} */ event) => {
+    const given = new FormData(form);
+    const blank = questions.filter(({ name, required }) => required && isBlank(String(given.get(`q-${name}`) ?? "")));
+    for (const question of questions) {
+      document.getElementById(`warning-${question.name}`)?.replaceChildren(blank.includes(question) ? wording.required : "");
+    }
+    if (!blank.length) return;
+    event.preventDefault();
+    event.stopPropagation();
+    const first = /** @type {HTMLElement} */ (form.querySelector(`[name="q-${blank[0].name}"]`));
+    first.focus();
+    first.closest(".question")?.scrollIntoView({ block: "nearest" });
+    armGuard(); // The warnings have moved the choices.
+  };
+  form.noValidate = true;
+  form.addEventListener("submit", check, true);
+}
+
+/** Spaces and invisible characters are no answer. */
+export const isBlank = (/** @type {string} */ text) => !/[^\s\p{Cc}\p{Default_Ignorable_Code_Point}]/u.test(text);
 
 export function show(/** @type {Markup} */ content) {
   const screen = document.getElementById("screen");
   screen.className = "";
   screen.innerHTML = String(content);
+  armGuard();
   focusHeading();
 }
 
-export function endingContent(/** @type {Ending} */ { state, code, return_url: url }) {
-  const finished = html`${trusted(setup.pages.debrief)}
-    <p class="code">${wording.code_label} <strong id="code">${code}</strong></p><p>${wording.saved}</p>`;
-  const label = setup.recruiter ? fill(wording.return_link, { recruiter: setup.recruiter }) : wording.next;
-  const link = url ? html`<p><a id="return" class="jspsych-btn" href="${url}">${label}</a></p>` : "";
-  const contact = setup.contact ? html`<p class="muted">${fill(wording.contact, { contact: setup.contact })}</p>` : "";
-  return html`<div id="ending" data-state="${state}">${state === "finished" ? finished : message(state)}${link}${contact}</div>`;
-}
+/** Only someone with a code is sent back unasked. For anyone else, going back gives up the submission. */
+export const leavesByItself = (/** @type {Ending} */ { state, code, return_url: url }) => Boolean(url && code) && state !== "withdrawing";
 
-/** Pay and credit depend on going back, so it happens by itself once there has been time to read. */
-export function returnSoon(/** @type {string} */ url) {
-  return setTimeout(() => {
-    if (!document.querySelector("dialog[open]")) location.assign(url);
-  }, REDIRECT_MS);
+export function endingContent(/** @type {Ending} */ ending) {
+  const { state, code, return_url: url } = ending;
+  const { recruiter, contact } = setup;
+  const finished = state === "finished";
+  const label = recruiter ? fill(wording.return_link, { recruiter }) : wording.next;
+  const parts = [
+    // At the top, where it is seen before a long debriefing is read.
+    leavesByItself(ending) &&
+      html`<p id="leaving" class="notice leaving"><span role="timer"></span> <button id="stay" class="link">${wording.stay}</button></p>`,
+    finished ? trusted(setup.pages.debrief) : message(state),
+    code && html`<p class="code">${wording.code_label} <strong id="code">${code}</strong></p>`,
+    finished && html`<p>${wording.saved}</p>`,
+    url && !code && html`<p>${fill(wording.return_unfinished, { recruiter })}</p>`,
+    url && html`<p><a id="return" class="jspsych-btn" href="${url}">${label}</a></p>`,
+    contact && html`<p class="muted">${fill(wording.contact, { contact })}</p>`,
+  ];
+  return html`<div id="ending" data-state="${state}">${parts.filter(Boolean)}</div>`;
 }

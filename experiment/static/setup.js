@@ -3,9 +3,12 @@
 export const setup = /** @type {Setup} */ (JSON.parse(document.getElementById("setup").textContent));
 export const wording = setup.wording;
 
+/** From a link that the researcher issued. It stays in the address, and so outlasts a reload. Empty if cut short. */
+export const resumeToken = /^#resume/i.test(location.hash) ? (/=([0-9a-f]{64})/.exec(location.hash)?.[1] ?? "") : null;
+
 const known = [...setup.parameters, "preview", "key", "assignmentId"].map((name) => name.toLowerCase());
 export const query = Object.fromEntries(
-  [...new URLSearchParams(location.search)]
+  [...new URLSearchParams(resumeToken === null ? location.search : "")]
     .filter(([name]) => known.includes(name.toLowerCase()))
     .map(([name, value]) => [name, storable(value, 200)]),
 );

@@ -1,26 +1,37 @@
 // The participant's way through the study.
 
-import { post } from "./api.js";
+import { hasWithdrawn, post, UnknownToken, Withdrawn } from "./api.js";
 import { evidence, startWatching } from "./evidence.js";
+import { armGuard } from "./guard.js";
 import { html } from "./html.js";
+import { leaveSoon, stay } from "./leaving.js";
 import { forget, names } from "./memory.js";
 import * as outbox from "./outbox.js";
 import {
-  afterPractice, consentPage, endingContent, feedback, focusButton, instructionsPage, message, page, questionnaire,
-  returnSoon, show, trialHeading,
+  afterPractice, consentPage, endingContent, feedback, focusButton, focusHeading, instructionsPage, leavesByItself,
+  message, page, questionnaire, show, trialHeading,
 } from "./screens.js";
-import { isPreview, query, setup, storable, wording } from "./setup.js";
+import { isPreview, query, resumeToken, setup, storable, wording } from "./setup.js";
+import { watchFit } from "./turning.js";
 
 const LARGEST_COUNT = 2 ** 31 - 1;
 const progress = document.getElementById("progress");
+const dialog = document.getElementById("withdraw-dialog");
 const withdrawButton = document.getElementById("withdraw");
-/** @type {number | undefined} */
-let redirect;
+/** @type {Ending | undefined} */
+let ending;
 let stopped = false;
+let withdrawing = false;
 
 function run(/** @type {Timeline} */ timeline) {
   document.getElementById("screen").replaceChildren(); // jsPsych adds to what is there.
-  const jsPsych = initJsPsych({ display_element: "screen" });
+  const jsPsych = initJsPsych({
+    display_element: "screen",
+    on_trial_start: () => {
+      armGuard();
+      scrollTo(0, 0);
+    },
+  });
   return jsPsych.run(timeline).then(() => jsPsych.data.get().last().values()[0]);
 }
 
@@ -41,14 +52,17 @@ function questions(/** @type {Question["when"]} */ when) {
   return open.length ? [questionnaire(open, save)] : [];
 }
 
-/** @param {TaskScreen} task @param {Trial[]} trials @param {Trial} trial */
-function trialNode(task, trials, trial) {
+/** @param {TaskScreen} task @param {Trial[]} trials @param {Trial} trial @param {boolean} shownElsewhere */
+function trialNode(task, trials, trial, shownElsewhere) {
   const { position, item, practice } = trial;
   const heading = trialHeading(trials, trial);
   let response = "";
   const ask = {
     ...task.trial(item, heading, trial),
-    on_start: startWatching,
+    on_start: () => {
+      startWatching(shownElsewhere || outbox.wasShown(position));
+      outbox.markShown(position); // Before it is painted, so that no reload comes between.
+    },
     on_finish: (/** @type {TrialData} */ data) => {
       response = storable(task.response(data), setup.limits.response);
       const { keystrokes, ...seen } = evidence();
@@ -70,10 +84,12 @@ function trialNode(task, trials, trial) {
 }
 
 /** @param {TaskScreen} task @param {Session} session */
-function timeline(task, { trials, instructions }) {
+function timeline(task, session) {
+  const { trials, instructions } = session;
+  const left = outbox.leftElsewhere(session);
   const open = trials.filter((trial) => !outbox.hasTrial(trial.position));
   const nodes = (/** @type {boolean} */ practice) =>
-    open.filter((trial) => !trial.practice !== practice).map((trial) => trialNode(task, trials, trial));
+    open.filter((trial) => !trial.practice !== practice).map((trial) => trialNode(task, trials, trial, trial.position === left));
   const [practice, main] = [nodes(true), nodes(false)];
   return [
     ...questions("before"),
@@ -88,6 +104,8 @@ function timeline(task, { trials, instructions }) {
 async function takePart() {
   const task = /** @type {TaskScreen} */ (await import(`./tasks/${setup.task}.js`));
   let session = await post("arrive", { query });
+  // The server takes a token that it does not know for a newcomer's.
+  if (resumeToken !== null && !["active", "finished", "withdrawn"].includes(session.state)) return end({ state: "bad_resume" });
   if (session.state === "new") {
     // After a restore from an old backup, leftovers would be filed under another list's items.
     outbox.clear();
@@ -114,7 +132,8 @@ async function takePart() {
 }
 
 function end(/** @type {Ending} */ session) {
-  clearTimeout(redirect);
+  ending = session;
+  stay();
   progress.hidden = true;
   withdrawButton.hidden = session.state !== "finished" || isPreview;
   if (["finished", "withdrawn"].includes(session.state)) {
@@ -122,30 +141,61 @@ function end(/** @type {Ending} */ session) {
     if (isPreview) names().forEach(forget);
   }
   show(endingContent(session));
-  if (session.return_url) redirect = returnSoon(session.return_url);
+  document.getElementById("stay")?.addEventListener("click", () => {
+    stay();
+    armGuard();
+    focusHeading();
+  });
+  if (session.return_url && leavesByItself(session) && !dialog.open) leaveSoon(session.return_url);
+}
+
+function fail(/** @type {unknown} */ error) {
+  console.error(error);
+  end({ state: error instanceof UnknownToken && resumeToken !== null ? "bad_resume" : "error" });
 }
 
 function stop(/** @type {unknown} */ error) {
+  if (error instanceof Withdrawn) return withdraw();
   if (stopped) return;
   stopped = true;
-  if (!(error instanceof outbox.Withdrawn)) console.error(error);
-  end({ state: error instanceof outbox.Withdrawn ? "withdrawn" : "error" });
+  fail(error);
 }
 
-const dialog = document.getElementById("withdraw-dialog");
+/** Asked for here, in another tab or on an earlier visit; or else the server has said that it happened. */
+async function withdraw() {
+  if (withdrawing) return;
+  withdrawing = stopped = true;
+  dialog.close("");
+  outbox.clear();
+  document.getElementById("offline").hidden = true;
+  end({ ...ending, state: "withdrawing", return_url: ending?.code && ending.return_url });
+  try {
+    end(await (hasWithdrawn() ? post("withdraw", {}) : post("arrive", { query })));
+  } catch (error) {
+    // A backup from before they began holds nothing of theirs. But a replaced link's record is still there.
+    if (error instanceof UnknownToken && resumeToken === null) end({ state: "withdrawn" });
+    else fail(error);
+  }
+}
+
 withdrawButton.addEventListener("click", () => {
+  stay();
   dialog.returnValue = "";
   dialog.showModal();
+  armGuard();
 });
-dialog.addEventListener("close", () => {
-  if (dialog.returnValue !== "withdraw") return;
-  stopped = true;
-  clearTimeout(redirect);
-  show(html`<p>${wording.loading}</p>`);
-  post("withdraw", {}).then(end, () => end({ state: "error" }));
+// Not on `close`, which comes a moment later: too late for a tab that is being shut.
+dialog.addEventListener("submit", ({ submitter }) => {
+  armGuard();
+  if (submitter?.getAttribute("value") !== "withdraw") return;
+  outbox.addWithdrawal();
+  withdraw();
 });
-// A held key must not answer one screen after another.
-addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault(), true);
-addEventListener("beforeunload", (event) => outbox.isEmpty() || event.preventDefault());
+// A cookie that another tab has set raises no event, so look on coming back as well.
+for (const type of ["storage", "focus"]) addEventListener(type, () => hasWithdrawn() && withdraw());
+// Pasting a resume link over the study's address loads nothing by itself.
+addEventListener("hashchange", () => location.reload());
+addEventListener("beforeunload", (event) => (outbox.isEmpty() && ending?.state !== "withdrawing") || event.preventDefault());
 document.getElementById("preview").hidden = !isPreview;
+watchFit();
 takePart().catch(stop);

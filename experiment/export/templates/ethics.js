@@ -1,6 +1,7 @@
 // Draws every screen at once, with the functions that draw them one at a time for participants.
 
 import { escaped, html, trusted } from "./html.js";
+import { leavingText, readingSeconds } from "./leaving.js";
 import * as outbox from "./outbox.js";
 import * as screens from "./screens.js";
 import { setup, wording } from "./setup.js";
@@ -27,7 +28,12 @@ const group = (title, figures) => html`<h3>${title}</h3><div class="screens">${f
 
 function questions(/** @type {Question["when"]} */ when) {
   const asked = setup.questions.filter((question) => question.when === when);
-  return asked.length ? [figure(`Questions ${when} the trials`, drawn(screens.questionnaire(asked, () => {})), "long")] : [];
+  const form = (/** @type {Question[]} */ shown) => drawn(screens.questionnaire(shown, () => {}));
+  const required = asked.find((question) => question.required);
+  return [
+    ...(asked.length ? [figure(`Questions ${when} the trials`, form(asked), "long")] : []),
+    ...(required ? [figure("A required question, left blank", html`<div class="unanswered">${form([required])}</div>`)] : []),
+  ];
 }
 
 /** @param {PackTrial[]} trials @param {PackTrial} trial */
@@ -41,7 +47,7 @@ function trialFigures(trials, trial) {
   const limited = shown.length > 0;
   shown.push([limited ? `for ${item.display_ms} ms` : "", drawn(ask)]);
   if (limited) {
-    outbox.addLook(position);
+    outbox.markShown(position);
     shown.push(["after the picture", drawn(ask)]);
     outbox.clear();
   }
@@ -66,7 +72,8 @@ function session(/** @type {PackSetup["sessions"][number]} */ { lists, instructi
 
 /** @param {string} caption @param {string} state */
 function ending(caption, state, outcome = "", style = "") {
-  return figure(caption, screens.endingContent({ state, code: "XXXXXXXX", return_url: returns[outcome] ? "#" : "" }), style);
+  const code = outcome === "done" ? "XXXXXXXX" : "";
+  return figure(caption, screens.endingContent({ state, code, return_url: returns[outcome] ? "#" : "" }), style);
 }
 
 document.getElementById("screens").innerHTML = escaped([
@@ -79,11 +86,14 @@ document.getElementById("screens").innerHTML = escaped([
   ]),
   group("Other endings", [
     ending("After declining", "declined", "no_consent"),
-    ending("After withdrawing", "withdrawn", "no_consent"),
+    ending("Until a withdrawal has reached the server", "withdrawing"),
+    ending("After withdrawing part-way", "withdrawn", "no_consent"),
+    ending("After withdrawing on the debriefing", "withdrawn", "done"),
     ending("When the study is full", "full", "full"),
     ending("When the study is paused", "paused", "full"),
     ending("When the person has already taken part", "taken"),
     ...(needsId ? [ending("When the link has no recruiter id", "bad_link")] : []),
+    ending("When a link to carry on elsewhere is not valid", "bad_resume"),
     ending("After an error", "error"),
   ]),
 ]);
@@ -94,6 +104,8 @@ document.getElementById("items").innerHTML = escaped(items.map(
 ));
 
 for (const warning of document.querySelectorAll(".blank .warning")) warning.textContent = wording.blank_warning;
+for (const warning of document.querySelectorAll(".unanswered .warning")) warning.textContent = wording.required;
+for (const card of document.querySelectorAll(".card")) card.querySelector(".leaving span")?.replaceChildren(leavingText(readingSeconds(card)));
 // On the live page there is one picture at a time, so they all call their pattern by one name.
 document.querySelectorAll("svg pattern").forEach((pattern, at) => {
   const shapes = pattern.parentNode?.querySelectorAll(`[fill="url(#${pattern.id})"]`);

@@ -1,6 +1,8 @@
 // The typed analogy. What a screen exports is declared in ../screen.d.ts.
 
+import { armGuard } from "../guard.js";
 import { escaped, fill, html } from "../html.js";
+import { isBlank } from "../screens.js";
 import { setup, wording } from "../setup.js";
 
 export const typed = true;
@@ -21,23 +23,24 @@ export function trial(item, heading) {
       <p id="warning" class="warning" role="alert"></p>`),
     button_label: escaped(wording.next),
     autofocus: "answer",
-    on_load: guardAgainstSlips,
+    on_load: confirmBlank,
   };
 }
 
 export const response = (/** @type {TrialData & { response: { answer: string } }} */ data) => data.response.answer;
 export const solution = (/** @type {string} */ answer) => answer;
 
-/** A blank can get someone excluded, so a double tap on Enter must never send one. */
-function guardAgainstSlips() {
+/** A blank can get someone excluded, so it takes a second, deliberate press to send one. */
+function confirmBlank() {
   const input = /** @type {HTMLInputElement} */ (document.getElementById("answer"));
-  let warnedAt = Infinity;
+  let warned = false;
   const check = (/** @type {Event} */ event) => {
-    if (input.value.trim() || performance.now() - warnedAt > 500) return;
+    if (warned || !isBlank(input.value)) return;
     event.preventDefault();
     event.stopPropagation();
     /** @type {HTMLElement} */ (document.getElementById("warning")).textContent = wording.blank_warning;
-    warnedAt = performance.now();
+    warned = true;
+    armGuard();
     input.focus();
   };
   input.form?.addEventListener("submit", check, true);

@@ -2,7 +2,7 @@
 
 import { noteInterruption } from "../evidence.js";
 import { fill, html } from "../html.js";
-import { addLook, hasLooked } from "../outbox.js";
+import { wasShown } from "../outbox.js";
 import { focusButton, focusHeading, page } from "../screens.js";
 import { wording } from "../setup.js";
 import { picture } from "../task_parts/scene.js";
@@ -10,8 +10,6 @@ import { picture } from "../task_parts/scene.js";
 /** @typedef {Item & { sentence: string, scene: string }} Claim */
 
 const ANSWERS = ["true", "false"];
-// Nobody can judge a picture faster than this, so an earlier press is a double tap on the screen before.
-const SLIP_MS = 200;
 
 export const typed = false;
 export const solution = (/** @type {string} */ answer) => wording[`${answer}_label`];
@@ -28,11 +26,8 @@ export const prompt = (/** @type {Claim} */ item) => html`${sentence(item)}${fra
 export function before(/** @type {Claim} */ item, /** @type {Markup} */ heading, /** @type {Place} */ { position }) {
   if (!item.display_ms || item.example) return [];
   const ready = page(html`${heading}${sentence(item)}${frame(aside(wording.picture_soon))}`, [wording.show_picture]);
-  const onLoad = () => {
-    focusButton().setAttribute("aria-describedby", "prompt");
-    ignoreSlips();
-  };
-  return [{ timeline: [{ ...ready, on_load: onLoad }], conditional_function: () => !hasLooked(position) }];
+  const onLoad = () => focusButton().setAttribute("aria-describedby", "prompt");
+  return [{ timeline: [{ ...ready, on_load: onLoad }], conditional_function: () => !wasShown(position) }];
 }
 
 /** @param {Claim} item @param {Markup} heading @param {Place} place */
@@ -43,20 +38,19 @@ export function trial(item, heading, { position, practice }) {
 /** @param {Claim} item @param {Markup} heading @param {string} answer */
 function example(item, heading, answer) {
   const label = fill(wording.example_label, { answer: html`<strong>${solution(answer)}</strong>` });
-  const onLoad = () => {
-    focusButton().setAttribute("aria-describedby", "prompt label");
-    ignoreSlips();
-  };
+  const onLoad = () => focusButton().setAttribute("aria-describedby", "prompt label");
   return { ...page(html`${heading}${prompt(item)}<p id="label" class="label">${label}</p>`), data: { example: true }, on_load: onLoad };
 }
 
 /** @param {Claim} item @param {Markup} heading @param {number} position */
 function question(item, heading, position) {
   const keys = ANSWERS.map((answer) => wording[`${answer}_key`]);
+  let spent = false;
   return {
     ...page("", ANSWERS.map(solution)),
     stimulus: () => {
-      const spent = item.display_ms && hasLooked(position);
+      // Neither a reload nor another tab gives a second look.
+      spent = Boolean(item.display_ms) && wasShown(position);
       return String(html`${heading}${sentence(item)}${frame(spent ? aside(wording.picture_gone) : picture(item.scene))}`);
     },
     /** @type {ButtonPage["button_html"]} */
@@ -64,28 +58,17 @@ function question(item, heading, position) {
       String(html`<button class="jspsych-btn choice" aria-keyshortcuts="${keys[at]}">${choice}<kbd aria-hidden="true">${keys[at]}</kbd></button>`),
     on_load: () => {
       focusHeading();
-      ignoreSlips();
-      if (item.display_ms) limitDisplay(item.display_ms, position);
+      if (spent) noteInterruption();
+      else if (item.display_ms) limitDisplay(item.display_ms);
     },
   };
 }
 
-/** The look is remembered before it is painted, so neither a reload nor another tab gives a second. */
-function limitDisplay(/** @type {number} */ milliseconds, /** @type {number} */ position) {
-  if (hasLooked(position)) return noteInterruption();
-  addLook(position);
+function limitDisplay(/** @type {number} */ milliseconds) {
   const shown = /** @type {HTMLElement} */ (document.getElementById("frame"));
   requestAnimationFrame(() => setTimeout(() => (shown.innerHTML = String(aside(wording.picture_gone))), milliseconds));
 }
 
-function ignoreSlips() {
-  const buttons = document.querySelectorAll("#screen .jspsych-btn");
-  for (const button of buttons) button.ariaDisabled = "true";
-  setTimeout(() => buttons.forEach((button) => (button.ariaDisabled = null)), SLIP_MS);
-}
-
-const isSlip = (/** @type {Event} */ { target }) => target instanceof Element && target.closest('#screen [aria-disabled="true"]');
-addEventListener("click", (event) => isSlip(event) && event.stopPropagation(), true);
 addEventListener("keydown", (event) => {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
   // By its place as well, for keyboards that type another alphabet.
