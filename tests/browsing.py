@@ -8,6 +8,10 @@ from playwright.sync_api import expect, sync_playwright
 
 PHONE = {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has_touch": True}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Dates every press a second later, so that a test need not wait out the guard against double presses.
+UNHURRIED = "Object.defineProperty(MouseEvent.prototype, 'timeStamp', {get: () => performance.now() + 1000})"
+PAUSE_MS = 500
+"""Without that, how long a person looks at a screen."""
 
 expect.set_options(timeout=20_000)
 
@@ -64,6 +68,15 @@ def answer(page, numbers, total=46, text=lambda number, terms: f"answer {number}
         given.append((*terms, text(number, terms)))
         type_answer(page, given[-1][-1])
     return given
+
+
+def all_sent(page):
+    page.wait_for_function("() => !Object.values(localStorage).join().includes('rt_ms')")
+
+
+def withdraw(page):
+    press(page, "Withdraw from the study")
+    press(page, "Withdraw and delete my answers")
 
 
 def ending(page, state):

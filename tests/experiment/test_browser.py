@@ -40,6 +40,7 @@ def test_a_whole_list_with_a_reload_reaches_the_export_and_the_report(folder, ne
     assert exported["position"].tolist() == [str(position) for position in range(1, 51)]
     assert list(exported[["a", "a_star", "b", "response"]][4:].itertuples(index=False, name=None)) == given
     assert (exported["rt_ms"].astype(int) > 0).all()
+    assert exported["position"][exported["reloaded"] == "true"].tolist() == ["25"]
 
     yoked("compare", folder)
     summary = json.loads((folder / "results" / "summary.json").read_text())
@@ -84,7 +85,6 @@ def test_a_blank_needs_confirming(folder, new_page):
         begin(page, url)
         type_answer(page, "")
         expect(page.locator("#warning")).to_contain_text("best guess")
-        page.wait_for_timeout(600)
         with page.expect_response("**/api/save"):
             type_answer(page, "")
     assert stored(folder).responses["response"].tolist() == [""]
@@ -134,6 +134,34 @@ def test_evidence_questions_and_withdrawal(folder, new_page):
         press(page, "Withdraw and delete my answers")
         ending(page, "withdrawn")
     assert stored(folder).responses.empty
+
+
+def test_a_required_question_refuses_a_blank_in_the_studys_wording(folder, new_page):
+    asked = '[[questions]]\nname = "{0}"\ntext = "{0}"\nwhen = "before"\nrequired = true'
+    append(folder / "study.toml", asked.format("town"))
+    append(folder / "study.toml", asked.format("native") + '\nchoices = ["Ja", "Nein"]')
+    append(folder / "study.toml", '[wording]\nrequired = "Bitte antworten."')
+    page = new_page()
+    with served(folder) as url:
+        page.goto(url)
+        press(page, "I agree to take part")
+        page.get_by_label("town").fill(" \u200b\n")
+        press(page, "Continue")
+        expect(page.locator(".warning")).to_have_text(["Bitte antworten."] * 2)
+        expect(page.get_by_label("town")).to_be_focused()
+        page.get_by_label("town").fill("Ulm")
+        press(page, "Continue")
+        expect(page.locator(".warning")).to_have_text(["", "Bitte antworten."])
+        page.get_by_label("Nein").check()
+        press(page, "Continue")
+        heading(page, "Instructions")
+        press(page, "Continue")
+        with page.expect_response(lambda reply: "queen" in (reply.request.post_data or "")):
+            type_answer(page, "queen")
+    assert stored(folder).responses.loc[0, ["participant_town", "participant_native"]].tolist() == [
+        "Ulm",
+        "Nein",
+    ]
 
 
 def test_every_word_that_participants_see_can_be_replaced(folder, new_page):

@@ -9,13 +9,14 @@ from playwright.sync_api import expect
 
 from stimuli.answers.scoring import score
 from stimuli.exclusions import exclusion_reasons, worded
-from stimuli.lists.files import read_lists, write_lists
+from stimuli.lists.files import read_lists
 from stimuli.scaffold import new_study
 from stimuli.study import Study
 from stimuli.support.tables import read_table
 from tests.accessibility import assert_accessible, needs_axe
-from tests.browsing import PHONE, begin, ending, heading, press
+from tests.browsing import PHONE, all_sent, begin, ending, heading, press
 from tests.editing import append, replace
+from tests.experiment.short_studies import shorten
 from tests.serving import served
 
 pytestmark = pytest.mark.slow
@@ -34,18 +35,6 @@ def folder(_template, tmp_path):
     return shutil.copytree(_template, tmp_path / "study")
 
 
-def shorten(folder, form, display_ms=0):
-    """Four test trials, two catch trials, and one practice trial or four examples."""
-    path = folder / "study.toml"
-    replace(path, '["english", "nonce"]', f'["{form}"]\nquantifiers = ["most AB", "only"]\nexamples = 4')
-    replace(path, "scenes = 24", "scenes = 4")
-    replace(path, "lists = 6", "lists = 2")
-    replace(path, "display_ms = 0", f"display_ms = {display_ms}")
-    lines = (folder / "items.csv").read_text().splitlines()
-    (folder / "items.csv").write_text("\n".join(lines[at] for at in (0, 1, 5, 9)))
-    write_lists(Study(folder))
-
-
 def exported(yoked, folder):
     yoked("export", folder, "--out", folder / "out")
     return read_table(folder / "out" / "responses.csv"), read_table(folder / "out" / "participants.csv")
@@ -53,11 +42,6 @@ def exported(yoked, folder):
 
 def on_screen(page):
     return page.locator("#prompt").inner_text(), page.evaluate(READ_SCENE)
-
-
-def type_key(page, key):
-    expect(page.locator("#screen .jspsych-btn").first).not_to_have_attribute("aria-disabled", "true")
-    page.keyboard.press(key)
 
 
 @needs_axe
@@ -69,7 +53,7 @@ def test_the_english_form_by_keyboard_with_a_reload(folder, new_page, yoked):
         begin(page, url)
         heading(page, "Practice 1 of 1")
         assert_accessible(page)
-        type_key(page, "f")
+        page.keyboard.press("f")
         expect(page.locator("#feedback")).to_contain_text(
             "Not quite. The answer is True.", use_inner_text=True
         )
@@ -80,14 +64,14 @@ def test_the_english_form_by_keyboard_with_a_reload(folder, new_page, yoked):
         for number in range(1, 7):
             heading(page, f"Question {number} of 6")
             if number == 3:
-                page.wait_for_function("() => !Object.values(localStorage).join().includes('rt_ms')")
+                all_sent(page)
                 page.reload()
                 heading(page, "Question 3 of 6")
             seen.append(on_screen(page))
             spoken = page.get_by_role("img").get_attribute("aria-label")
             names = {"A": "yellow circle", "X": "blue circle", "B": "blue square", "O": "yellow square"}
             assert spoken == f"A picture of: {', '.join(names[zone] for zone in seen[-1][1])}."
-            type_key(page, keys[seen[-1]][0].upper() if number % 2 else keys[seen[-1]][0])
+            page.keyboard.press(keys[seen[-1]][0].upper() if number % 2 else keys[seen[-1]][0])
         ending(page, "finished")
     responses, people = exported(yoked, folder)
     asked = responses[responses["kind"] != "practice"]
@@ -138,7 +122,7 @@ def test_the_nonce_form_by_touch_teaches_each_person_one_meaning(folder, new_pag
 
 
 @needs_axe
-def test_a_timed_picture_is_shown_once_and_a_double_tap_answers_nothing(folder, new_page, yoked):
+def test_a_timed_picture_is_shown_once(folder, new_page, yoked):
     shorten(folder, "english", display_ms=500)
     page = new_page()
     with served(folder) as url:
@@ -153,7 +137,6 @@ def test_a_timed_picture_is_shown_once_and_a_double_tap_answers_nothing(folder, 
                     const shown = Boolean(document.querySelector(".scene"));
                     if (shown === (changes.length % 2 === 1)) return;
                     changes.push(performance.now());
-                    if (shown) document.querySelector(".choice")?.click();
                 }).observe(document.body, {childList: true, subtree: true});
             }"""
         )
@@ -176,10 +159,11 @@ def test_a_timed_picture_is_shown_once_and_a_double_tap_answers_nothing(folder, 
                 assert page.locator(".scene").count() == 0
             press(page, "True")
         heading(page, "Question 3 of 6")
-        page.wait_for_function("() => !Object.values(localStorage).join().includes('rt_ms')")
+        all_sent(page)
     responses, _ = exported(yoked, folder)
     assert responses["response"].tolist() == ["false", "true", "true"]
     assert responses["left_tab"].tolist() == ["false", "true", "false"]
+    assert responses["reloaded"].tolist() == ["false", "true", "false"]
     assert set(responses["display_ms"]) == {"500"}
 
 

@@ -6,7 +6,7 @@ from stimuli.support.text import fill, fold
 from stimuli.tasks.verification.quantifiers import PAPER, Quantifier
 from stimuli.tasks.verification.settings import VerificationWording
 
-ENGLISH = VerificationWording()
+ENGLISH = VerificationWording.model_validate({})
 
 
 def quantifier_sentence(quantifier: Quantifier, wording: VerificationWording) -> str:

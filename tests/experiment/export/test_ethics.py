@@ -30,6 +30,7 @@ def test_every_stored_field_browser_entry_and_flag_is_documented():
     assert undescribed == PSITURK_ONLY
     scripts = "".join(path.read_text(encoding="utf-8") for path in ethics.STATIC.glob("*.js"))
     assert set(re.findall(r"remember\([`\"](\w+)", scripts)) == set(ethics.BROWSER)
+    assert re.findall(r'"(\w+)"', re.search(r"const COOKIES = .*", scripts)[0]) == list(ethics.COOKIES)
     assert set(ethics.FLAGS) == set(FLAGS)
 
 
@@ -79,7 +80,11 @@ def test_every_line_of_wording_is_shown_as_text_before_anybody_takes_part(pack, 
             replace(study / "study.toml", "display_ms = 0", "display_ms = 700")
             write_lists(Study(study))
         replace(study / "study.toml", 'contact = ""', 'contact = "lab@example.org"')
-        append(study / "study.toml", '[recruiter]\nname = "prolific"\n[[questions]]\nname = "q"\ntext = "Q?"')
+        append(
+            study / "study.toml",
+            '[recruiter]\nname = "prolific"\n[[questions]]\nname = "q"\ntext = "Q?"',
+        )
+        append(study / "study.toml", '[[questions]]\nname = "r"\ntext = "R?"\nrequired = true')
         own = "\n".join(f'{name} = "«{name}» {defaults[name]}{HOSTILE}"' for name in lines)
         append(study / "study.toml", f"[wording]\n{own}")
         page = pack(study)
