@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from stimuli.scaffold import new_study
-from tests.browsing import chromium
+from tests.browsing import UNHURRIED, chromium
 from tests.serving import application
 from yoked.cli import main
 
@@ -132,9 +132,11 @@ def new_page(browser):
     """Opens a page in a browser profile of its own. An uncaught script error fails the test."""
     contexts, errors = [], []
 
-    def open_page(**options):
+    def open_page(real_time=False, **options):
         contexts.append(browser.new_context(**options))
         contexts[-1].on("weberror", lambda event: errors.append(event.error))
+        if not real_time:
+            contexts[-1].add_init_script(UNHURRIED)
         return contexts[-1].new_page()
 
     yield open_page

@@ -40,7 +40,14 @@ function send() {
 }
 
 const folded = (/** @type {string} */ text) =>
-  text.normalize("NFC").toUpperCase().toLowerCase().replace(/[’‘ʼ]/g, "'").trim().replace(/\s+/g, " ");
+  text
+    .replace(/[\uff01-\uffee]+/g, (wide) => wide.normalize("NFKC"))
+    .normalize("NFC")
+    .toUpperCase()
+    .toLowerCase()
+    .replace(/[’‘ʼ]/g, "'")
+    .trim()
+    .replace(/\s+/g, " ");
 
 function questions(/** @type {Question["when"]} */ when) {
   const open = setup.questions.filter((question) => question.when === when && !outbox.hasAnswer(question.name));

@@ -63,6 +63,10 @@ def keep_answers(imported: Imported, known: KnownItems) -> None:
         )
     imported.table = table
     if study.task.choices:
+        # Other tools store the label of the button, in the study's wording.
+        task, given = study.task, table["response"].unique()
+        labels = [text for text in given if task.normalise(text, study.lexicon) not in task.choices]
+        table["response"] = table["response"].replace({text: task.from_text(text, study) for text in labels})
         imported.remarks += _doubtful_choices(table, study)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from stimuli.answers.lexicon import Lexicon
 from stimuli.folder import StudyFolder
 from stimuli.measures import ACCURACY
-from stimuli.support.text import fill, fold_answer
+from stimuli.support.text import fill, fold_answer, usual_width
 from stimuli.tasks.base import Item, ListGroup, Task
 from stimuli.tasks.verification.forms import form_groups, generated_items
 from stimuli.tasks.verification.rows import truth_value, verification_item
@@ -131,4 +131,4 @@ class Verification(Task):
         )
 
     def normalise(self, answer: str, lexicon: Lexicon) -> str:
-        return truth_value(answer)
+        return truth_value(usual_width(answer))
