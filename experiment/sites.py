@@ -18,6 +18,7 @@ from experiment.store.ownership import owner_of, require_same_id
 from experiment.store.records import broken_rules, mark_if_answered, responses_table, snapshot
 from experiment.store.schema import Kind, Status, assignments, list_versions, participants
 from experiment.web.app import create_app
+from experiment.wording import unknown_placeholders
 from stimuli.answers.decisions import read_sheet
 from stimuli.exclusions import worded
 from stimuli.lists.files import STALE, list_numbers, lists_are_stale
@@ -66,15 +67,28 @@ class StudySite(Site):
         return not shown or not shown.isdisjoint(self.study.items["item"])
 
     def create_app(self, database: Database) -> Flask:
+        self._wording_notes()  # A rehearsal is refused too.
         return create_app(self.study, database)
 
     def launch_notes(self) -> list[str]:
-        if not lists_are_stale(self.study):
-            return []
-        # Once people are taking part, nothing may stand in the way of a restart.
+        notes = self._wording_notes()
+        if lists_are_stale(self.study):
+            self._refuse_before_launch(f"{self.folder}: {STALE} Run `yoked lists`.")
+            notes.append(f"{STALE} Participants get the lists as they are.")
+        return notes
+
+    def _wording_notes(self) -> list[str]:
+        notes = [
+            f"{self.study.settings_path}, {fault}" for fault in unknown_placeholders(self.settings.wording)
+        ]
+        if notes:
+            self._refuse_before_launch("\n".join(notes))
+        return notes
+
+    def _refuse_before_launch(self, message: str) -> None:
+        """Once people are taking part, nothing may stand in the way of a restart."""
         if not self.study.answered_marker.exists():
-            raise UserError(f"{self.folder}: {STALE} Run `yoked lists`.")
-        return [f"{STALE} Participants get the lists as they are."]
+            raise UserError(message)
 
     def links(self, database: Database, address: str) -> dict[str, str]:
         url = self.settings.experiment.url.rstrip("/") or address

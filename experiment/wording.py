@@ -1,21 +1,24 @@
 """Everything that participants read: the Markdown pages, and the lines that [wording] can replace."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from markdown_it import MarkdownIt
 from pydantic import create_model
 
 from stimuli.study import Study
-from stimuli.support.toml import validate
+from stimuli.support.prose import listed
+from stimuli.support.text import PLACEHOLDER
+from stimuli.support.toml import Section, validate
 from stimuli.tasks import TASKS, Item
-from stimuli.tasks.wording import Lines
 
 PAGES = ("consent", "instructions", "debrief")
+# A name in braces, even a mistyped one: {a*}, { number }, {a-star}. Other braces, as in {1, 2}, are text.
+MEANT_AS_PLACEHOLDER = re.compile(r"\{ *\w[\w*'’′ -]*\}")
 
 
-class Wording(Lines):
+class Wording(Section):
     language: str = "en"
     direction: Literal["ltr", "rtl"] = "ltr"
     loading: str = "Loading…"
@@ -91,6 +94,16 @@ def read_wording(study: Study) -> Wording:
     if isinstance(values, Mapping):
         values = {key: value for key, value in values.items() if key.lower() not in others}
     return validate(kind, values, study.settings_path, "wording")
+
+
+def unknown_placeholders(wording: Wording) -> Iterator[str]:
+    """A line may use the placeholders that its default has. Any other would be shown as it is."""
+    for key, line in wording:
+        known = [match[0] for match in PLACEHOLDER.finditer(type(wording).model_fields[key].default)]
+        fix = f"This line can use {listed(known)}." if known else "This line has none, so remove the braces."
+        for written in MEANT_AS_PLACEHOLDER.findall(line):
+            if written not in known:
+                yield f"[wording] {key}: unknown placeholder {written}. {fix}"
 
 
 def page_names(study: Study, lists: Iterable[Sequence[Item]]) -> list[str]:

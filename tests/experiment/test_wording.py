@@ -5,6 +5,7 @@ import re
 import pytest
 
 from analysis.load.importers.responses import read_responses
+from experiment.sites import open_site
 from experiment.wording import read_wording
 from stimuli.lists.files import read_lists, write_lists
 from stimuli.scaffold import new_study
@@ -14,7 +15,7 @@ from stimuli.tasks.verification.settings import VerificationWording
 from tests.browsing import ending
 from tests.editing import append, replace
 from tests.experiment.short_studies import six_pictures
-from tests.serving import served
+from tests.serving import Person, served
 
 OWN = '[[quantifiers]]\nname = "no"\nexpression = "both == 0"\nsentence = "Keine {A} sind {B}."'
 GERMAN = """[wording]
@@ -43,11 +44,20 @@ def test_an_unknown_placeholder_is_refused_at_the_start(folder, yoked, line, mes
     assert message in yoked("simulate", folder, "--participants", 1, status=2).output
 
 
+def test_a_study_that_people_took_with_one_still_opens_and_restarts(app, folder, yoked):
+    Person(app, folder).take_part()
+    append(folder / "study.toml", '[wording]\nanalogy = "{a} : {a*} :: {b}"')
+    assert "50 responses" in yoked("export", folder).stdout
+    (warning,) = open_site(folder).launch_notes()
+    assert "unknown placeholder {a*}" in warning
+
+
 def test_other_braces_and_fewer_placeholders_still_work(folder):
     lines = {"analogy": "{{a}, {a_star}} ~ {{b}, …}", "trial_heading": "{number}", "next": "{ } {1, 2} :-}"}
     append(
         folder / "study.toml", "\n".join(["[wording]", *(f'{key} = "{line}"' for key, line in lines.items())])
     )
+    assert open_site(folder).launch_notes() == []
     assert lines.items() <= read_wording(Study(folder)).model_dump().items()
 
 

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from stimuli.support.text import PLACEHOLDER
-from stimuli.tasks.wording import Lines
+from stimuli.support.toml import Section
 
 Terms = tuple[str, str, str]
 
@@ -29,7 +29,7 @@ NUMBERING = re.compile(
 EXAMPLE = re.compile(r"\bexample\b|\be\.g\.", re.I)
 
 
-class AnalogyWording(Lines):
+class AnalogyWording(Section):
     analogy: str = "{a} is to {a_star} as {b} is to"
     answer_label: str = "Your answer"
     blank_warning: str = "Please type your best guess. To leave this one blank, continue again."

@@ -6,7 +6,6 @@ from pydantic import Field, model_validator
 
 from stimuli.support.text import fold
 from stimuli.support.toml import Section
-from stimuli.tasks.wording import Lines
 
 MAX_DISPLAY_MS = 600_000
 # There are over 65,000 scenes of each of these sizes, so networks lose nothing by not training on a few.
@@ -29,7 +28,7 @@ ItemLine = Annotated[str, Field(pattern=r"\S", exclude=True)]
 """Goes into items, and is not sent to the page, where it would suggest meanings for the made-up word."""
 
 
-class VerificationWording(Lines):
+class VerificationWording(Section):
     true_label: str = "True"
     false_label: str = "False"
     true_key: str = Field("T", pattern=r"^\S$")
