@@ -21,6 +21,7 @@ OWN = '[[quantifiers]]\nname = "no"\nexpression = "both == 0"\nsentence = "Keine
 GERMAN = """[wording]
 sentence_all = "Alle Kreise sind blau."
 sentence_nonce = "{word} Kreise sind blau."
+sentence_not_all = "Nicht alle Kreise sind blau."
 set_a = "Kreise"
 set_b = "blaue Formen"
 true_label = "Stimmt"
@@ -70,9 +71,13 @@ def test_translated_sentences_reach_lists_models_and_imports_under_the_same_ids(
     def ids():
         return [table["item"].tolist() for table in read_lists(Study(folder)).values()]
 
-    before = ids()
+    def difficulties():
+        study = Study(folder)
+        return list(map(study.task.difficulty, study.items.to_dict("records")))
+
+    before, as_hard = ids(), difficulties()
     append(folder / "study.toml", GERMAN)
-    assert ids() == before
+    assert (ids(), difficulties()) == (before, as_hard)
     study = Study(folder)
     write_lists(study)
     assert ids() == before

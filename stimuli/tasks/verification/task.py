@@ -123,10 +123,11 @@ class Verification(Task):
         return (*self.columns, *ZONES, "translation_of")
 
     def difficulty(self, item: Item) -> float:
+        english = item.get("translation_of") or item["sentence"]
         return (
             FORM_DIFFICULTY[item["form"]]
             + WORD_DIFFICULTY.get(item["word"], 0)
-            + NEGATION_DIFFICULTY * ("not" in item["sentence"].casefold().split())
+            + NEGATION_DIFFICULTY * ("not" in english.casefold().split())
             + SHAPE_DIFFICULTY * len(item["scene"])
         )
 
