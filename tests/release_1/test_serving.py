@@ -44,7 +44,7 @@ def test_those_who_were_halfway_finish(name, tmp_path, export):
     files = export(folder, "--recruiter-ids")
     # The fourth is replayed from consent to the end in an instant, which the server's clock now notices.
     files["participants.csv"], rushed = re.subn(rb" ?rushed(?=\r)", b"", files["participants.csv"])
-    assert rushed == (name != "psiturk")
+    assert bool(rushed) == (name != "psiturk")
     assert_same_files(recorded_files(f"{name}/export-after-resuming"), files, free=TIMES_OF_THE_REPLAY)
     table, key = (
         ("trialdata.csv", (0, 1)) if name == "psiturk" else ("responses.csv", ("participant", "item"))
