@@ -16,15 +16,15 @@ from stimuli.tasks import Task
 
 Flag = Literal["pasted", "no_keystrokes", "left_tab", "too_fast", "automated", "reloaded", "rushed"]
 FLAGS: tuple[Flag, ...] = get_args(Flag)
-RECORDED = ["pasted", "left_tab", "automated", "reloaded", "rushed"]
-"""Flags that are columns of the responses table too."""
+RECORDED = ["pasted", "left_tab", "automated", "reloaded", "outran_clock"]
+"""The columns that raise a flag. The last is not called `rushed`, which may be a column of the items."""
 
 
 def quality_flags(trials: pd.DataFrame, min_median_rt_ms: float) -> pd.DataFrame:
     """A row for each participant and a column for each flag. What was not recorded raises no flag."""
     evidence = trials.reindex(columns=["rt_ms", "keystrokes", *RECORDED]).astype(float)
     person = trials["participant"]
-    flags = evidence[RECORDED].eq(1)
+    flags = evidence[RECORDED].eq(1).rename(columns={"outran_clock": "rushed"})
     flags["no_keystrokes"] = evidence["keystrokes"].eq(0) & trials["response"].fillna("").str.strip().ne("")
     flags = flags.groupby(person, sort=False).any()
     times = evidence["rt_ms"].mask(evidence["reloaded"].eq(1))

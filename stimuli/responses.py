@@ -41,7 +41,7 @@ COLUMNS = {
     "reloaded": Column(
         bool, "Whether the trial had been shown before a reload, so that its time is too short."
     ),
-    "rushed": Column(
+    "outran_clock": Column(
         bool, "Whether, by the server's clock, the participant took under half the time that they reported."
     ),
     "unknown_id": Column(bool, "Whether the recruiter was found not to know the participant's id."),

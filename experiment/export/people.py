@@ -18,7 +18,7 @@ from stimuli.support.text import fold, fold_answer
 
 OTHER = "(withheld)"
 SMALL_NUMBER = re.compile(r"\s*\d{1,3}([.,]\d{1,2})?\s*")
-NOT_HASHED = ("reloaded", "rushed", "unknown_id")
+NOT_HASHED = ("reloaded", "outran_clock", "unknown_id")
 """Release 1 had no such columns, and a data set that is exported again must keep its labels."""
 PARTICIPANT_COLUMNS = ("participant", "list", "simulated", "wave", "status", "reason", "answered", "trials")
 

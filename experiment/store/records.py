@@ -51,7 +51,7 @@ def responses_table(connection: sa.Connection, task: Task, participant_id: int |
             "status": shown_status(person, now),
             "assigned": assigned[person.list_version],
             "automated": bool(person.automated),
-            "rushed": person.id in rushed,
+            "outran_clock": person.id in rushed,
             "unknown_id": bool(person.unknown_id),
         }
         for person in members
@@ -60,7 +60,7 @@ def responses_table(connection: sa.Connection, task: Task, participant_id: int |
     for person, question, answer in connection.execute(query):
         about[person][QUESTION_PREFIX + question] = answer
     standard = ["participant", "list", "simulated", "wave", "status", "assigned", "automated"]
-    doubts = ["rushed", "unknown_id"]
+    doubts = ["outran_clock", "unknown_id"]
     questions = sorted({name for facts in about.values() for name in facts}.difference(standard, doubts))
     facts = pd.DataFrame(list(about.values()), list(about), [*standard, *doubts, *questions])
     facts = facts.fillna(dict.fromkeys(questions, "")).astype({"participant": str, "simulated": bool})

@@ -2,6 +2,7 @@
 
 import time
 
+import pandas as pd
 import pytest
 
 from analysis.people import prepare
@@ -129,3 +130,12 @@ def test_a_reloaded_trial_is_flagged_and_left_out_of_the_times(app, folder):
     assert found.responses.groupby("participant")["reloaded"].sum().tolist() == [1, 1, 50]
     assert all("reloaded" in flags and "too_fast" not in flags for flags in found.participants["flags"])
     assert "36 cut by a reload" in compare(folder, vectors="none").report.read_text(encoding="utf-8")
+
+
+def test_an_items_own_column_called_rushed_is_neither_refused_nor_a_flag(folder, yoked):
+    items = pd.read_csv(folder / "items.csv").assign(rushed="true")
+    items.to_csv(folder / "items.csv", index=False)
+    yoked("lists", folder)
+    yoked("simulate", folder, "--participants", 1, "--careless", 0)
+    found = stored(folder)
+    assert "true" in set(found.responses["rushed"]) and found.participants["flags"].tolist() == [""]
