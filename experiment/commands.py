@@ -24,6 +24,9 @@ IN_POSTGRESQL = (
 )
 SHARE = Bounded(0, 1)
 one_person = click.argument("arguments", metavar="[DIR] WHO", nargs=-1, required=True)
+served_at = click.option(
+    "--url", default="", help="Where the study is being served.  [default: [experiment] url]"
+)
 
 
 @click.command(cls=Command)
@@ -161,7 +164,7 @@ def forget(arguments: tuple[str, ...], yes: bool) -> None:
 
 @click.command("resume-link", cls=Command)
 @one_person
-@click.option("--url", default="", help="Where the study is being served.  [default: [experiment] url]")
+@served_at
 def resume_link(arguments: tuple[str, ...], url: str) -> None:
     """Make a link with which one person can carry on, or see their code, on another device."""
     if url and not re.fullmatch(r"https?://[^\s?#]+", url):
@@ -266,7 +269,7 @@ def restore(file: Path, folder: Path) -> None:
 
 @click.command(cls=Command)
 @study_folder
-@click.option("--url", default="", help="Where the study is being served.  [default: [experiment] url]")
+@served_at
 def check(folder: Path, url: str) -> None:
     """Take one uncounted run through the study's address, before launch."""
     from experiment.rehearsal.check import Check, launch_warnings

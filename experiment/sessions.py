@@ -39,12 +39,11 @@ def preview_key(study_id: str) -> str:
     return digest(["preview", study_id])[:16]
 
 
-def preview_query(settings: Settings, database: Database, list_number: str = "") -> dict[str, str]:
-    """The parameters of a link to a preview."""
+def required_preview_key(settings: Settings, database: Database) -> str:
+    """Empty if the study's previews are open."""
     with database.read() as connection:
         owner = owner_of(connection)
-    key = {"key": preview_key(owner.id)} if owner and settings.experiment.private_previews else {}
-    return {"preview": list_number, **key}
+    return preview_key(owner.id) if owner and settings.experiment.private_previews else ""
 
 
 def _log_event(person: sa.Row, event: str) -> None:
@@ -56,7 +55,7 @@ class Sessions:
         self.study, self.database = study, database
         self.settings = read_settings(study)
         self._simulation_secret = credentials.secret(study.data_folder, credentials.SIMULATION)
-        self._preview_key = preview_query(self.settings, database).get("key")
+        self._preview_key = required_preview_key(self.settings, database)
         self._marked_answered = False
         lists = {number: table.to_dict("records") for number, table in read_lists(study).items()}
         names = page_names(study, lists.values())

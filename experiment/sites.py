@@ -10,7 +10,7 @@ from flask import Flask
 
 from experiment.base import Export, Roster, Site, open_database
 from experiment.psiturk.config import CONFIG_FILE
-from experiment.sessions import preview_query
+from experiment.sessions import required_preview_key
 from experiment.settings import read_settings
 from experiment.store import people
 from experiment.store.database import Database, database_url
@@ -92,7 +92,7 @@ class StudySite(Site):
 
     def links(self, database: Database, address: str) -> dict[str, str]:
         url = self.settings.experiment.url.rstrip("/") or address
-        key = preview_query(self.settings, database).get("key")
+        key = required_preview_key(self.settings, database)
         return {
             "participants": self.settings.recruiter.link(url),
             "preview": f"{url}/?preview" + (f"&key={key}" if key else ""),

@@ -9,7 +9,7 @@ import time
 from contextlib import contextmanager
 from urllib.parse import urlencode
 
-from experiment.sessions import preview_query
+from experiment.sessions import required_preview_key
 from experiment.sites import open_site
 from experiment.store.records import snapshot
 from experiment.web.server import running
@@ -134,7 +134,7 @@ def preview(folder, list_number=""):
     """The parameters of a preview link, key included."""
     site = open_site(folder)
     with site.open_store(create=True) as database:
-        return preview_query(site.settings, database, list_number)
+        return {"preview": list_number, "key": required_preview_key(site.settings, database)}
 
 
 def preview_link(url, folder, list_number=""):

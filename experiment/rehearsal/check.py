@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 from experiment.rehearsal.client import Client
 from experiment.rehearsal.page_files import get, load_page_files
 from experiment.rehearsal.respondent import Habits, Respondent
-from experiment.sessions import preview_key, preview_query
+from experiment.sessions import preview_key, required_preview_key
 from experiment.sites import StudySite
 from experiment.store.ownership import folder_id
 from experiment.wording import page_names, to_html
@@ -206,7 +206,7 @@ def _preview_key(site: StudySite) -> str:
         return preview_key(study_id)
     try:
         with site.open_store() as database:
-            return preview_query(site.settings, database).get("key", "")
+            return required_preview_key(site.settings, database)
     except UserError:
         return ""
 
