@@ -24,6 +24,8 @@ class ScoredPredictions:
     run: Predictions
     method: str
     responds: bool
+    control: bool
+    """Whether it is shown beside the models, and not ranked or tested among them."""
     answers: pd.DataFrame
     """The rows that it covers, with their value in the measure's column. An ensemble has a row a member."""
     predictors: pd.DataFrame
@@ -39,7 +41,14 @@ class ScoredPredictions:
 
     @property
     def label(self) -> str:
+        """Names it in files."""
         return f"{self.run.name}, {self.method}"
+
+    @property
+    def title(self) -> str:
+        """Names it in sentences, figures and the page's tables."""
+        alone = self.responds and self.run.table["method"].nunique() == 1
+        return self.run.short_name if alone else f"{self.run.short_name}, {self.method}"
 
 
 def score_name(measure: Measure) -> str:
@@ -86,6 +95,7 @@ def scored_predictions(
                 run,
                 name,
                 responds,
+                run.control or method in task.control_methods,
                 answers,
                 own,
                 scores,

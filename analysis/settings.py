@@ -1,10 +1,12 @@
 """The [analysis] section of study.toml."""
 
+from typing import Literal
+
 from pydantic import Field, field_validator
 
 from stimuli.support.toml import Section
 
-MAX_TERMS = 20
+MAX_TERMS, MAX_GROUPS = 20, 8
 
 
 class AnalysisSettings(Section):
@@ -12,6 +14,11 @@ class AnalysisSettings(Section):
     """The language whose word frequencies are controlled for."""
     fixed_effects: list[str] | None = Field(default=None, max_length=MAX_TERMS)
     """By default the task's predictors, and `condition` if the items have one."""
+    random_effects: Literal["design", "intercepts"] = "design"
+    groups: list[str] = Field(default=[], max_length=MAX_GROUPS)
+    """Further columns by which items are related."""
+    primary: list[str] = Field(default=[], max_length=MAX_TERMS)
+    """The planned comparisons."""
     participant_slopes: list[str] = Field(default=[], max_length=MAX_TERMS)
     item_slopes: list[str] = Field(default=[], max_length=MAX_TERMS)
     rt_min_ms: float = Field(default=200, ge=0)

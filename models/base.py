@@ -1,7 +1,9 @@
 """What every model offers: a table of items in, a table of predictions out."""
 
+import re
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +36,15 @@ class Predictions:
     `values_only` names the methods that give predictors but no response."""
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     """What a sweep measured beside the answers, such as learning curves."""
+    control: bool = False
+    """As `Model.control`."""
+    alias: str = ""
+    """A shorter name, where no other model has it."""
+
+    @property
+    def short_name(self) -> str:
+        """For sentences, figures and the page's tables. Files and summary.json have the `name`."""
+        return self.alias or self.name
 
     @property
     def predictor_columns(self) -> list[str]:
@@ -54,6 +65,8 @@ class Model(ABC):
     kind: str
     """vectors, lstm or language-model; or own, for a researcher's."""
     cached = True
+    control = False
+    """Whether it is built so that it cannot resemble people: shown beside the models, and not ranked."""
     scope = ""
     """Which tasks it supports, in words, to tell the researcher of another."""
 
@@ -73,3 +86,12 @@ class Model(ABC):
 
     @abstractmethod
     def answer(self, items: pd.DataFrame) -> Predictions: ...
+
+
+def with_short_names(runs: Sequence[Predictions]) -> list[Predictions]:
+    """A source such as hf:owner/model goes by its last part."""
+    short = [re.sub(r"^(hf|gensim):(.*/)?(?=.)", "", run.name) for run in runs]
+    return [
+        replace(run, alias=name) if short.count(name) == 1 else run
+        for run, name in zip(runs, short, strict=True)
+    ]

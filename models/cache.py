@@ -93,7 +93,7 @@ def _cached_provenance(model: Model, folder: Path, inputs: dict[str, Any]) -> di
 def _stored(model: Model, folder: Path, provenance: dict[str, Any]) -> Predictions:
     table = read_predictions(_table_path(model, folder), provenance.get("predictors", ()))
     tables = read_scores(provenance["tables"], model.sweep_folder)
-    return Predictions(model.name, model.kind, table, provenance, tables)
+    return Predictions(model.name, model.kind, table, provenance, tables, model.control)
 
 
 def read_predictions(path: Path, predictors: Sequence[str] = ()) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.load.request import Request
-from models.base import Predictions
+from models.base import Predictions, with_short_names
 from stimuli.study import Study
 
 
@@ -31,4 +31,5 @@ def model_runs(
     if named_only:
         models = [model for model in models if request.vectors and model.kind == "vectors"]
     models = with_own_models(models, study, request.predictions, request.functions)
-    return run_models(models, items, cache, request.published)
+    runs, missing = run_models(models, items, cache, request.published)
+    return with_short_names(runs), missing

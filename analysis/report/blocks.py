@@ -65,7 +65,7 @@ class Section:
     level: int = 2
 
 
-Topic = Literal["participants", "models", "analysis"]
+Topic = Literal["participants", "materials", "procedure", "models", "analysis"]
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Chapter:
     summary: dict[str, Any] = field(default_factory=dict)
     """Keys of summary.json. One that an earlier chapter filled with a table of keys is extended."""
     headlines: dict[str, list[str]] = field(default_factory=dict)
-    """Sentences under their headings, for the top of the report and the terminal."""
+    """Sentences under their headings: the results with their statistics, folded below the first screen."""
     methods: dict[Topic, list[str]] = field(default_factory=dict)
     """Sentences for the methods paragraph, in the past tense."""
     files: dict[str, str] = field(default_factory=dict)
@@ -87,6 +87,12 @@ class Chapter:
     """Lines that the terminal has in place of a table."""
     appendix: bool = False
     """Whether it belongs among the details at the end."""
+    finding: list[str] = field(default_factory=list)
+    """Plain sentences for the first screen and the terminal, the most important first."""
+    opening: list[Block] = field(default_factory=list)
+    """What follows the finding on the first screen: the report's one figure, or its table of scores."""
+    warnings: list[str] = field(default_factory=list)
+    """What a reader must know before believing the finding. Never folded, and always in the terminal."""
 
 
 @dataclass(frozen=True)

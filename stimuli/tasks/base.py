@@ -72,6 +72,8 @@ class Task:
 
     main_method = ""
     """The method that stands for a model where there is room for one, if the model has it."""
+    control_methods: tuple[str, ...] = ()
+    """Methods that ignore part of the item on purpose. They are shown beside the models, and not ranked."""
     models_stand_alone = False
     """Its models are an experiment in themselves, which its own chapter reports until somebody answers."""
     label_note = ""
@@ -123,6 +125,13 @@ class Task:
     def meaning(self, column: str) -> str:
         """Of one of its items' columns, for a codebook. Empty for a column of the researcher's."""
         return "The right answers, separated by |." if column == self.key else ""
+
+    def related(self, items: pd.DataFrame, lexicon: Lexicon) -> pd.DataFrame:
+        """A column for each way in which items are related, which every interval and test allows for.
+
+        An item with an empty cell is related to no other in that way.
+        """
+        return items[list(self.groups)]
 
     def unlisted_factors(self, items: pd.DataFrame) -> Collection[str]:
         """Columns that the report's general table of factors leaves out, because it shows them elsewhere."""

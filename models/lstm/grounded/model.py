@@ -46,6 +46,7 @@ class GroundedLSTM(Model):
         super().__init__(study)
         self.settings = settings
         self.name = settings.name or f"grounded LSTM ({settings.exposure})"
+        self.control = settings.exposure == "uniform"
 
     def supports(self, task: Task) -> bool:
         return isinstance(task, Analogy)

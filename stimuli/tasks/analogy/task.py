@@ -59,6 +59,7 @@ class Analogy(Task):
     predictors = factors
     typed = True
     main_method = "offset"
+    control_methods = ("baseline",)
     listed_as = (*TERMS, "response")
     wording = AnalogyWording
     how_to_generate = "give words.csv two domains that share two combinations of force and polarity"
@@ -119,6 +120,22 @@ class Analogy(Task):
     def meaning(self, column: str) -> str:
         side, _, feature = column.partition("_")
         return f"The {feature} of {SIDES[side]}." if side in SIDES and feature else MEANINGS.get(column, "")
+
+    def related(self, items: pd.DataFrame, lexicon: Lexicon) -> pd.DataFrame:
+        """A relation leads from one cell of the paradigm to another. Outside it, it is the pair a : a*."""
+
+        def relation(a: str, a_star: str) -> str:
+            words = [word for word in map(lexicon.find, (a, a_star)) if word and any(word.cell)]
+            ends = [" ".join(word.cell).strip() for word in words] if len(words) == 2 else [a, a_star]
+            return fold(" → ".join(ends))
+
+        domains = super().related(items, lexicon)
+        pairs = items["source_domain"] + " → " + items["target_domain"]
+        return domains.assign(
+            domain_pair=pairs.where(domains.ne("").all(axis=1), ""),
+            relation=list(map(relation, items["a"], items["a_star"])),
+            answer_word=["|".join(sorted(self.accepted(key, lexicon))) for key in items[self.key]],
+        )
 
     def unlisted_factors(self, items: pd.DataFrame) -> Collection[str]:
         """A benchmark's sections are also its items' target domains, and are shown once."""
