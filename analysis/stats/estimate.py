@@ -28,6 +28,8 @@ class Estimate:
     """Why there is no value, if there is none."""
     se: float = math.nan
     df: float = math.nan
+    over: str = ""
+    """What the interval generalises over, in words."""
 
     def __str__(self) -> str:
         if math.isnan(self.value):
