@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from analysis.item_means import ItemMeans, related_items
 from analysis.people import People
 from analysis.predictors import ScoredPredictions, group_means, scored_predictions
 from analysis.settings import AnalysisSettings
@@ -23,6 +25,7 @@ from stimuli.support.prose import plural
 MAX_FACTOR_LEVELS = 12
 # More levels are allowed where they are large, as the 14 sections of Google's analogies are.
 MAX_LARGE_LEVELS, LARGE_LEVEL = 50, 20
+NO_UNIT = pd.MultiIndex.from_tuples([(0, "")], names=["member", "unit"])
 ADDED = ("included", "label", "people", "human", "answers", "expected")
 
 
@@ -35,6 +38,7 @@ class Dataset:
     items: pd.DataFrame
     """The test items, with how many `people` answered, their mean (`human`), their commonest `answers`,
     what was `expected`, and a `label`."""
+    means: ItemMeans
     runs: list[Predictions]
     scored: list[ScoredPredictions]
     missing: dict[str, str]
@@ -65,14 +69,30 @@ class Dataset:
 
     @property
     def predictors(self) -> pd.DataFrame:
-        """`model, method, unit, predictor, value`, on the units that people were observed on."""
+        """`model, method, predictor, member, unit, value`. A model that covers nothing has one blank row."""
         tables = {
-            (one.run.name, one.method): one.predictors.reindex(self.human.index)
-            .rename_axis(columns="predictor")
-            .unstack()
+            (one.run.name, one.method, name): values if len(values) else pd.Series(np.nan, NO_UNIT)
             for one in self.scored
+            for name, values in one.predictors.items()
         }
-        return pd.concat(tables, names=["model", "method"]).reset_index(name="value")
+        return pd.concat(tables, names=["model", "method", "predictor"]).reset_index(name="value")
+
+    @cached_property
+    def outcomes(self) -> pd.Series:
+        """`observations`' values for a regression, which needs each answer to be right or wrong.
+
+        Of tied commonest answers the first in the alphabet is right, which leaves every item's mean as it is.
+        """
+        values = self.observations["value"]
+        if not self.measure.binary or not (tied := values.between(0, 1, "neither")).any():
+            return values
+        trials = self.people.tests.loc[values.index[tied]]
+        given = normalised(trials["response"], self.study.task, self.study.lexicon).sort_values(kind="stable")
+        place, right = (
+            given.groupby(trials["item"]).cumcount(),
+            values[tied].groupby(trials["item"]).transform("sum"),
+        )
+        return values.mask(tied, place.lt(right.round()).astype(float))
 
     @property
     def models(self) -> list[ScoredPredictions]:
@@ -180,7 +200,12 @@ def build_dataset(
     provenance: dict[str, Any],
 ) -> Dataset:
     items, measure = _with_human_results(items, people, study), study.task.measure
-    scored = [one for run in runs for one in scored_predictions(run, items, people, study)]
+    means = ItemMeans(
+        people.observed,
+        related_items(items.drop(columns=list(ADDED), errors="ignore"), study, settings),
+        study,
+    )
+    scored = [one for run in runs for one in scored_predictions(run, items, people, means, study)]
     notes = [*notes, *people.notes]
     if not measure.binary:
         notes += [
@@ -191,7 +216,7 @@ def build_dataset(
         ]
     elif people.trials.empty and (keyless := int(items[study.task.key].eq("").sum())):
         notes.append(f"With no key and nobody's answer, {plural(keyless, 'test item')} cannot be scored.")
-    return Dataset(study, settings, title, people, items, runs, scored, missing, notes, provenance)
+    return Dataset(study, settings, title, people, items, means, runs, scored, missing, notes, provenance)
 
 
 def levels_of(items: pd.DataFrame, factor: str, study: Study) -> list[str]:
@@ -245,7 +270,8 @@ def _top_three(answers: pd.Series) -> str:
 def majority_baseline(items: pd.DataFrame, study: Study) -> float:
     """The accuracy of always giving the one answer that is right most often, weighted as people were."""
     right: Counter[str] = Counter()
-    for expected, count in zip(items["expected"], items["people"], strict=True):
-        right.update(dict.fromkeys(study.task.accepted(expected, study.lexicon), count))
+    for expected, key, count in zip(items["expected"], items[study.task.key], items["people"], strict=True):
+        accepted = study.task.accepted(expected, study.lexicon)
+        right.update({answer: count if key else count / len(accepted) for answer in accepted})
     total = items["people"].sum()
     return max(right.values(), default=0) / total if total else float("nan")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.item_means import ItemMeans
 from analysis.people import People
-from analysis.stats.correlation import correlate
 from analysis.stats.estimate import Estimate
 from models.base import Predictions
 from stimuli.measures import Measure, unit_ids
@@ -29,7 +29,7 @@ class ScoredPredictions:
     answers: pd.DataFrame
     """The rows that it covers, with their value in the measure's column. An ensemble has a row a member."""
     predictors: pd.DataFrame
-    """By unit, with an ensemble averaged."""
+    """By `member` and `unit`. A model that is no ensemble has one member."""
     scores: pd.Series
     """By unit: its response as people's are observed, or else its column."""
     item_scores: pd.Series
@@ -38,6 +38,11 @@ class ScoredPredictions:
     by_unit: Estimate
     by_group: Estimate
     """Its score's correlation with people's."""
+
+    @property
+    def by_member(self) -> pd.Series:
+        """The `scores` before an ensemble is averaged."""
+        return self.predictors.iloc[:, 0]
 
     @property
     def label(self) -> str:
@@ -49,6 +54,10 @@ class ScoredPredictions:
         """Names it in sentences, figures and the page's tables."""
         alone = self.responds and self.run.table["method"].nunique() == 1
         return self.run.short_name if alone else f"{self.run.short_name}, {self.method}"
+
+    @property
+    def marked_title(self) -> str:
+        return self.title + " (control)" * self.control
 
 
 def score_name(measure: Measure) -> str:
@@ -70,7 +79,7 @@ def group_means(values: pd.Series, items: pd.DataFrame, groups: Sequence[str]) -
 
 
 def scored_predictions(
-    run: Predictions, items: pd.DataFrame, people: People, study: Study
+    run: Predictions, items: pd.DataFrame, people: People, means: ItemMeans, study: Study
 ) -> Iterator[ScoredPredictions]:
     task, crowd = study.task, people.trials[people.trials["included"]]
     covered = run.table[run.table["covered"]].merge(items[["item", task.key]])
@@ -80,7 +89,9 @@ def scored_predictions(
         answers = covered[covered["method"] == method]
         units = unit_ids(answers, task.unit)
         item_of = answers["item"].groupby(units).first()
-        predictors = _predictors(answers, run, study).groupby(units, sort=False).mean()
+        members = answers.get("member", pd.Series(0, answers.index)).fillna(0)
+        keys = [members.rename("member"), units.rename("unit")]
+        predictors = _predictors(answers, run, study).groupby(keys, sort=False).mean()
         responds = method not in run.provenance.get("values_only", ())
         parts = {method: predictors}
         if not responds:  # Then each of its columns is a method of its own.
@@ -88,9 +99,9 @@ def scored_predictions(
             parts = {prefix + name: predictors[[name]] for name in predictors.columns[1:]}
         for name, own in parts.items():
             # An answer that cannot be scored for want of a key is an answer all the same.
-            scores = own.iloc[:, 0] if task.measure.binary and responds else own.iloc[:, 0].dropna()
+            by_member = own.iloc[:, 0] if task.measure.binary and responds else own.iloc[:, 0].dropna()
+            scores = by_member.groupby("unit", sort=False).mean()
             both = pd.DataFrame({"human": people.unit_means, "model": scores}).dropna()
-            groups = (group_means(both[side].groupby(item_of).mean(), items, task.groups) for side in both)
             yield ScoredPredictions(
                 run,
                 name,
@@ -101,8 +112,8 @@ def scored_predictions(
                 scores,
                 item_scores=scores.groupby(item_of, sort=False).mean(),
                 human_mean=both["human"].mean(),
-                by_unit=correlate(both["human"], both["model"]),
-                by_group=correlate(*groups),
+                by_unit=means.correlation(by_member),
+                by_group=means.group_correlation(by_member),
             )
 
 
@@ -110,14 +121,26 @@ def _predictors(answers: pd.DataFrame, run: Predictions, study: Study) -> pd.Dat
     """Each answer's score, and then each column of numbers that has any.
 
     On a binary measure, rank, similarity and probability are the right answer's, so an item without a key
-    has none. Rank becomes minus its logarithm, so that more is better for all three.
+    has none. Rank becomes minus its logarithm, so that more is better for all three. A probability becomes
+    its logarithm, since otherwise the few likeliest answers would carry nearly all of its variance.
     """
     measure, keyed = study.task.measure, answers[study.task.key] != ""
     columns = {score_name(measure): answers[measure.column]}
     known = [name for name in OF_THE_RIGHT_ANSWER if name in answers and measure.binary]
     for name in dict.fromkeys([*known, *run.predictor_columns]):
         values = answers[name].astype(float).where(keyed | (name not in known))
+        if name == "rank" and measure.binary:
+            if run.kind == "vectors" and "similarity" in answers:
+                # The search stops at 100 words. A right answer without a vector has no rank at all.
+                values = values.mask(values.isna() & answers["similarity"].notna() & keyed, UNRANKED)
+            values = -np.log(values)
+        elif name == "probability":
+            values = log_probability(values)
         if values.notna().any():
-            ranked = name == "rank" and measure.binary
-            columns[name] = -np.log(values.fillna(UNRANKED).where(keyed)) if ranked else values
+            columns[name] = values
     return pd.DataFrame(columns)
+
+
+def log_probability(probabilities: pd.Series) -> pd.Series:
+    """One that was rounded to zero counts as the smallest that was not."""
+    return np.log(probabilities.clip(lower=probabilities[probabilities > 0].min()).where(lambda p: p > 0))

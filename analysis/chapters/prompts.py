@@ -8,7 +8,6 @@ import pandas as pd
 from analysis.dataset import Dataset, levels_of, majority_baseline
 from analysis.predictors import ScoredPredictions
 from analysis.report.blocks import Block, Chapter, Points, Section, Table, Text
-from analysis.stats.correlation import correlate
 from analysis.stats.estimate import Estimate
 from models.base import Predictions
 from stimuli.answers.scoring import normalised, score
@@ -37,7 +36,8 @@ def prompts_chapter(dataset: Dataset) -> Chapter:
             rows += [place | _by_prompt(model, items, dataset) for model in models]
             spread = _spread(models, items, dataset)
             spreads.append(place | spread)
-            sentences.append(f"{', '.join(place.values())}: {_sentence(spread)}")
+            names = [run.short_name, *map(dataset.stratum_title, form.values())]
+            sentences.append(f"{', '.join(names)}: {_sentence(spread)}")
     table = pd.DataFrame(rows).dropna(axis="columns", how="all")
     blocks: list[Block] = [
         Text(INTRODUCTION + (FORCED if dataset.study.task.choices else "")),
@@ -51,7 +51,11 @@ def prompts_chapter(dataset: Dataset) -> Chapter:
             grouped=True,
             of_people=dataset.answered,
         ),
-        *(Text(f"{run.name}: {caveat}", "note") for run in runs for caveat in run.provenance["caveats"]),
+        *(
+            Text(f"{run.short_name}: {caveat}", "note")
+            for run in runs
+            for caveat in run.provenance["caveats"]
+        ),
         Table(
             "language_model_prompts",
             "The prompts, line by line. The folder prompts/ has examples as each model got them.",
@@ -106,8 +110,9 @@ def _by_prompt(model: ScoredPredictions, items: pd.DataFrame, dataset: Dataset) 
         row["forced_accuracy"] = score(forced, study.task, study.lexicon).mean()
     row["majority_baseline"] = _majority(items, answers.index, dataset)
     if dataset.answered:
-        for name, values in (("r", answers["correct"]), ("probability_r", answers["probability"])):
-            found = correlate(dataset.human, values)
+        own = model.predictors[model.predictors.index.isin(answers.index, level="unit")]
+        for name, column in (("r", own.columns[0]), ("probability_r", "probability")):
+            found = dataset.means.correlation(own[column]) if column in own else Estimate()
             row |= {**found.columns(name), f"{name}_n": found.n}
     return row
 
@@ -150,7 +155,7 @@ def _sentence(spread: Row) -> str:
 def _shown(table: pd.DataFrame) -> pd.DataFrame:
     """Each correlation in one cell, with its interval and n."""
     shown = table.drop(columns=table.filter(regex=r"^(probability_)?r(_|$)").columns)
-    for name, heading in (("r", "r of accuracy"), ("probability_r", "r of probability")):
+    for name, heading in (("r", "r of accuracy"), ("probability_r", "r of log probability")):
         if f"{name}_n" in table:
             rows = table.reindex(columns=[*Estimate().columns(name), f"{name}_n"]).to_dict("records")
             shown[heading] = [
@@ -164,7 +169,7 @@ def _shown(table: pd.DataFrame) -> pd.DataFrame:
 
 def _lines(runs: Sequence[Predictions]) -> pd.DataFrame:
     rows = [
-        (f"{run.name}, {name}", number, line)
+        (f"{run.short_name}, {name}", number, line)
         for run in runs
         for name, text in _prompts(run).items()
         for number, line in enumerate(text.split("\n"), 1)

@@ -11,7 +11,9 @@ def regression_chapter(dataset: Dataset) -> Chapter:
     study, measure, fit = dataset.study, dataset.measure.name, LogitFit()
     if dataset.measure.binary and study.task.predictors:
         items = dataset.items.set_index("item")[list(study.task.predictors)]
-        trials = dataset.observations[["item", "value"]].join(items, on="item", how="inner")
+        trials = (
+            dataset.observations[["item"]].assign(value=dataset.outcomes).join(items, on="item", how="inner")
+        )
         fit = fit_logit(trials, {factor: levels_of(items, factor, study) for factor in items})
     summary = {"regression": {"logit": fit.summary, "mixed": None, "notes": fit.notes}}
     if fit.terms is None:

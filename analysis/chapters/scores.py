@@ -15,7 +15,7 @@ from analysis.stats.correlation import r_text
 from analysis.stats.estimate import Estimate
 from stimuli.support.prose import joined, plural
 
-MAX_METHOD_LINES = 6
+MAX_SCORE_ROWS = 8
 MAX_PANELS, PANELS_IN_A_ROW = 6, 2
 
 
@@ -32,7 +32,10 @@ def scores_chapter(dataset: Dataset) -> Chapter:
     return replace(
         chapter,
         sections=[Section("Models' scores", blocks), Section("By kind of item", _by_factor(dataset))],
-        terminal=[] if dataset.pooling_warning else _terminal(dataset),
+        opening=[own] if (own := _own_scores(dataset)) else [],
+        terminal=own.shown.to_string(index=False, na_rep="–", float_format="{:.2f}".format).splitlines()
+        if own and own.shown is not None
+        else [],
     )
 
 
@@ -60,7 +63,7 @@ def _record(model: ScoredPredictions, dataset: Dataset) -> dict[str, Any]:
     for name, found in (("r", model.by_unit), ("r_domain_pair", model.by_group)):
         interval = None if found.undefined else [found.low, found.high]
         record |= {name: found.value, f"{name}_n": found.n, f"{name}_ci": interval, f"{name}_p": found.p}
-    return record
+    return record | {"control": model.control, "over": model.by_unit.over}
 
 
 def _interval(found: Estimate) -> str:
@@ -73,7 +76,10 @@ def _table(dataset: Dataset, records: list[dict[str, Any]]) -> Table:
     by_group = any(model.by_group.n for model in dataset.scored)
     rows = []
     for model in dataset.scored:
-        row: dict[str, Any] = {"model": model.run.name, "method": model.method}
+        row: dict[str, Any] = {
+            "model": model.run.short_name,
+            "method": model.method + " (control)" * model.control,
+        }
         row["covered"] = f"{len(model.item_scores):,} of {len(dataset.items):,}"
         row[what] = model.scores.mean() if model.responds else math.nan
         if measure.binary:
@@ -88,8 +94,7 @@ def _table(dataset: Dataset, records: list[dict[str, Any]]) -> Table:
     caption = f"Each model's {what} on the test items that it covers"
     if dataset.answered:
         caption += (
-            ", people's on the same items, and Pearson's correlation between the two, with a 95% interval by "
-            "Fisher's z"
+            ", people's on the same items, and Pearson's correlation between the two, with its 95% interval"
         )
     caption += "."
     if len(dataset.models) < len(dataset.scored):
@@ -102,7 +107,11 @@ def _table(dataset: Dataset, records: list[dict[str, Any]]) -> Table:
 def _caveats(dataset: Dataset) -> list[Block]:
     """On a researcher's own models. The others' stand in their own sections."""
     runs = [run for run in dataset.runs if run.kind == "own"]
-    return [Text(f"{run.name}: {text}", "note") for run in runs for text in run.provenance.get("caveats", [])]
+    return [
+        Text(f"{run.short_name}: {text}", "note")
+        for run in runs
+        for text in run.provenance.get("caveats", [])
+    ]
 
 
 def _against_people(dataset: Dataset) -> list[Block]:
@@ -120,7 +129,7 @@ def _against_people(dataset: Dataset) -> list[Block]:
                 f"model's {measure.name}" if model.responds else model.method,
                 f"people's {measure.name}",
             )
-            title = f"{model.label}\n{r_text(model.by_unit)}"
+            title = f"{model.title}\n{r_text(model.by_unit)}"
             scatter(axes, model.scores, dataset.human, title, labels, measure.limits, model.responds)
         for unused in panes[len(shown) :]:
             unused.set_axis_off()
@@ -147,7 +156,9 @@ def _by_factor(dataset: Dataset) -> list[Block]:
     )
     if dataset.measure.binary:
         chances = [f"People, majority baseline {dataset.majority:.2f}"] if dataset.answered else []
-        chances += [f"{one.run.name}, chance {chance_text(one.run.provenance.get('chance'))}" for one in main]
+        chances += [
+            f"{one.run.short_name}, chance {chance_text(one.run.provenance.get('chance'))}" for one in main
+        ]
         caption += f" {'; '.join(chances)}." if chances else ""
     # One column a model keeps the page readable; the file has every method.
     columns = ["people", *(model.label for model in main)]
@@ -160,37 +171,40 @@ def _by_factor(dataset: Dataset) -> list[Block]:
     return [Table("by_factor", f"{caption} {dataset.pooling_warning}".strip(), table, shown, grouped=True)]
 
 
-def _terminal(dataset: Dataset) -> list[str]:
-    task, measure = dataset.study.task, dataset.measure
-    lines, main = [""] if dataset.runs else [], [model.label for model in dataset.main_models]
-    for run in dataset.runs:
-        models = [model for model in dataset.scored if model.run is run]
-        covered = len(models[0].item_scores) if models else 0
-        lines.append(
-            f"{run.name}{', best setting' * run.is_skipgram_sweep}: covers {covered:,} of "
-            f"{plural(len(dataset.items), 'test item')}"
-            + f"; chance {chance_text(run.provenance.get('chance'))}"
-            * measure.binary
+def _own_scores(dataset: Dataset) -> Table | None:
+    """For the first screen: people's score and each model's, in each form. With many, one method a model."""
+    measure, people = dataset.measure, dataset.answered and not dataset.people.tests.empty
+    models = dataset.models if len(dataset.models) <= MAX_SCORE_ROWS else dataset.main_models
+    if not (people or models):
+        return None
+    who = ["people"] * people + [model.marked_title for model in models]
+    table, what = pd.DataFrame({"who": who}), "mean " * (not measure.binary) + measure.name
+    for form, within in dataset.strata.items():
+        means = {model.label: model.scores.mean() for model in within.models}
+        name = dataset.stratum_title(form) if form else what
+        table[name] = [within.human_mean] * people + [means.get(model.label, math.nan) for model in models]
+    caption = f"People's and each model's {what}, on the test items that each answered."
+    if measure.binary:
+        chances = [chance_text(model.run.provenance.get("chance")) for model in models]
+        table["baseline"] = [f"{dataset.majority:.2f}"] * people + chances
+        caption += " The baseline is chance for a model" * bool(models) or " The baseline is"
+        caption += (
+            f"{', and for people' * bool(models)} always giving the commonest right answer" * people + "."
         )
-        for model in models if covered else ():
-            if len(dataset.scored) > MAX_METHOD_LINES and model.responds and model.label not in main:
-                continue
-            mean = model.scores.mean()
-            parts = [f"{measure.name} {'undefined' if math.isnan(mean) else f'{mean:.2f}'}"] * model.responds
-            parts += [f"by {task.unit} {r_text(model.by_unit)}"] * dataset.answered
-            parts += [f"by {task.group_name} {r_text(model.by_group)}"] * bool(model.by_group.n)
-            lines.append(f"  {model.method:<14} " + "   ".join(parts))
-    return lines
+    table["items"] = [dataset.observations["item"].nunique()] * people + [
+        len(one.item_scores) for one in models
+    ]
+    return Table("scores", caption, table, table.rename(columns={"who": ""}), of_people=people)
 
 
 def _coverage(dataset: Dataset) -> list[str]:
     sentences = []
-    if covered := [f"{len(model.item_scores):,} for {model.run.name}" for model in dataset.main_models]:
+    if covered := [f"{len(model.item_scores):,} for {model.run.short_name}" for model in dataset.main_models]:
         sentences.append(
             f"Each model was scored{' in the same way' if dataset.answered else ''} on as many of the "
             f"{plural(len(dataset.items), 'test item')} as it could answer: {joined(covered)}."
         )
-    if values := [f"{one.method} from {one.run.name}" for one in dataset.scored if not one.responds]:
+    if values := [f"{one.method} from {one.run.short_name}" for one in dataset.scored if not one.responds]:
         sentences.append(f"We took {joined(values)} as {'predictors' if len(values) > 1 else 'a predictor'}.")
     return sentences + ([f"We could not run {joined(dataset.missing)}."] if dataset.missing else [])
 
@@ -201,7 +215,4 @@ def _correlated(dataset: Dataset) -> list[str]:
         return []
     by_group = any(not model.by_group.undefined for model in dataset.scored)
     by = task.unit + f" and by {task.group_name}" * by_group
-    return [
-        f"People's and models' scores were correlated by {by} "
-        "(Pearson's r, with 95% intervals from Fisher's z)."
-    ]
+    return [f"People's and models' scores were correlated by {by}."] if by_group or not dataset.models else []

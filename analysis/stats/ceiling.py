@@ -83,9 +83,7 @@ class _ItemMeans:
         if "vote" in trials and (voted := (trials["vote"].fillna("") != "").to_numpy()).any():
             answer, answers = pd.factorize(trials["vote"][voted])
             options, option = np.unique(item[voted] * len(answers) + answer, return_inverse=True)
-            self.keyless, self.starts, self.owner = np.unique(
-                options // len(answers), return_index=True, return_inverse=True
-            )
+            self.keyless, self.starts = np.unique(options // len(answers), return_index=True)
             self.votes = sparse.csr_array(
                 (np.ones(len(option)), (option, person[voted])), (len(options), shape[1])
             )
@@ -94,11 +92,8 @@ class _ItemMeans:
         """Items by splits; NaN where the chosen people cannot score an item."""
         asked, totals = self.asked @ chosen, self.totals @ chosen
         if self.votes is not None:
-            # Judged by the others alone, those who gave a sole commonest answer agree, and nobody else does.
+            # However a tie is shared out, an item's scores sum to the votes for a commonest answer.
             counts = self.votes @ chosen
-            most = np.maximum.reduceat(counts, self.starts)
-            leaders = np.add.reduceat(counts == most[self.owner], self.starts, dtype=int)
-            totals[self.keyless] = np.where(
-                asked[self.keyless] > 1, most * ((leaders == 1) & (most > 1)), np.nan
-            )
+            voters = np.add.reduceat(counts, self.starts)
+            totals[self.keyless] = np.where(voters > 1, np.maximum.reduceat(counts, self.starts), np.nan)
         return totals / np.where(asked > 0, asked, np.nan)

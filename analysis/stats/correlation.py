@@ -1,11 +1,10 @@
-"""Pearson's r: its formula, its test, its interval, and when there is none."""
+"""Pearson's r: its formula, its wording, and when there is none."""
 
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from analysis.stats.estimate import Estimate, t_p
+from analysis.stats.estimate import Estimate
 
 MIN_POINTS = 4
 FLAT = 1e-9
@@ -31,32 +30,10 @@ def pearson(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.where(n[..., 0] < MIN_POINTS, np.nan, r.clip(-1, 1))
 
 
-def pearson_p(r: Any, n: int) -> Any:
-    """Two-sided, from t = r sqrt((n - 2) / (1 - r²)) on n - 2 df."""
-    return t_p(r * np.sqrt((n - 2) / np.maximum(1 - r**2, 1e-30)), n - 2)
-
-
 def why_constant(model: np.ndarray, human: np.ndarray) -> str:
     """Whose score does not vary, in words. Empty if both do."""
     sides = (("the model's", model), ("people's", human))
     return next((f"{whose} score does not vary" for whose, values in sides if np.ptp(values) < FLAT), "")
-
-
-def correlate(human: pd.Series, model: pd.Series) -> Estimate:
-    """Pearson's r over the points that both have, with Fisher's (1921) tanh(atanh r ± 1.96 / sqrt(n - 3)).
-
-    Undefined with fewer than four points, or if either side does not vary.
-    """
-    x, y = pd.DataFrame({"model": model, "human": human}).dropna().to_numpy(float).T
-    if why := "too few points" if len(x) < MIN_POINTS else why_constant(x, y):
-        return Estimate(n=len(x), undefined=why)
-    r = float(pearson(x, y))
-    if abs(r) > 1 - 1e-12:
-        return Estimate(r, r, r, 0.0, len(x))
-    from pingouin import compute_esci
-
-    low, high = compute_esci(r, len(x), len(x), eftype="r", decimals=12)
-    return Estimate(r, float(low), float(high), float(pearson_p(r, len(x))), len(x))
 
 
 def r_text(found: Estimate, why: bool = True) -> str:

@@ -91,6 +91,13 @@ def difference_of(first: pd.Series, second: pd.Series) -> Estimate:
     return _t_estimate(n, value, se, df)
 
 
+def over_both(by_people: Estimate, by_items: Estimate) -> Estimate:
+    """The first, with the error of Clark's (1973) min F′: se = sqrt(se1² + se2²), on Satterthwaite's df."""
+    se = math.hypot(by_people.se, by_items.se)
+    doubt = by_people.se**4 / max(by_people.df, 1) + by_items.se**4 / max(by_items.df, 1)
+    return _t_estimate(by_people.n, by_people.value, se, se**4 / doubt if se > 0 else by_people.df)
+
+
 def slope_of(values: pd.Series, predictor: pd.Series) -> Estimate:
     """The least-squares slope, with the HC3 standard error (MacKinnon & White, 1985) for unequal variances.
 
@@ -111,5 +118,6 @@ def holm(p: pd.Series) -> pd.Series:
 
     A missing p stays missing, and does not count towards m.
     """
-    ranked = p.dropna().sort_values()
-    return (ranked * np.arange(len(ranked), 0, -1)).cummax().clip(upper=1).reindex(p.index)
+    from pingouin import multicomp
+
+    return pd.Series(multicomp(p.to_numpy(float), method="holm")[1] if p.notna().any() else np.nan, p.index)

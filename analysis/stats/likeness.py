@@ -1,134 +1,167 @@
 """Correlations with people's item means: plain and partial, their ceiling, and the ranking of models."""
 
 import math
+from collections.abc import Collection
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, sparse
+from scipy import sparse, special, stats
 
-from analysis.stats.bootstrap import Bootstrap, Resampled
 from analysis.stats.ceiling import SPLITS, Ceiling, noise_ceiling
 from analysis.stats.correlation import FLAT, MIN_POINTS, pearson, r_from_moments, why_constant
-from analysis.stats.estimate import ALPHA, Estimate, holm
+from analysis.stats.estimate import ALPHA, Estimate, holm, t_p
+from analysis.stats.sampling import Cover, Sampling, Statistic, between_seeds, covered, member_mean
 
 ALMOST_ONE = 1 - 1e-9
 
 
 class HumanItemMeans:
-    """People's mean on each unit, to hold predictors against. A predictor is NaN where it has no value."""
+    """People's mean on each unit, to hold predictors against. `member_mean` says what a predictor is."""
 
-    def __init__(self, observed: pd.DataFrame, seed: int, binary: bool = True, splits: int = SPLITS) -> None:
-        self.bootstrap = drawn = Bootstrap(observed, np.random.default_rng(seed))
-        self.everywhere = np.ones(len(drawn.units), bool)
+    def __init__(self, sampling: Sampling, seed: int = 0, binary: bool = True, splits: int = SPLITS) -> None:
+        self.sampling, self.everywhere = sampling, np.ones(len(sampling.units), bool)
         self._seed, self._splits, self._binary = seed, splits, binary
-        numbered = {"participant": drawn.person, "list": drawn.lists[drawn.person], "unit": drawn.unit}
-        self._observed = observed.filter(["value", "vote"]).assign(**numbered)
         self._ceilings: dict[bytes, Ceiling] = {}
 
-    def correlation(
-        self, predictor: np.ndarray, explained: np.ndarray | float = 0, spent: int = 0
-    ) -> Estimate:
-        """Pearson's r, with a t interval and test of atanh r whose standard error is the bootstrap's.
+    def correlation(self, predictor: np.ndarray, controls: sparse.csr_array | None = None) -> Estimate:
+        """Pearson's r, or with `controls` that between what least squares leaves of both sides.
 
-        For a partial r, give what the controls `explained` of people, and the df that they `spent`.
-        Undefined with under four units beyond those, or if either side does not vary.
+        Its test is Pearson's t = r / sqrt(1 - r²) / se, and its interval that of atanh r. For unrelated items
+        and people, se is 1 / sqrt(df). Undefined with under four units beyond the controls' rank, or if
+        either side does not vary.
         """
-        at = ~np.isnan(predictor)
-        n = int(at.sum())
-        if why := self._undefined(predictor, explained, spent):
+        n = int(covered(predictor).sum())
+        if why := self._undefined(predictor, controls):
             return Estimate(n=n, undefined=why)
-        z = self._fisher(predictor, explained)
-        r = math.tanh(z.value)
+        cover = self.sampling.cover(covered(predictor), controls)
+        z, df = self._fisher(predictor, cover), n - 2 - cover.spent
+        r, over = math.tanh(z.value), self._over(cover, predictor)
         if abs(r) >= ALMOST_ONE - FLAT:
-            return Estimate(r, r, r, 0.0, n)
-        # Where a model gets very few items right, the bootstrap sees too little; Fisher's error is a floor.
-        df = n - 2 - spent
-        spread = self.bootstrap.spread(z, df).at_least((df - 1) ** -0.5, scale=math.sqrt(n / df))
-        low, high = (math.tanh(z.value + side * spread.margin) for side in (-1, 1))
-        return Estimate(r, low, high, spread.p(z.value), n)
+            return Estimate(r, r, r, 0.0, n, over=over)
+        # Where a model gets very few items right, the jackknife sees too little; Pearson's error is a floor.
+        error = self.sampling.error(z, cover, df, df**-0.5, toward=member_mean(predictor)[cover.at])
+        low, high = (math.tanh(z.value + side * math.asinh(error.margin)) for side in (-1, 1))
+        p = float(t_p(math.sinh(z.value) / error.error, error.df))
+        return Estimate(r, low, high, p, n, df=error.df, over=over)
 
     def difference(self, first: np.ndarray, second: np.ndarray) -> tuple[float, float, Estimate]:
         """Two predictors' r on the units that both cover, and the first minus the second.
 
-        The test is of the difference in atanh r over the same resamples, with Steiger's error as a floor.
-        Undefined where either correlation is.
+        The test is of the paired difference in atanh r, with Steiger's error as a floor. Undefined where
+        either correlation is.
         """
-        at = ~np.isnan(first + second)
-        n = int(at.sum())
-        pair = [np.where(at, side, np.nan) for side in (first, second)]
+        at = covered(first) & covered(second)
+        n, pair = int(at.sum()), [np.where(at, side, np.nan) for side in (first, second)]
         if why := self._undefined(pair[0]) or self._undefined(pair[1]):
             return math.nan, math.nan, Estimate(n=n, undefined=f"on the shared items, {why}")
-        one, other = (self._fisher(side) for side in pair)
-        r1, r2 = math.tanh(one.value), math.tanh(other.value)
-        between = float(pearson(first, second))
-        if between > ALMOST_ONE:
-            return r1, r2, Estimate(0, 0, 0, 1.0, n)
-        gap = one - other
-        floor = steiger_error(r1, r2, between, n)
-        spread = self.bootstrap.spread(gap, n - 3).at_least(floor, scale=math.sqrt(n / (n - 2)))
-        middle = (one.value + other.value) / 2
-        ends = [gap.value + side * spread.margin for side in (-1, 1)]
+        cover = self.sampling.cover(at)
+        one, other = (self._fisher(side, cover) for side in pair)
+        r1, r2, over = math.tanh(one.value), math.tanh(other.value), self._over(cover, *pair)
+        x1, x2 = (stats.zscore(member_mean(side)[at]) for side in pair)
+        if (between := float(pearson(x1, x2))) > ALMOST_ONE:
+            return r1, r2, Estimate(0, 0, 0, 1.0, n, over=over)
+        gap, middle = one - other, (one.value + other.value) / 2
+        error = self.sampling.error(gap, cover, n - 3, steiger_error(r1, r2, between, n), toward=x1 - x2)
+        ends = [gap.value + side * error.margin for side in (-1, 1)]
         low, high = (math.tanh(middle + end / 2) - math.tanh(middle - end / 2) for end in ends)
-        return r1, r2, Estimate(r1 - r2, low, high, spread.p(gap.value), n)
+        return (
+            r1,
+            r2,
+            Estimate(r1 - r2, low, high, float(t_p(gap.value / error.error, error.df)), n, over=over),
+        )
 
     def split_half(self, at: np.ndarray) -> Ceiling:
         if (key := at.tobytes()) not in self._ceilings:
-            trials = self._observed[at[self.bootstrap.unit]]
+            drawn = self.sampling
+            numbered = {"participant": drawn.person, "list": drawn.lists[drawn.person], "unit": drawn.unit}
+            trials = drawn.observed.filter(["value", "vote"]).assign(**numbered)[at[drawn.unit]]
             self._ceilings[key] = noise_ceiling(trials, np.random.default_rng(self._seed), self._splits)
         return self._ceilings[key]
 
     def ceiling(self, at: np.ndarray) -> Estimate:
-        """`noise_ceiling` on the units `at`, with a bootstrap interval of log(1 - reliability)."""
+        """`noise_ceiling` on the units `at`, with a t interval of log(1 - reliability)."""
         found = self.split_half(at)
         if found.undefined or found.reliability > ALMOST_ONE:
             return Estimate(found.ceiling)
-        width = self.bootstrap.spread(self._log_noise(at), int(at.sum()) - 1).margin
+        width = self.sampling.error(self._log_noise(at), self.sampling.cover(at), int(at.sum()) - 1).margin
         with np.errstate(over="ignore"):
             low, high = np.sqrt(np.maximum(0, 1 - (1 - found.reliability) * np.exp([width, -width])))
         return Estimate(found.ceiling, float(low), float(high))
 
-    def share_of_ceiling(self, predictor: np.ndarray) -> Estimate:
-        """r / ceiling, the correlation with noiseless people (Spearman, 1904), with a delta-method interval.
+    def best(self, predictor: np.ndarray) -> Estimate:
+        """The r to expect if the same scores went to the units in the order of their true difficulty.
 
-        Undefined where r is, or where the ceiling's interval reaches zero.
+        Scores that are right or wrong cannot follow a graded difficulty, least of all if nearly all are one
+        or the other. True accuracies are taken to have the beta distribution with people's mean and
+        reliable variance. On a numeric measure this is the ceiling.
         """
-        at = ~np.isnan(predictor)
+        at = covered(predictor)
         ceiling = self.ceiling(at)
+        if not self._binary or math.isnan(ceiling.value):
+            return ceiling
+        if self._undefined(predictor):
+            return Estimate()
+        human, n = self.sampling.human[at], int(at.sum())
+        size = max(human.mean() * (1 - human.mean()) / (human.var() * ceiling.value**2) - 1, 1e-3)
+        true = special.betaincinv(size * human.mean(), size * (1 - human.mean()), (np.arange(n) + 0.5) / n)
+        reach = float(pearson(np.sort(member_mean(predictor)[at]), true))
+        return Estimate(reach * ceiling.value, reach * ceiling.low, reach * ceiling.high)
+
+    def share_of_best(self, predictor: np.ndarray) -> Estimate:
+        """r / `best`, with a delta-method interval. Undefined where r is, or where the ceiling may be
+        zero."""
+        at = covered(predictor)
+        ceiling, best = self.ceiling(at), self.best(predictor).value
         if self._undefined(predictor) or not ceiling.low > 0:
             return Estimate()
-        z, top, n = self._fisher(predictor), ceiling.value, int(at.sum())
+        cover, df, reliability = self.sampling.cover(at), int(at.sum()) - 2, ceiling.value**2
+        z = self._fisher(predictor, cover)
         r = math.tanh(z.value)
-        slope = (1 - r * r) / top
-        change = z * slope - self._log_noise(at) * (-r * (1 - top**2) / (2 * top**3))
-        width = self.bootstrap.spread(change, n - 2).at_least(slope / math.sqrt(n - 3)).margin
-        return Estimate(r / top, r / top - width, r / top + width)
+        slope = (1 - r * r) / best
+        change = z * slope - self._log_noise(at) * (-r * (1 - reliability) / (2 * reliability * best))
+        width = self.sampling.error(change, cover, df, slope * df**-0.5, member_mean(predictor)[at]).margin
+        return Estimate(r / best, r / best - width, r / best + width)
 
-    def _undefined(self, predictor: np.ndarray, explained: np.ndarray | float = 0, spent: int = 0) -> str:
-        at = ~np.isnan(predictor)
-        beyond = " beyond the controls" if spent else ""
-        if at.sum() < MIN_POINTS + spent:
-            return "there are too few items" + (" for so many controls" if spent else "")
-        why = why_constant(predictor[at], self.bootstrap.human[at] - explained)
-        return why and why + beyond
+    def _over(self, cover: Cover, *predictors: np.ndarray) -> str:
+        return cover.over(self.sampling.item_name, max(len(np.atleast_2d(one)) for one in predictors))
 
-    def _fisher(self, predictor: np.ndarray, explained: np.ndarray | float = 0) -> Resampled:
-        at = ~np.isnan(predictor)
-        x = (predictor[at] - predictor[at].mean()) / predictor[at].std()
-        rest = self.bootstrap.human[at] - explained
+    def _undefined(self, predictor: np.ndarray, controls: sparse.csr_array | None = None) -> str:
+        at = covered(predictor)
+        if at.sum() < MIN_POINTS:
+            return "there are too few items"
+        cover, both = (
+            self.sampling.cover(at, controls),
+            np.column_stack([member_mean(predictor), self.sampling.human])[at],
+        )
+        if at.sum() < MIN_POINTS + cover.spent:
+            return "there are too few items for so many controls"
+        why = why_constant(*(both - cover.fitted(both)).T)
+        return why and why + " beyond the controls" * bool(cover.spent)
+
+    def _fisher(self, predictor: np.ndarray, cover: Cover) -> Statistic:
+        x, human = member_mean(predictor)[cover.at], self.sampling.human[cover.at]
+        x, explained = stats.zscore(x - cover.fitted(x)), cover.fitted(human)
+        rest = human - explained
 
         def terms(human: np.ndarray) -> list[np.ndarray]:
-            y = (human - explained - rest.mean()) / rest.std()  # Whatever the measure's scale.
+            y = (human - explained) / rest.std()  # Whatever the measure's scale.
             return [x, y, x * x, y * y, x * y]
 
-        return self.bootstrap.resample(at, terms, _fisher_z)
+        def of_members(rows: np.ndarray) -> np.ndarray:
+            columns = rows[:, cover.at].T
+            return np.arctanh(pearson((columns - cover.fitted(columns)).T, rest) * ALMOST_ONE)
 
-    def _log_noise(self, at: np.ndarray) -> Resampled:
+        found = self.sampling.statistic(cover.at, terms, _fisher_z)
+        return replace(found, by_seed=between_seeds(predictor, of_members))
+
+    def _log_noise(self, at: np.ndarray) -> Statistic:
         """The log of 1 - reliability, in the closed form that the mean over all splits approaches."""
-        at = at & (self.bootstrap.counts > 1)
-        others, within = self.bootstrap.counts[at] - 1, self.bootstrap.noise[at]
+        at = at & (self.sampling.counts > 1)
+        others, within = self.sampling.counts[at] - 1, self.sampling.noise[at]
         # A proportion's noise follows from the proportion. A number's has to be measured.
-        return self.bootstrap.resample(
+        return self.sampling.statistic(
             at,
             lambda human: [human, human * human, human * (1 - human) / others if self._binary else within],
             lambda mean, square, noise: np.log(noise / (square - mean * mean)),
@@ -146,64 +179,51 @@ def steiger_error(r1: float, r2: float, between: float, n: int) -> float:
     return math.sqrt(max(2 - 2 * covariance, FLAT) / (n - 3))
 
 
-def partial_correlation(
-    means: HumanItemMeans, predictor: np.ndarray, design: sparse.csr_array
-) -> tuple[Estimate, float]:
-    """r between what least squares on `design` leaves of the predictor and of people's means.
-
-    Also returns R², the share of people's variance that the controls explain alone. Undefined as
-    `HumanItemMeans.correlation` is, with the design's rank less one as the degrees of freedom spent.
-    """
-    at = ~np.isnan(predictor)
-    if at.sum() < MIN_POINTS:
-        return means.correlation(predictor), np.nan
-    rows, human = design[at], means.bootstrap.human[at]
-    inverse, rank = linalg.pinvh((rows.T @ rows).toarray(), rtol=1e-11, return_rank=True)
-    fitted, explained = (rows @ (inverse @ (rows.T @ np.column_stack([predictor[at], human])))).T
-    left = predictor.copy()
-    left[at] -= fitted
-    found = means.correlation(left, explained, rank - 1)
-    return found, np.nan if found.undefined else float(explained.var() / human.var())
-
-
 Scores = dict[tuple[str, str], np.ndarray]
 """For each model and method, its score on each unit."""
 
 
-def ranking(means: HumanItemMeans, scores: Scores) -> pd.DataFrame:
-    """A row for each model and method, with the highest r first. Those without an r are last, and unranked.
+def ranking(
+    means: HumanItemMeans, scores: Scores, controls: Collection[tuple[str, str]] = ()
+) -> pd.DataFrame:
+    """A row for each model and method, with the highest r first.
 
-    Columns: `rank, model, method, items, r, p, p_holm, ceiling, share` (of the ceiling) and `undefined`,
-    with `_low` and `_high` for each of the three estimates.
+    The `controls`, and those without an r, come last and are neither ranked nor tested.
+    Columns: `rank, model, method, items, r, p, p_holm, ceiling, share` (of `best_r`), `undefined`, `best_r`,
+    `control` and `over`, with `_low` and `_high` for each of the four estimates.
     """
     rows = []
     for (model, method), score in scores.items():
-        found, at = means.correlation(score), ~np.isnan(score)
+        found, at = means.correlation(score), covered(score)
         rows.append(
             {
                 "model": model,
                 "method": method,
                 "items": found.n,
                 **found.columns("r"),
-                "p": found.p,
+                "p": math.nan if (control := (model, method) in controls) else found.p,
                 **means.ceiling(at).columns("ceiling"),
-                **means.share_of_ceiling(score).columns("share"),
+                **means.share_of_best(score).columns("share"),
                 "undefined": found.undefined,
+                **means.best(score).columns("best_r"),
+                "control": control,
+                "over": found.over,
             }
         )
     table = pd.DataFrame(rows)
-    table.insert(0, "rank", table["r"].round(9).rank(method="min", ascending=False).astype("Int64"))
+    ranked = table["r"].round(9).mask(table["control"])
+    table.insert(0, "rank", ranked.rank(method="min", ascending=False).astype("Int64"))
     table.insert(list(table).index("p") + 1, "p_holm", holm(table["p"]))
-    return table.sort_values("rank", kind="stable", ignore_index=True)
+    return table.sort_values(["rank", "control"], kind="stable", ignore_index=True)
 
 
 def differences(means: HumanItemMeans, scores: Scores, ranked: pd.DataFrame) -> pd.DataFrame:
     """A row for each pair of ranked models, the higher first.
 
     Columns: `first, second, shared_items, r_first, r_second, difference` with `_low` and `_high`, `p`,
-    `undefined` and `p_holm`.
+    `undefined`, `over` and `p_holm`.
     """
-    ranked = ranked[ranked["r"].notna()]
+    ranked = ranked[ranked["rank"].notna()]
     rows = []
     for first, second in combinations(zip(ranked["model"], ranked["method"], strict=True), 2):
         r_first, r_second, found = means.difference(scores[first], scores[second])
@@ -217,6 +237,7 @@ def differences(means: HumanItemMeans, scores: Scores, ranked: pd.DataFrame) -> 
                 **found.columns("difference"),
                 "p": found.p,
                 "undefined": found.undefined,
+                "over": found.over,
             }
         )
     table = pd.DataFrame(rows)
@@ -237,20 +258,29 @@ def wins(pairs: pd.DataFrame) -> set[tuple[str, str]]:
 
 
 def predictor_table(
-    means: HumanItemMeans, predictors: pd.DataFrame, controls: sparse.csr_array | None
+    means: HumanItemMeans,
+    predictors: pd.DataFrame,
+    held: sparse.csr_array | None,
+    controls: Collection[tuple[str, str]] = (),
 ) -> pd.DataFrame:
-    """A row for each predictor in a table of `model, method, unit, predictor, value`.
+    """A row for each predictor in a table of `model, method, predictor, member, unit, value`.
 
-    Columns: those three names, `items`, `r` and `partial_r` with `_low` and `_high`, `r2_controls`,
-    `r2_added` (partial r² × (1 - R² of the controls)), `partial_p`, `undefined` and `partial_p_holm`.
-    Without `controls` the partial columns are NaN.
+    Columns: the first three names, `items`, `r` and `partial_r` with `_low` and `_high`, `r2_controls`,
+    `r2_added` (partial r² × (1 - R² of what is `held` constant)), `partial_p`, `undefined`, `control`, the
+    partial r's `over`, and `partial_p_holm`. With nothing `held` the partial columns are NaN.
     """
     rows, names = [], ["model", "method", "predictor"]
     for key, own in predictors.groupby(names, sort=False):
-        values = means.bootstrap.aligned(own.set_index("unit")["value"])
+        values = means.sampling.aligned(own.set_index(["member", "unit"])["value"])
         plain, partial, explained = means.correlation(values), Estimate(), np.nan
-        if controls is not None and not plain.undefined:
-            partial, explained = partial_correlation(means, values, controls)
+        if (
+            held is not None
+            and not plain.undefined
+            and not (partial := means.correlation(values, held)).undefined
+        ):
+            cover = means.sampling.cover(covered(values), held)
+            human = means.sampling.human[cover.at]
+            explained = float(cover.fitted(human).var() / human.var())
         rows.append(
             {
                 **dict(zip(names, key, strict=True)),
@@ -259,8 +289,10 @@ def predictor_table(
                 **partial.columns("partial_r"),
                 "r2_controls": explained,
                 "r2_added": partial.value**2 * (1 - explained),
-                "partial_p": partial.p,
+                "partial_p": math.nan if key[:2] in controls else partial.p,
                 "undefined": plain.undefined or partial.undefined,
+                "control": key[:2] in controls,
+                "over": partial.over,
             }
         )
     table = pd.DataFrame(rows)

@@ -56,9 +56,10 @@ def score(
 ) -> pd.Series:
     """1 for each right answer and 0 for each wrong or blank one.
 
-    `answers` has `item`, `response` and the task's key column. Where the key is empty, the right answers
-    are the commonest among `people` (each `participant`'s first answer to the `item`), and ties all count.
-    Someone who is among `people` is judged by the others alone. With nobody to judge by, the score is NaN.
+    `answers` has `item`, `response` and the task's key column. Where the key is empty, the right answer
+    is the commonest among `people` (each `participant`'s first answer to the `item`). Each of k that tie
+    scores 1 / k, as if one had been drawn by lot, so that a tie makes an item no easier and no harder. With
+    fewer than two answers to judge by, the score is NaN.
 
     An answer that the researcher accepted counts as the one they named: it is right if that is in the key,
     and without a key the two pool their votes.
@@ -68,13 +69,12 @@ def score(
     keys = {key: task.accepted(key, lexicon) for key in set(key_cells)}
     accepted = acceptances(task, lexicon)
     crowd = _Crowd(people if not all(keys.values()) else None, task, lexicon, accepted)
-    voters = answers["participant"].tolist() if "participant" in answers else [None] * len(answers)
-    rows = zip(answers["item"].tolist(), key_cells, given, voters, strict=True)
+    rows = zip(answers["item"].tolist(), key_cells, given, strict=True)
     scores = [
         float(answer in keys[key] or accepted.get((item, answer)) in keys[key])
         if keys[key]
-        else crowd.agrees(item, answer, voter)
-        for item, key, answer, voter in rows
+        else crowd.agrees(item, answer)
+        for item, key, answer in rows
     ]
     return pd.Series(scores, index=answers.index, dtype=float)
 
@@ -82,7 +82,7 @@ def score(
 def commonest_answers(people: pd.DataFrame, task: AnswerKey, lexicon: Lexicon) -> dict[str, list[str]]:
     """For each item, the answers that stand in for a key."""
     crowd = _Crowd(people, task, lexicon, acceptances(task, lexicon))
-    return {item: sorted(answers) for item, (answers, _) in crowd.leaders.items()}
+    return {item: sorted(answers) for item, answers in crowd.leaders.items()}
 
 
 class _Crowd:
@@ -90,33 +90,20 @@ class _Crowd:
         self, people: pd.DataFrame | None, task: AnswerKey, lexicon: Lexicon, accepted: dict[ItemAnswer, str]
     ) -> None:
         self.pooled = _pooled(accepted)
-        self.votes: dict[str, Counter[str]] = {}
-        self.own_votes: dict[tuple[str, str | None], str] = {}
+        votes: dict[str, Counter[str]] = {}
         if people is not None:
-            given = normalised(people["response"], task, lexicon).tolist()
-            for item, person, typed in zip(
-                people["item"].tolist(), people["participant"].tolist(), given, strict=True
-            ):
-                answer = self.pooled.get((item, typed), typed)
-                if (item, person) not in self.own_votes:  # Of two answers, the first counts.
-                    self.own_votes[item, person] = answer
-                    if answer:
-                        self.votes.setdefault(item, Counter())[answer] += 1
-        self.leaders: dict[str, tuple[set[str], int]] = {}
-        for item, votes in self.votes.items():
-            most = max(votes.values())
-            self.leaders[item] = {answer for answer, count in votes.items() if count == most}, most
+            first = people.drop_duplicates(["item", "participant"])
+            given = normalised(first["response"], task, lexicon).tolist()
+            for item, typed in zip(first["item"].tolist(), given, strict=True):
+                if answer := self.pooled.get((item, typed), typed):
+                    votes.setdefault(item, Counter())[answer] += 1
+        self.leaders: dict[str, set[str]] = {}
+        for item, counts in votes.items():
+            most = max(counts.values())
+            if counts.total() > 1:
+                self.leaders[item] = {answer for answer, count in counts.items() if count == most}
 
-    def agrees(self, item: str, answer: str, person: str | None) -> float:
-        if item not in self.votes:
+    def agrees(self, item: str, answer: str) -> float:
+        if item not in self.leaders:
             return np.nan
-        answer = self.pooled.get((item, answer), answer)
-        leaders, most = self.leaders[item]
-        own = self.own_votes.get((item, person), "")
-        if own not in leaders:
-            return float(answer in leaders)
-        if len(leaders) > 1:  # Without the person's own vote, their answer drops out of the tie.
-            return float(answer in leaders and answer != own)
-        if most == 1:  # Theirs is the only vote.
-            return np.nan
-        return float(answer == own or self.votes[item][answer] == most - 1)
+        return (self.pooled.get((item, answer), answer) in self.leaders[item]) / len(self.leaders[item])

@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 
 from analysis.chapters.likeness import sentences
+from analysis.chapters.likeness.cautions import cautions
 from analysis.chapters.likeness.results import Likeness, likeness, with_everyone
-from analysis.chapters.likeness.sections import TITLE, likeness_sections, titled
+from analysis.chapters.likeness.sections import TITLE, likeness_sections, opening_figure, titled
 from analysis.dataset import Dataset
 from analysis.report.blocks import Chapter
 from stimuli.support.files import digest
@@ -23,12 +24,14 @@ def likeness_chapter(dataset: Dataset) -> Chapter:
         for form, found in forms.items()
         if _has_excluded(found.dataset)
     }
-    headlines = []
+    headlines, finding = [], []
     for form, found in forms.items():
         own = sentences.headlines(found, everyone.get(form), brief=len(forms) > 1)
         headlines += [titled(dataset, form, " ".join(own))] if form else own
+        plain = sentences.finding(found)
+        finding += [titled(dataset, form, " ".join(plain))] if form and dataset.scored else plain
     if not dataset.scored:
-        headlines.insert(0, "No model was run, so there is none to compare with people.")
+        finding = finding[:1]
     summary = [
         {"form": form or None, **_summary(found), "no_exclusions": _again(found, everyone.get(form))}
         for form, found in forms.items()
@@ -37,7 +40,10 @@ def likeness_chapter(dataset: Dataset) -> Chapter:
         sections=likeness_sections(dataset, forms, everyone),
         summary={"likeness": summary},
         headlines={TITLE: headlines},
-        methods={"analysis": sentences.methods(list(forms.values()), repeated=bool(everyone))},
+        methods={"analysis": sentences.methods(dataset, list(forms.values()), repeated=bool(everyone))},
+        finding=finding,
+        opening=opening_figure(dataset, forms),
+        warnings=[titled(dataset, form, text) for form, found in forms.items() for text in cautions(found)],
     )
 
 
@@ -69,7 +75,7 @@ def _again(found: Likeness, everyone: Likeness | None) -> dict[str, Any] | None:
 
 
 def in_content_order(dataset: Dataset) -> Dataset:
-    """People renamed and ordered by their answers, so that seeded resampling ignores what they are called."""
+    """People renamed and ordered by their answers, so that seeded splits ignore what they are called."""
     people = dataset.people
     content = people.trials.filter(["item", "list", "included", dataset.measure.column, "rt_ms"])
     content = content.astype({"rt_ms": float} if "rt_ms" in content else {}).astype(str).fillna("")

@@ -1,4 +1,4 @@
-"""Each model's correlation beside its ceiling, and its error consistency beside people's."""
+"""Each model's likeness to people beside the most that could be expected. It is narrow, to suit a phone."""
 
 import textwrap
 
@@ -8,51 +8,51 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis.report.figures import BLUE, GREY, ORANGE
-from analysis.stats.likeness import labels
-from stimuli.measures import Measure
 
 MAX_ROWS = 24
-LABEL_WIDTH = 42
+LABEL_WIDTH = 24
 
 
-def likeness_figure(tables: dict[str, pd.DataFrame], measure: Measure, unit: str) -> Figure:
-    """A row of panels for each titled table of `r`, `ceiling` and, if binary, `kappa` and `kappa_people`."""
+def likeness_figure(
+    tables: dict[str, pd.DataFrame], value: str, reference: str, labels: tuple[str, str]
+) -> Figure:
+    """A panel for each titled table, whose rows have a `title` and say which are a `control`.
+
+    `labels` are those of the `value`'s axis and of the `reference`.
+    """
     tables = {title: table[:MAX_ROWS] for title, table in tables.items()}
-    heights, columns = [len(table) + 0.6 for table in tables.values()], 1 + measure.binary
-    size = (3 + 3 * columns, 1.2 + 0.34 * sum(heights) + 0.3 * len(tables))
-    figure = Figure(figsize=size, layout="constrained")
-    grid = figure.subplots(
-        len(tables), columns, squeeze=False, sharex="col", sharey="row", height_ratios=heights
+    heights = [len(table) + 0.2 for table in tables.values()]
+    figure = Figure(figsize=(4.6, 0.95 + 0.31 * sum(heights) + 0.25 * len(tables)), layout="constrained")
+    panes = figure.subplots(len(tables), squeeze=False, sharex=True, height_ratios=heights)[:, 0]
+    for axes, (title, table) in zip(panes, tables.items(), strict=True):
+        _panel(axes, table, value, reference, labels[1])
+        axes.set_title(title, loc="left", weight="bold")
+    panes[-1].set_xlabel(labels[0])
+    keys = {
+        label: mark for axes in panes for mark, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(
+        keys.values(), keys, loc="outside lower center", ncols=3, handletextpad=0.1, columnspacing=1
     )
-    legend = "noise ceiling (left); between two people (right)" if measure.binary else "noise ceiling"
-    for (left, *right), (title, table) in zip(grid, tables.items(), strict=True):
-        _panel(left, table, "r", "ceiling", legend)
-        for axes in right:
-            _panel(axes, table, "kappa", "kappa_people", legend)
-        names = [textwrap.fill(label, LABEL_WIDTH, max_lines=2, placeholder="…") for label in labels(table)]
-        left.set_yticks(range(len(table)), names)
-        left.set_ylim(len(table) - 0.4, -0.6)
-        left.set_title(title, loc="left", weight="bold")
-    grid[-1, 0].set_xlim(right=1.02)
-    axis_labels = (
-        f"correlation with people's {measure.name} by {unit} (r)",
-        "error consistency with a person (κ)",
-    )
-    for axes, label in zip(grid[-1], axis_labels, strict=False):
-        axes.set_xlabel(label)
-    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower right", ncols=2)
     return figure
 
 
-def _panel(axes: Axes, table: pd.DataFrame, model: str, people: str, label: str) -> None:
+def _panel(axes: Axes, table: pd.DataFrame, value: str, reference: str, label: str) -> None:
     rows = np.arange(len(table))
-    low, high = table[f"{people}_low"], table[f"{people}_high"]
+    low, high = table[f"{reference}_low"], table[f"{reference}_high"]
     axes.axvline(0, color=GREY, linewidth=0.8, linestyle=":")
     known = low.notna().to_numpy()
     axes.barh(rows[known], (high - low)[known], 0.8, low[known], color=ORANGE, alpha=0.16, linewidth=0)
-    axes.hlines(rows, table[f"{model}_low"], table[f"{model}_high"], color=BLUE)
-    axes.plot(table[model], rows, "o", color=BLUE, markersize=5, label="model", zorder=3)
-    axes.plot(table[people], rows, "|", color=ORANGE, markersize=15, markeredgewidth=2, label=label)
+    for control, name, colour, fill in ((False, "model", BLUE, BLUE), (True, "control", GREY, "white")):
+        if (at := table["control"].eq(control).to_numpy()).any():
+            axes.hlines(rows[at], table[f"{value}_low"][at], table[f"{value}_high"][at], color=colour)
+            axes.plot(
+                table[value][at], rows[at], "o", color=colour, mfc=fill, markersize=5, label=name, zorder=3
+            )
+    axes.plot(table[reference], rows, "|", color=ORANGE, markersize=13, markeredgewidth=2, label=label)
+    names = [textwrap.fill(name, LABEL_WIDTH, max_lines=2, placeholder="…") for name in table["title"]]
+    axes.set_yticks(rows, names, linespacing=0.95)
+    axes.set_ylim(len(table) - 0.4, -0.6)
     axes.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
     axes.use_sticky_edges = False
     axes.tick_params(axis="y", length=0)

@@ -7,12 +7,14 @@ import pandas as pd
 from scipy import sparse
 
 from analysis.dataset import Dataset
+from analysis.item_means import ItemMeans
 from analysis.people import observe
 from analysis.stats.ceiling import Ceiling
 from analysis.stats.consistency import HumanAnswers, error_consistency, human_consistency
 from analysis.stats.design_matrix import DesignMatrix
-from analysis.stats.estimate import Estimate
+from analysis.stats.estimate import Estimate, holm
 from analysis.stats.likeness import HumanItemMeans, differences, predictor_table, ranking
+from analysis.stats.sampling import covered
 from stimuli.answers.scoring import normalised
 from stimuli.measures import unit_ids
 from stimuli.support.text import alternatives
@@ -40,6 +42,11 @@ class Comparison:
     mistakes: pd.DataFrame
     """Of a numeric measure, it only names the models."""
 
+    @property
+    def contenders(self) -> pd.DataFrame:
+        """Those that have a rank: not the controls, nor any without an r."""
+        return self.ranked[self.ranked["rank"].notna()]
+
 
 @dataclass(frozen=True)
 class Likeness:
@@ -55,6 +62,10 @@ class Likeness:
     predictors: pd.DataFrame
     controls: Controls
 
+    def title(self, label: str) -> str:
+        """A model's short name, for sentences."""
+        return next(one.title for one in self.dataset.scored if one.label == label)
+
 
 def likeness(dataset: Dataset) -> Likeness:
     """There must be an observation."""
@@ -63,27 +74,27 @@ def likeness(dataset: Dataset) -> Likeness:
     given = normalised(trials["response"], study.task, study.lexicon)
     if binary and (keyless := trials[study.task.key] == "").any():
         observed = observed.assign(vote=given.where(keyless, ""))
-    means = HumanItemMeans(observed, study.seed, binary)
-    bootstrap = means.bootstrap
+    means = ItemMeans(observed, dataset.means.related, study).by_unit
+    sampling = means.sampling
     models = _compared(dataset, means, given) if dataset.models else None
     predictors, held = pd.DataFrame(), Controls([], None, [])
     if dataset.scored:
-        items = observed.groupby("unit")["item"].first().loc[bootstrap.units]
+        items = observed.groupby("unit")["item"].first().loc[sampling.units]
         held = controls(
             dataset.items.set_index("item").loc[items], study.task, dataset.settings.frequency_language
         )
-        predictors = predictor_table(means, dataset.predictors, held.design)
+        predictors = predictor_table(means, dataset.predictors, held.design, _controls_among(dataset))
     if models:
         order = pd.concat([models.ranked[MODEL], predictors[MODEL]]).drop_duplicates()
         predictors = order.merge(predictors)
     return Likeness(
         dataset,
-        participants=len(bootstrap.lists),
-        units=len(bootstrap.units),
-        answered_once=int((bootstrap.counts == 1).sum()),
+        participants=len(sampling.lists),
+        units=len(sampling.units),
+        answered_once=int((sampling.counts == 1).sum()),
         split_half=means.split_half(means.everywhere),
         ceiling=means.ceiling(means.everywhere),
-        human_kappa=human_consistency(bootstrap, means.everywhere) if binary else Estimate(),
+        human_kappa=human_consistency(sampling, means.everywhere) if binary else Estimate(),
         models=models,
         predictors=predictors,
         controls=held,
@@ -101,13 +112,17 @@ def with_everyone(dataset: Dataset) -> Dataset:
     return dataset.recompute(everyone, dataset.items)
 
 
+def _controls_among(dataset: Dataset) -> set[tuple[str, str]]:
+    return {(one.run.name, one.method) for one in dataset.scored if one.control}
+
+
 def _compared(dataset: Dataset, means: HumanItemMeans, given: pd.Series) -> Comparison:
-    task, bootstrap = dataset.study.task, means.bootstrap
-    scores = {(model.run.name, model.method): bootstrap.aligned(model.scores) for model in dataset.models}
-    ranked = ranking(means, scores)
+    task, sampling = dataset.study.task, means.sampling
+    scores = {(model.run.name, model.method): sampling.aligned(model.by_member) for model in dataset.models}
+    ranked = ranking(means, scores, _controls_among(dataset))
     mistakes = ranked[MODEL]
     if dataset.measure.binary:
-        answers, rows = HumanAnswers(bootstrap, given), []
+        answers, rows = HumanAnswers(sampling, given), []
         for model, own in zip(dataset.models, scores.values(), strict=True):
             theirs = {
                 "unit": unit_ids(model.answers, task.unit),
@@ -119,8 +134,9 @@ def _compared(dataset: Dataset, means: HumanItemMeans, given: pd.Series) -> Comp
                 {
                     "model": model.run.name,
                     "method": model.method,
-                    **error_consistency(bootstrap, own).columns("kappa"),
-                    **human_consistency(bootstrap, ~np.isnan(own)).columns("kappa_people"),
+                    **(kappa := error_consistency(sampling, own)).columns("kappa"),
+                    "kappa_p": np.nan if model.control else kappa.p,
+                    **human_consistency(sampling, covered(own)).columns("kappa_people"),
                     # Of two options only one is wrong, so all errors are alike.
                     **{
                         name: value
@@ -130,6 +146,7 @@ def _compared(dataset: Dataset, means: HumanItemMeans, given: pd.Series) -> Comp
                 }
             )
         mistakes = mistakes.merge(pd.DataFrame(rows))
+        mistakes["kappa_p_holm"] = holm(mistakes["kappa_p"])
     return Comparison(ranked, differences(means, scores, ranked), mistakes)
 
 

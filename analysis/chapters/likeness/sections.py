@@ -32,7 +32,7 @@ def likeness_sections(dataset: Dataset, forms: Forms, everyone: Forms) -> list[S
     ranked = {form: models for form, models in compared.items() if models.ranked["r"].notna().any()}
     parts = {
         "Which model is closest?": _differences(dataset, ranked),
-        "Graded predictors and controls": _predictors(dataset, forms),
+        "Graded predictors and partial correlations": _predictors(dataset, forms),
         "The same mistakes?" if compared else "People's errors": [
             *_mistakes(dataset, forms, compared),
             *_errors(dataset, forms),
@@ -98,7 +98,8 @@ def _overview(
         )
     if dataset.measure.name == "agreement":
         note = (
-            "Without a key, an error is an answer other than the commonest, and the ceiling is approximate."
+            "Without a key, an error is an answer other than the commonest. That answer is itself uncertain, "
+            "so the ceiling is approximate, and with few people r comes out slightly too high."
         )
         blocks.append(Text(note, "note"))
     if not compared:
@@ -106,45 +107,81 @@ def _overview(
         return blocks if dataset.scored else [*blocks, *none]
     if not ranked:
         return blocks + [
-            Text(titled(dataset, form, sentences.fit_sentence(models, dataset)))
-            for form, models in compared.items()
+            Text(titled(dataset, form, sentences.fit_sentence(forms[form]))) for form in compared
         ]
     data = _stacked(compared, lambda models: models.ranked)
     shown = {
         "rank": data["rank"],
-        "model": labels(data),
-        f"{unit}s": data["items"],
+        "model": _names(data, dataset),
         "r": _intervals(data, "r"),
         "p": data["p_holm"],
-        "noise ceiling": _intervals(data, "ceiling"),
-        "r / ceiling": _intervals(data, "share"),
+        "best possible r" if measure.binary else "noise ceiling": _intervals(data, "best_r"),
+        "share of that": _intervals(data, "share"),
+        f"{unit}s": data["items"],
     }
-    caption = (
-        f"Each model's correlation with people's {measure.name} by {unit}, and the noise ceiling on the same "
-        f"{unit}s, with 95% bootstrap intervals over participants and items. p is Holm-corrected; the "
-        "intervals are not. r / ceiling estimates the correlation with noiseless people, and is left out "
-        "where the ceiling might be zero."
-    )
-    blocks += [_table(dataset, "ranking", caption, data, shown, folded=False), *_reasons(data)]
-    tables = {
-        form and dataset.stratum_title(form): models.ranked.merge(models.mistakes).dropna(subset="r")
-        for form, models in ranked.items()
-    }
-    caption = (
-        "Left: each model's correlation with people, and the noise ceiling on its items. Right: how far "
-        "beyond chance it errs on the same trials as a person, and the same between two people."
+    best = (
+        "The best possible r is that of a model with the same accuracy whose successes fell on the truly "
+        f"easiest {unit}s. It is below the noise ceiling, since right or wrong cannot follow a graded "
+        "difficulty."
         if measure.binary
-        else f"Each model's correlation with people, and the noise ceiling on its {unit}s."
+        else f"The noise ceiling is that of the same {unit}s."
     )
+    caption = (
+        f"Each model's correlation with people's {measure.name} by {unit}. p is Holm-corrected; the 95% "
+        f"intervals are not. {best} The share is left out where the ceiling might be zero."
+    )
+    if data["control"].any():
+        caption += " A control is not ranked or tested."
+    table = _table(dataset, "ranking", caption, data, shown, folded=False)
+    return [*blocks, table, *_scopes(data, dataset), *_reasons(data, dataset)]
+
+
+def opening_figure(dataset: Dataset, forms: Forms) -> list[Block]:
+    measure, unit = dataset.measure, dataset.study.task.unit
+    best = "best possible" if measure.binary else "noise ceiling"
+    beside = "the best possible at its accuracy" if measure.binary else "the noise ceiling"
+    caption = f"Each model's correlation with people's {measure.name} by {unit}, beside {beside}."
+    return _figure(forms, "likeness", caption, "r", "best_r", ("correlation with people (r)", best))
+
+
+def _figure(
+    forms: Forms, name: str, caption: str, value: str, reference: str, words: tuple[str, str]
+) -> list[Block]:
+    tables = {
+        form and found.dataset.stratum_title(form): table.assign(title=labels(table).map(found.title))
+        for form, found in forms.items()
+        if found.models
+        and len(table := found.models.ranked.merge(found.models.mistakes).dropna(subset=value))
+    }
     caption += " Lines and bands are 95% intervals."
     if any(len(table) > MAX_ROWS for table in tables.values()):
         caption += f" The first {MAX_ROWS} are shown."
-    return [*blocks, Picture("likeness", caption, lambda: likeness_figure(tables, measure, unit))]
+    return (
+        [Picture(name, caption, lambda: likeness_figure(tables, value, reference, words))] if tables else []
+    )
 
 
-def _reasons(data: pd.DataFrame) -> list[Block]:
+def _names(data: pd.DataFrame, dataset: Dataset) -> pd.Series:
+    return labels(data).map({one.label: one.marked_title for one in dataset.scored})
+
+
+def _scopes(data: pd.DataFrame, dataset: Dataset, what: str = "intervals") -> list[Block]:
+    """What the rows' intervals generalise over: once for those that share it."""
+    known, blocks = data[data["over"] != ""], []
+    for form, rows in known.groupby(known.get(FORM, pd.Series("", known.index)), sort=False):
+        for over, names in _names(rows, dataset).groupby(rows["over"], sort=False):
+            whose = (
+                f"The {what}" if len(names) == len(rows) else f"For {'; '.join(names.unique())}, the {what}"
+            )
+            blocks.append(Text(titled(dataset, str(form), f"{whose} generalise over {over}."), "note"))
+    return [*blocks]
+
+
+def _reasons(data: pd.DataFrame, dataset: Dataset) -> list[Block]:
     lacking = data[data["undefined"] != ""]
-    names = labels(lacking) + (" (" + lacking[FORM] + " form)" if FORM in lacking else "")
+    names = _names(lacking, dataset).astype(str) + (
+        " (" + lacking[FORM] + " form)" if FORM in lacking else ""
+    )
     return [
         Text(f"No r for {'; '.join(who)}: {why}.", "note") for why, who in names.groupby(lacking["undefined"])
     ]
@@ -163,14 +200,17 @@ def _differences(dataset: Dataset, ranked: dict[str, Comparison]) -> list[Block]
                 text += " Where a difference is not reliable, the order in the ranking may be chance."
             blocks.append(Text(titled(dataset, form, text)))
     shown = {
-        "first": data["first"],
-        "second": data["second"],
-        f"shared {dataset.study.task.unit}s": data["shared_items"],
+        "first": data["first"].map(titles := {one.label: one.title for one in dataset.scored}),
+        "second": data["second"].map(titles),
         "difference in r": _intervals(data, "difference"),
         "p": data["p_holm"],
+        f"shared {dataset.study.task.unit}s": data["shared_items"],
         "why undefined": data["undefined"],
     }
-    caption = "Each difference, on the items that both cover, with a 95% interval and a Holm-corrected p."
+    caption = (
+        "Each difference, on the items that both cover, with a 95% interval and a Holm-corrected p. It "
+        "generalises as the two correlations do."
+    )
     return [*blocks, _table(dataset, "differences", caption, data, shown)]
 
 
@@ -184,27 +224,29 @@ def _predictors(dataset: Dataset, forms: Forms) -> list[Block]:
             blocks.append(Text(titled(dataset, form, text)))
     notes = dict.fromkeys(note for found in forms.values() for note in found.controls.notes)
     shown = {
-        "model": labels(data),
+        "model": _names(data, dataset),
         "predictor": data["predictor"],
-        f"{dataset.study.task.unit}s": data["items"],
         "r": _intervals(data, "r"),
         "partial r": _intervals(data, "partial_r"),
-        "R² added": data["r2_added"],
         "p": data["partial_p_holm"],
+        "R² added": data["r2_added"],
+        f"{dataset.study.task.unit}s": data["items"],
         "why undefined": data["undefined"],
     }
     caption = (
-        "Each predictor's correlation with people, and what is left beyond the controls (p is "
-        "Holm-corrected)."
+        "Each predictor's correlation with people, and its partial correlation, whose p is Holm-corrected."
     )
     if dataset.measure.binary and data["predictor"].eq("rank").any():
         known = data["predictor"].isin([score_name(dataset.measure), *OF_THE_RIGHT_ANSWER]).all()
         caption += " Rank enters as minus its logarithm, so a positive r is human-like"
         caption += " for all predictors." if known else "."
+    if data["predictor"].eq("probability").any():
+        caption += " A probability enters as its logarithm."
     return [
         *blocks,
         *(Text(note, "note") for note in notes),
         _table(dataset, "predictors", caption, data, shown),
+        *_scopes(data, dataset, "partial correlations"),
     ]
 
 
@@ -219,20 +261,23 @@ def _mistakes(dataset: Dataset, forms: Forms, compared: dict[str, Comparison]) -
         return blocks
     if data["kappa"].notna().any():
         shown = {
-            "model": labels(data),
+            "model": _names(data, dataset),
             "κ with a person": _intervals(data, "kappa"),
+            "p": data["kappa_p_holm"],
             "κ between two people": _intervals(data, "kappa_people"),
         }
         caption = (
             "Error consistency: agreement on which trials are right and wrong, beyond what the two "
-            "accuracies "
-            "give by chance. It is undefined where scores do not vary or items are too few."
+            "accuracies give by chance. It generalises as the correlations do, and p is Holm-corrected."
         )
         blocks.append(
             _table(dataset, "consistency", caption, data.filter(regex="^(form|model|method|kappa)"), shown)
         )
+        caption = "How far beyond chance each model errs on the same trials as a person."
+        words = ("error consistency (κ)", "between two people")
+        blocks += _figure(forms, "likeness_consistency", caption, "kappa", "kappa_people", words)
     if data["same_answer"].notna().any():
-        shown = {"model": labels(data)}
+        shown = {"model": _names(data, dataset)}
         caption = "Overlap with people's answers: how often a person gave the model's very answer"
         for name, title in (("same_answer", "same answer"), ("same_error", "same error")):
             if name in data:
@@ -240,7 +285,11 @@ def _mistakes(dataset: Dataset, forms: Forms, compared: dict[str, Comparison]) -
                 shown[f"{title}: two people"] = data[f"{name}_people"]
                 shown[f"{title}: chance"] = data[f"{name}_chance"]
         caption += ", and the same when both were wrong." if "same_error" in data else "."
-        caption += " Chance is the model's answers dealt to the items at random."
+        caption += " Chance for the same answer is the model's answers dealt to the items at random."
+        if "same_error" in data:
+            caption += (
+                " For the same error it is a blind pick among the errors that people made on that item."
+            )
         blocks.append(
             _table(dataset, "overlap", caption, data.drop(columns=list(data.filter(like="kappa"))), shown)
         )
@@ -279,7 +328,7 @@ def _exclusions(dataset: Dataset, forms: Forms, everyone: Forms) -> list[Block]:
         if (before := forms[form].models) and found.models and found.models.ranked["r"].notna().any()
     }
     if not (data := _stacked(both, _side_by_side)).empty:
-        shown = {"model": labels(data)}
+        shown = {"model": _names(data, dataset)}
         for name in ("r", "kappa") if dataset.measure.binary else ("r",):
             title = name.replace("kappa", "κ")
             shown[f"{title}, included"] = _intervals(data, name)

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.chapters.likeness.results import Comparison, Likeness
+from analysis.chapters.likeness.results import MODEL, Comparison, Likeness
 from analysis.dataset import Dataset
 from analysis.predictors import OF_THE_RIGHT_ANSWER, score_name
-from analysis.stats.bootstrap import RESAMPLES
 from analysis.stats.ceiling import SPLITS
 from analysis.stats.estimate import ALPHA, Estimate
+from analysis.stats.groups import item_groups, nouns
 from analysis.stats.likeness import labels, wins
 from stimuli.support.prose import joined, listed, plural
 
@@ -22,8 +22,8 @@ def ceiling_sentence(found: Likeness) -> str:
     return (
         f"People's {found.dataset.measure.name} by {unit} has a split-half reliability of "
         f"{found.split_half.reliability:.2f} ({plural(found.participants, 'participant')}, "
-        f"{plural(found.units, unit)}), so a perfect model would reach about r = {found.ceiling}: "
-        "the noise ceiling."
+        f"{plural(found.units, unit)}), so the true {unit} means would correlate with these at about r = "
+        f"{found.ceiling}: the noise ceiling."
     )
 
 
@@ -31,42 +31,72 @@ def _r_over(row: Any, dataset: Dataset) -> str:
     return f"r = {Estimate.from_columns(row, 'r')} over {plural(row['items'], dataset.study.task.unit)}"
 
 
-def fit_sentence(models: Comparison, dataset: Dataset) -> str:
-    ranked = models.ranked.dropna(subset="r")
-    if ranked.empty:
-        why = "; ".join(models.ranked["undefined"].unique())
-        return f"No model can be correlated with people: {why}."
-    best = ranked.iloc[0]
-    name = f"{best['model']} ({best['method']})"
-    ceiling = "undefined" if pd.isna(best["ceiling"]) else Estimate.from_columns(best, "ceiling")
-    figures = f"{_r_over(best, dataset)}, whose noise ceiling is {ceiling}"
+def _leader(models: Comparison) -> Any:
+    """The row with the highest r, of those that are reliably positive if there are any."""
+    ranked = models.contenders
+    reliable = ranked[(ranked["p_holm"] < ALPHA) & (ranked["r"] > 0)]
+    return (reliable if len(reliable) else ranked).iloc[0]
+
+
+def _name(row: Any, found: Likeness) -> str:
+    """With any method in brackets, since a comma would break a sentence."""
+    title = found.title(f"{row['model']}, {row['method']}")
+    model = title.removesuffix(f", {row['method']}")
+    return title if model == title else f"{model} ({row['method']})"
+
+
+def fit_sentence(found: Likeness, plain: bool = False) -> str:
+    """Which models go with people. A `plain` one has a single figure."""
+    dataset, models = found.dataset, found.models
+    if models is None:
+        return "No model was run, so there is none to compare with people."
+    if (ranked := models.contenders).empty:
+        why = "; ".join(filter(None, models.ranked["undefined"][~models.ranked["control"]].unique()))
+        return f"No model can be correlated with people: {why or 'there are only controls'}."
+    best = _leader(models)
+    name, figures = _name(best, found), _r_over(best, dataset)
     reliable = ranked["p_holm"] < ALPHA
     above, below = (int((reliable & side).sum()) for side in (ranked["r"] > 0, ranked["r"] < 0))
+    if plain:
+        figures = f"r = {best['r']:z.2f}"
+        if not above:
+            figures += f", and could lie between {best['r_low']:z.2f} and {best['r_high']:z.2f}"
+    if pd.notna(best["best_r"]) and (above or not plain):
+        most = "the best possible at its accuracy" if dataset.measure.binary else "the noise ceiling"
+        figures += f", where {most} is {best['best_r']:.2f}"
     verb, alike, unlike = "find", "the same items hard as people do", "easy what people find hard"
     if not dataset.measure.binary:
         theirs = f"with people's {dataset.measure.name}"
         verb, alike, unlike = "correlate", f"positively {theirs}", f"negatively {theirs}"
-    if len(models.ranked) == 1:
-        verdict = f"{verb}s {alike}" if above else f"does not reliably {verb} {alike.removesuffix(' do')}"
-        return f"{name} {f'{verb}s {unlike}' if below else verdict}: {figures}."
+    if len(ranked) == 1:
+        verdict = f"reliably {verb}s {alike if above else unlike}"
+        return f"{name} {verdict if above or below else f'was not shown to {verb} {alike}'}: {figures}."
     opposite = f", and {below} reliably {verb}{'s' * (below == 1)} {unlike}" if below else ""
     if not above:
-        return f"No model reliably {verb}s {alike}{opposite}. The highest r is that of {name}: {figures}."
+        return f"No model was shown to {verb} {alike}{opposite}. The closest is {name}, with {figures}."
+    which = "That is" if above == 1 and not below else "The closest is"
     return (
-        f"Of {len(models.ranked)} models and methods, {above} reliably {verb}{'s' * (above == 1)} "
-        f"{alike}{opposite}; the highest is {name}, with {figures}."
+        f"Of {len(ranked)} models and methods, {above} reliably {verb}{'s' * (above == 1)} "
+        f"{alike}{opposite}. {which} {name}, with {figures}."
     )
 
 
-def lead_sentence(models: Comparison, found: Likeness) -> str:
-    """How the first-ranked stands against the others, and against the controls."""
-    ranked = models.ranked.dropna(subset="r")
-    if ranked.empty:
+def scope_sentence(found: Likeness) -> str:
+    if found.models is None or found.models.contenders.empty:
         return ""
-    best, clauses = labels(ranked).iloc[0], []
-    if tested := int(
-        (models.pairs["first"].eq(best) & models.pairs["p"].notna()).sum() if len(ranked) > 1 else 0
-    ):
+    return f"The test generalises over {_leader(found.models)['over']}."
+
+
+def finding(found: Likeness) -> list[str]:
+    if found.models is None and (strongest := strongest_sentence(found)):
+        return [strongest]
+    return [text for text in (fit_sentence(found, plain=True), scope_sentence(found)) if text]
+
+
+def lead_sentence(models: Comparison, found: Likeness) -> str:
+    """How the leader stands against the others, and against the controls."""
+    best, clauses, pairs = ", ".join(_leader(models)[MODEL]), [], models.pairs
+    if tested := len(pairs) and int(pairs["p"][pairs[["first", "second"]].eq(best).any(axis=1)].count()):
         beaten = sum(winner == best for winner, _ in wins(models.pairs))
         others = "the other" if tested == 1 else f"{beaten or 'any'} of the {tested} others"
         clauses.append(f"on shared items it is {'' if beaten else 'not '}reliably ahead of {others}")
@@ -81,7 +111,7 @@ def lead_sentence(models: Comparison, found: Likeness) -> str:
 
 
 def mistakes_sentence(models: Comparison) -> str:
-    best = models.mistakes.iloc[0]
+    best = models.mistakes.loc[_leader(models).name]
     if pd.isna(best.get("kappa")):
         return ""
     people = (
@@ -108,18 +138,19 @@ def strongest_sentence(found: Likeness) -> str:
     rows, dataset = found.predictors, found.dataset
     if rows.empty:
         return ""
-    directed = _directed(found)
-    strength = (
-        rows["r"].where(directed, rows["r"].abs())[rows["predictor"] != score_name(dataset.measure)].dropna()
-    )
+    directed, graded = _directed(found), rows["predictor"].ne(score_name(dataset.measure)) & ~rows["control"]
+    strength = rows["r"].where(directed, rows["r"].abs())[graded].dropna()
     if strength.empty:
         return ""
     best = rows.loc[strength.idxmax()]
     kind = "highest graded" if directed[strength.index].all() else "strongest"
     whose = "the right answer's " * int(directed[best.name])
-    method = "" if best["method"] == best["predictor"] else f" ({best['method']})"
-    name = f"{whose}{best['predictor']} in {best['model']}{method}"
-    return f"The {kind} predictor is {name}, with {_r_over(best, dataset)}."
+    model = _name(best, found).removesuffix(f" ({best['predictor']})")
+    picked = f" It was picked from {len(strength)}, and its interval does not allow for that." * (
+        len(strength) > 1
+    )
+    name = f"{whose}{best['predictor']} in {model}"
+    return f"The {kind} predictor is {name}, with {_r_over(best, dataset)}.{picked}"
 
 
 def predictors_text(found: Likeness) -> str:
@@ -148,11 +179,9 @@ def consistency_text(found: Likeness) -> str:
         parts.append(
             f"Over all items, two people's error consistency is κ = {found.human_kappa}, where 0 is chance."
         )
-    if found.models and (tested := found.models.mistakes.filter(["kappa"]).count().sum()):
-        above = (found.models.mistakes["kappa_low"] > 0).sum()
-        parts.append(
-            f"For {above} of {plural(tested, 'model')}, the interval of κ with a person lies above 0."
-        )
+    if found.models and (tested := found.models.mistakes.filter(["kappa_p"]).count().sum()):
+        above = (found.models.mistakes["kappa"][found.models.mistakes["kappa_p_holm"] < ALPHA] > 0).sum()
+        parts.append(f"For {above} of {plural(tested, 'model')}, κ with a person is reliably above 0.")
     return " ".join(parts)
 
 
@@ -175,19 +204,15 @@ def headlines(found: Likeness, everyone: Likeness | None, brief: bool) -> list[s
     robust = exclusions_sentence(found, everyone) if everyone else ""
     if found.models is None:
         sentences = [strongest_sentence(found), ceiling_sentence(found), "" if brief else robust]
+    elif found.models.contenders.empty:
+        sentences = [fit_sentence(found), ceiling_sentence(found)]
     else:
-        first, mistakes = fit_sentence(found.models, found.dataset), mistakes_sentence(found.models)
-        if found.models.ranked["r"].isna().all():
-            sentences = [first, ceiling_sentence(found)]
-        else:
-            sentences = (
-                [first, mistakes] if brief else [first, lead_sentence(found.models, found), mistakes, robust]
-            )
+        lead, mistakes = lead_sentence(found.models, found), mistakes_sentence(found.models)
+        sentences = [fit_sentence(found), *([mistakes] if brief else [lead, mistakes, robust])]
     return [sentence for sentence in sentences if sentence]
 
 
-def methods(results: list[Likeness], repeated: bool) -> list[str]:
-    dataset = results[0].dataset
+def methods(dataset: Dataset, results: list[Likeness], repeated: bool) -> list[str]:
     tests = dataset.people.tests
     within = " within their list" if "list" in tests and tests["list"].nunique() > 1 else ""
     rescored = (
@@ -197,21 +222,21 @@ def methods(results: list[Likeness], repeated: bool) -> list[str]:
         "The noise ceiling was the square root of the Spearman-Brown corrected split-half "
         "reliability of the "
         f"{dataset.study.task.unit} means, over {SPLITS} random splits of participants{within}{rescored}.",
-        f"Its 95% interval, and those of the measures of likeness, came from {RESAMPLES:,} "
-        "bootstrap resamples "
-        f"of items and of participants{within}, with trial noise counted once.",
+        _intervals_method(dataset),
     ]
     compared = [one.models for one in results if one.models and one.models.ranked["r"].notna().any()]
     if compared:
         kappa = ", and by error consistency (Cohen's kappa over trials; Geirhos et al., 2020)"
         sentences.append(
             "Each model was compared with people by Pearson's correlation over the "
-            f"{dataset.study.task.unit}s it covered{kappa * dataset.measure.binary}."
+            f"{dataset.study.task.unit}s it covered{kappa * dataset.measure.binary}, with Holm's correction "
+            "over models."
         )
+    if controls := [one.title for one in dataset.models if one.control]:
+        sentences.append(f"The controls ({'; '.join(controls)}) were not ranked or tested.")
     if any(len(models.pairs) for models in compared):
         sentences.append(
-            "Differences between models were tested on their shared items by a paired bootstrap, with Holm's "
-            "correction."
+            "Differences between models were tested on their shared items, with Holm's correction."
         )
     controlled = [one for one in results if one.controls.names and one.predictors["partial_r"].notna().any()]
     if names := list(dict.fromkeys(name for one in controlled for name in one.controls.names)):
@@ -223,6 +248,21 @@ def methods(results: list[Likeness], repeated: bool) -> list[str]:
     return sentences + (["These analyses were repeated with no participant excluded."] if repeated else [])
 
 
+def _intervals_method(dataset: Dataset) -> str:
+    names = [
+        nouns(name)[1]
+        for stratum in dataset.strata.values()
+        for name in item_groups(stratum.means.related.loc[stratum.observations["item"].unique()]).counts
+    ]
+    groups = f", between the items' {joined(dict.fromkeys(names))} (after Dutilleul, 1993)"
+    ensembles = any(one.by_member.index.get_level_values("member").nunique() > 1 for one in dataset.scored)
+    return (
+        "Tests and 95% intervals allowed for variation between items (by the "
+        f"jackknife){groups * bool(names)}{', between the members of an ensemble' * ensembles} and between "
+        "participants."
+    )
+
+
 def changes(before: Likeness, after: Likeness) -> list[str]:
     """A clause for each kind of conclusion that differs when nobody is excluded."""
     found = []
@@ -231,7 +271,7 @@ def changes(before: Likeness, after: Likeness) -> list[str]:
         for one in (before, after)
     )
     if then and set(first) != set(then):
-        found.append(f"{listed(then, 2)} ranks first")
+        found.append(f"{listed(map(after.title, then), 2)} ranks first")
     was, now = _conclusions(before), _conclusions(after)
     for what in was:
         for verb, names in (("becomes", now[what] - was[what]), ("is no longer", was[what] - now[what])):
@@ -248,18 +288,17 @@ def _conclusions(found: Likeness) -> dict[str, set[tuple[str, float]]]:
     """For each kind, what is reliable and in which direction."""
     kinds = {}
     if found.models:
-        kinds["the correlation"] = _reliable(found.models.ranked, "r", "p_holm")
+        kinds["the correlation"] = _reliable(found, found.models.ranked, "r", "p_holm")
     if not found.predictors.empty:
-        kinds["the correlation beyond the controls"] = _reliable(
-            found.predictors, "partial_r", "partial_p_holm"
-        )
+        kinds["the partial correlation"] = _reliable(found, found.predictors, "partial_r", "partial_p_holm")
     if found.models and found.dataset.measure.binary:
-        mistakes = found.models.mistakes
-        kinds["error consistency"] = {(label, 1.0) for label in labels(mistakes[mistakes["kappa_low"] > 0])}
+        kinds["error consistency"] = _reliable(found, found.models.mistakes, "kappa", "kappa_p_holm")
     return kinds
 
 
-def _reliable(table: pd.DataFrame, value: str, p: str) -> set[tuple[str, float]]:
+def _reliable(found: Likeness, table: pd.DataFrame, value: str, p: str) -> set[tuple[str, float]]:
     table = table[table[p] < ALPHA]
-    names = labels(table) + (", " + table["predictor"] if "predictor" in table else "")
+    names = labels(table).map(found.title).astype(str) + (
+        ", " + table["predictor"] if "predictor" in table else ""
+    )
     return set(zip(names, np.sign(table[value]), strict=True))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.dataset import ADDED, Dataset
+from analysis.item_means import ITEM_SET
 from analysis.settings import MAX_TERMS, AnalysisSettings
 from analysis.stats.design_matrix import Term, label
-from analysis.stats.mixed.design import GROUPS, NoFit, Specification, build_design
+from analysis.stats.mixed.design import NoFit, Specification, build_design
 from analysis.stats.mixed.model import LINEAR, LOG_TIME, LOGISTIC, Family, MixedFit, fit_mixed
+from analysis.stats.mixed.random_terms import GROUPS
 from stimuli.measures import ACCURACY, Measure
 from stimuli.support.errors import UserError
 from stimuli.support.prose import listed, nearest, plural
@@ -62,6 +64,22 @@ def specify(
     return Specification(fixed, slopes, frozenset(factors))
 
 
+def with_groups(
+    specification: Specification, settings: AnalysisSettings, groups: Collection[str]
+) -> Specification:
+    """With the random effects that the design calls for, unless the settings choose others."""
+    chosen, named = settings.model_fields_set, {name.strip().casefold() for name in settings.groups}
+    varying = ["participant"] * ("participant_slopes" not in chosen)
+    varying += [ITEM_SET, "item"] * ("item_slopes" not in chosen)
+    varying += [name for name in groups if name.casefold() in named]
+    return replace(
+        specification,
+        groups=tuple(groups),
+        varying=tuple(varying),
+        by_design=settings.random_effects == "design",
+    )
+
+
 def _term(text: str, columns: Collection[str], factors: set[str], place: str) -> Term:
     """Adds to `factors` the columns written as factor(NAME)."""
     folded = {column.casefold(): column for column in columns}
@@ -94,7 +112,7 @@ class Trimmed:
 
 def trim(trials: pd.DataFrame, settings: AnalysisSettings, measure: Measure = ACCURACY) -> Trimmed:
     """Without wrong, reloaded and too fast answers, and then those far from their participant's mean."""
-    right = trials[trials[measure.column] == 1] if measure.binary else trials
+    right = trials[trials[measure.column] > 0] if measure.binary else trials
     reloaded = right["reloaded"].eq(True) if "reloaded" in right else pd.Series(False, right.index)
     times = right["rt_ms"].astype(float).mask(reloaded)
     timed = np.isfinite(times)
@@ -154,7 +172,8 @@ def study_specification(dataset: Dataset) -> Specification:
     default = [*study.task.predictors, *(["condition"] if "condition" in items else [])]
     taken = (*NOT_PREDICTORS, dataset.measure.column, *dataset.people.further)
     columns = [name for name in dict.fromkeys([*items, *dataset.people.trials]) if name not in taken]
-    return specify(dataset.settings, default, columns, f"{study.settings_path}, [analysis]")
+    specification = specify(dataset.settings, default, columns, f"{study.settings_path}, [analysis]")
+    return with_groups(specification, dataset.settings, list(dataset.means.related))
 
 
 def analyse(
@@ -171,8 +190,7 @@ def analyse(
             return Analysis(form, None, [f"No mixed model: {reason}."], trimmed)
         return Analysis(form, fit, [*notes, *fit.notes], trimmed)
 
-    values = dataset.people.observations["value"].rename(measure.column)
-    observed = trials.drop(columns=measure.column).join(values)
+    observed = trials.drop(columns=measure.column).join(dataset.outcomes.rename(measure.column))
     analyses = [fitted(observed, measure.column, LOGISTIC if measure.binary else LINEAR)]
     if not pooled and "rt_ms" in trials and trials["rt_ms"].notna().any():
         trimmed = trim(trials, dataset.settings, measure)
@@ -184,6 +202,8 @@ def _trials(dataset: Dataset, specification: Specification) -> tuple[pd.DataFram
     """The scored test trials. An item's columns are those of the study as it is now."""
     tests, items, notes = dataset.people.tests, dataset.items.set_index("item"), []
     trials = tests.filter([*GROUPS, dataset.measure.column, "rt_ms", "reloaded"])
+    for name, cells in dataset.means.related.items():
+        trials[name] = tests["item"].map(cells)
     for name in specification.columns:
         trials[name] = tests["item"].map(items[name]) if name in items else tests[name]
     if dataset.settings.fixed_effects is None and "condition" in trials:
@@ -193,8 +213,8 @@ def _trials(dataset: Dataset, specification: Specification) -> tuple[pd.DataFram
         if plain and blank.any() and not blank.all():
             trials["condition"] = trials["condition"].mask(blank, NO_CONDITION)
             notes.append(f"Items without a condition are in the condition {NO_CONDITION}.")
-    if specification.slopes["item"] and "item_set" in items:
-        sets = tests["item"].map(items["item_set"])
+    if specification.slopes["item"] and ITEM_SET in items:
+        sets = tests["item"].map(items[ITEM_SET])
         trials["item"] = ("set " + sets).where(sets != "", trials["item"])
         notes.append("With slopes by item, the versions in one item_set count as one item.")
     return trials, notes

@@ -16,10 +16,11 @@ from analysis.chapters.mixed.analyses import Analysis, analyse, study_specificat
 from analysis.dataset import Dataset
 from analysis.report.blocks import Block, Chapter, Picture, Section, Table, Text
 from analysis.report.figures import BLUE, GREY, panels
-from analysis.stats.design_matrix import column_name, label
+from analysis.stats.design_matrix import Coded, column_name, label
 from analysis.stats.estimate import ALPHA
-from analysis.stats.mixed.design import GROUPS, MixedDesign
+from analysis.stats.mixed.design import MixedDesign
 from analysis.stats.mixed.model import Family, MixedFit
+from stimuli.support.prose import joined
 from stimuli.support.tables import table_file_text, table_text
 
 # Names that R's formulas or this script need for themselves.
@@ -59,16 +60,25 @@ def refit_files(design: MixedDesign, binary: bool, name: str, simulated: bool = 
         else:
             lines.append(f"{own} <- as.numeric({own}) - mean(as.numeric({own}))")
     parts = [label(names[column] for column in term) for term in design.terms] or ["1"]
-    count = 0
-    for group in GROUPS:
-        parts.append(f"(1 | {group})")
-        for coded in design.slopes[group]:
-            slope = f"slope_{(count := count + 1)}"
-            table[slope] = design.values(coded, centred=True)
+    slopes: dict[Coded, str] = {}
+    for term in design.random.terms:
+        if term.slope and term.slope not in slopes:
+            slope = slopes[term.slope] = f"slope_{len(slopes) + 1}"
+            table[slope] = design.values(term.slope, centred=True)
             lines.append(
-                f"trials${slope} <- as.numeric(trials${slope})  # {r_text(column_name(coded))}, centred"
+                f"trials${slope} <- as.numeric(trials${slope})  # {r_text(column_name(term.slope))}, centred"
             )
-            parts.append(f"(0 + {slope} | {group})")
+        effect = f"0 + {slopes[term.slope]}" if term.slope else "1"
+        parts.append(f"({effect} | {label(names[column] for column in term.grouping)})")
+    lines += [
+        f"# {names[group]} is {r_text(group)}"
+        for group in design.random.allowed
+        if names[group] != group and (group,) not in design.terms
+    ]
+    lines += [
+        f"trials${names[group]} <- factor(trials${names[group]})"
+        for group in dict.fromkeys(term.group for term in design.random.terms if term.within)
+    ]
     function, options = (
         ("glmer", 'family = binomial, control = glmerControl("bobyqa", tolPwrss = 1e-10)')
         if binary
@@ -100,8 +110,8 @@ def mixed_chapter(dataset: Dataset) -> Chapter:
     shown = [one for form, within in dataset.strata.items() for one in analyse(within, specification, form)]
     pooled = [] if "" in dataset.strata else analyse(dataset, specification, "", pooled=True)
     introduction = (
-        "Answers from one person, or to one item, are not independent. These models allow for both, so their "
-        "tests and intervals generalise to other people and other items."
+        "Answers from one person, or to one item, are not independent. These models allow for that, and "
+        "each test says what it generalises over."
     )
     if pooled:
         introduction += " The forms are different tasks, and each has its own models."
@@ -110,8 +120,7 @@ def mixed_chapter(dataset: Dataset) -> Chapter:
         Section(sentences.outcome_name(one, dataset), _blocks(one, dataset), level=3) for one in shown
     ]
     headlines = [
-        f"{sentences.outcome_name(one, dataset)}, allowing for people and items: "
-        + sentences.finding(one.fit, measure)
+        f"{sentences.outcome_name(one, dataset)}: {sentences.headline(one.fit, measure)}"
         for one in shown
         if one.fit and not one.trimmed
     ]
@@ -131,6 +140,12 @@ def mixed_chapter(dataset: Dataset) -> Chapter:
         headlines={TITLE: headlines} if headlines else {},
         methods={"analysis": sentences.methods(shown, dataset)},
         files=files,
+        finding=[text for one in shown if not one.trimmed and (text := sentences.finding(one, dataset))],
+        warnings=[
+            f"{sentences.outcome_name(one, dataset)}: {one.fit.warnings[0]}"
+            for one in shown
+            if one.fit and one.fit.simplified
+        ],
     )
 
 
@@ -173,7 +188,17 @@ def _tables(fit: MixedFit, name: str, words: sentences.FamilyWords) -> list[Bloc
     blocks: list[Block] = []
     if len(fit.tests):
         caption = "Does each predictor matter? Likelihood-ratio tests against the model without it."
-        blocks.append(Table(f"{name}_tests", caption, fit.tests))
+        if fit.design.specification.by_design:
+            caption += " p is that of F, which allows for how few groups there are."
+        tests = fit.tests.assign(predictor=fit.tests["predictor"].map(sentences.in_words))
+        page = tests[["predictor", "p", "chi_square", "df"]].rename(columns={"chi_square": "χ²"})
+        if np.isfinite(tests["denominator_df"]).all():
+            page = page.assign(F=tests["f"], **{"error df": tests["denominator_df"].astype(int)})
+        blocks.append(Table(f"{name}_tests", caption, fit.tests, page))
+        blocks += [
+            Text(f"The test of {joined(names)} generalises over {over}.", "note")
+            for over, names in tests.groupby("over", sort=False)["predictor"]
+        ]
     effects = fit.terms[1:]
     if len(effects) > 1:
         effect = ratio or "estimate"
@@ -191,27 +216,30 @@ def _tables(fit: MixedFit, name: str, words: sentences.FamilyWords) -> list[Bloc
             f"{ALPHA:g}. Within each factor, p has Holm's correction and the 95% intervals Bonferroni's. "
             f"{meaning}"
         )
-        page = _readable(contrasts.drop(columns="p_uncorrected")[:MAX_CONTRASTS_SHOWN])
+        page = _readable(contrasts.drop(columns=["p_uncorrected", "over"])[:MAX_CONTRASTS_SHOWN])
         blocks.append(Table(f"{name}_contrasts", caption, contrasts, page, folded=True, grouped=True))
-    caption = f"How much people and items vary, in {unit}."
-    blocks.append(Table(f"{name}_variances", caption, fit.variances, fit.variances.drop(columns="variance")))
+    names = [term.words for term in fit.design.random.terms] + ["residual"] * (not fit.family.binary)
+    page = pd.DataFrame({"random effect": names, "SD": fit.variances["sd"]})
+    caption = f"How much each random effect varies, in {unit}."
+    blocks.append(Table(f"{name}_variances", caption, fit.variances, page))
     return blocks
 
 
 def _readable(table: pd.DataFrame) -> pd.DataFrame:
     """The page rounds to two decimals, which would hide the effect of a covariate with small units."""
+    table = table.assign(se=table["se_adjusted"]).drop(columns=["se_adjusted", "df"])
     if (table["se"] >= 0.01).all():
         return table
     numbers = table.select_dtypes(float).columns.drop("p")
     return table.assign(**{name: table[name].map("{:.5g}".format) for name in numbers})
 
 
-MAX_LABEL, WIDEST_RATIO = 48, 1e4
+MAX_LABEL, WIDEST_RATIO = 36, 1e4
 
 
 def effects_figure(terms: pd.DataFrame, family: Family, scale: str) -> Figure:
     """Each term's effect and interval. Ratios are on a log scale."""
-    figure, (axes,) = panels(1, 1, width=6.5, height=1.1 + 0.22 * len(terms))
+    figure, (axes,) = panels(1, 1, width=4.6, height=1.1 + 0.22 * len(terms))
     limits = (1 / WIDEST_RATIO, WIDEST_RATIO) if family.ratio else (None, None)
     middle, low, high = (terms[name].clip(*limits) for name in (family.effect, "low", "high"))
     rows = np.arange(len(terms))
@@ -219,7 +247,11 @@ def effects_figure(terms: pd.DataFrame, family: Family, scale: str) -> Figure:
     axes.hlines(rows, low, high, color=BLUE)
     axes.plot(middle, rows, "o", color=BLUE, markersize=4)
     axes.set_yticks(
-        rows, [term if len(term) <= MAX_LABEL else f"{term[:MAX_LABEL]}…" for term in terms["term"]]
+        rows,
+        [
+            term if len(term) <= MAX_LABEL else f"{term[:MAX_LABEL]}…"
+            for term in terms["term"].map(sentences.in_words).str.replace(r"\[(.*?)\]", r": \1", regex=True)
+        ],
     )
     axes.set(ylim=(len(terms) - 0.5, -0.5), xlabel=f"effect, in {scale}")
     if not family.ratio:

@@ -1,1 +1,1 @@
-"""Mixed models with crossed random effects for participants and items."""
+"""Mixed models with crossed random effects for participants, items and groups of items."""

@@ -1,20 +1,21 @@
 """A fitted mixed model, with its tests and contrasts as tables."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, ndtr, ndtri
+from scipy.special import chdtrc, fdtrc, stdtrit
 
 from analysis.stats.design_matrix import Coded, column_name, label
-from analysis.stats.estimate import ALPHA, holm
+from analysis.stats.estimate import ALPHA, holm, t_p
 from analysis.stats.logit import why_no_logit
-from analysis.stats.mixed.design import GROUPS, MixedDesign, NoFit
+from analysis.stats.mixed.design import MixedDesign, NoFit
 from analysis.stats.mixed.laplace import CrossedFit, fit_crossed
-from stimuli.support.prose import listed, plural
+from analysis.stats.mixed.random_terms import GROUPS, Depth, Stratum
+from stimuli.support.prose import joined, listed, plural
 
 # In log odds. Beyond this, nearly every participant or item is always right or always wrong.
 IMPLAUSIBLE_DEVIATION = 8
@@ -43,19 +44,24 @@ class MixedFit:
     log_likelihood: float
     converged: bool
     terms: pd.DataFrame
-    """`term, estimate, se, p`, any ratio that the family has, and the effect's interval, `low` to `high`."""
+    """`term, estimate, se, p`, any ratio that the family has, the effect's interval (`low` to `high`), and
+    the `se_adjusted` and `df` that p and the interval rest on."""
     variances: pd.DataFrame
     """`group, term, sd, variance`"""
     tests: pd.DataFrame
-    """`predictor, chi_square, df, p`"""
+    """`predictor, chi_square, df, p, f, denominator_df`, and what each test generalises `over`."""
     contrasts: pd.DataFrame
-    """`factor, level, against`, then as `terms`, with p and the interval corrected within each factor."""
+    """`factor, level, against`, then as `terms` and `over`. p and the interval are corrected by factor."""
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property
     def singular(self) -> bool:
         return bool(self.variances["sd"].eq(0).any())
+
+    @property
+    def simplified(self) -> bool:
+        return self.design.specification.by_design and self.design.depth < max(Depth)
 
     @property
     def reliable(self) -> bool:
@@ -71,8 +77,16 @@ class MixedFit:
             **{f"{group}s": trials[group].nunique() for group in GROUPS},
             "converged": self.converged,
             "singular": self.singular,
+            "simplified": self.simplified,
             **{name: getattr(self, name).to_dict("records") for name in tables},
         }
+
+
+LEFT_OUT = {
+    Depth.MAIN_EFFECTS: "variation in interactions",
+    Depth.GROUPS: "variation in any effect",
+    Depth.INTERCEPTS: "groups of items, or variation in any effect",
+}
 
 
 def fit_mixed(design: MixedDesign, family: Family, tests: bool = True) -> MixedFit:
@@ -85,13 +99,13 @@ def fit_mixed(design: MixedDesign, family: Family, tests: bool = True) -> MixedF
     kept, binary = design.independent(), family.binary
     names, aliased = design.names(kept)
     _require_support(design, kept, family)
-    full = _estimate(design, kept, binary, standard_errors=True)
-    terms = _wald(np.eye(len(kept)), full, family)
+    design, full, simplified = _deepest(design, kept, binary)
+    strata = [design.strata.of(tuple(dict(design.columns[at]))) for at in kept]
+    terms = _wald(np.eye(len(kept)), full, family, strata)
     terms.insert(0, "term", names)
     rows = [
-        (group, column_name(column), deviation)
-        for group, deviations in zip(GROUPS, full.deviations, strict=True)
-        for column, deviation in zip([(), *design.slopes[group]], deviations, strict=True)
+        (label(term.grouping), column_name(term.slope), deviation)
+        for term, deviation in zip(design.random.terms, full.deviations, strict=True)
     ]
     rows += [] if binary else [("residual", "", full.residual)]
     variances = pd.DataFrame(rows, columns=["group", "term", "sd"])
@@ -100,13 +114,18 @@ def fit_mixed(design: MixedDesign, family: Family, tests: bool = True) -> MixedF
     ratios, untested = _likelihood_ratios(design, binary, {kept: full}, tests)
     contrasts, inestimable = _contrasts(design, kept, full, family)
     notes = list(design.notes)
+    if zero := [one.words for one, sd in zip(design.random.terms, full.deviations, strict=True) if sd == 0]:
+        notes.append(
+            f"The fit is singular: the variance is estimated as zero for {joined(zero)}. The "
+            "estimates are those of a model without that variation."
+        )
     if aliased:
         notes.append(f"Left out, because the other terms determine them: {listed(aliased)}.")
     if inestimable:
         notes.append(
             f"{plural(inestimable, 'contrast')} cannot be estimated: some combinations of levels never occur."
         )
-    warnings = _warnings(full, variances, binary) + untested
+    warnings = simplified + _warnings(full, variances, binary) + untested
     return MixedFit(
         design,
         family,
@@ -136,20 +155,45 @@ def _require_support(design: MixedDesign, kept: tuple[int, ...], family: Family)
         raise NoFit(f"the {noun}s do not vary within participants, or within items")
 
 
-def _estimate(design: MixedDesign, kept: tuple[int, ...], binary: bool, standard_errors: bool) -> CrossedFit:
+def _deepest(
+    design: MixedDesign, kept: tuple[int, ...], binary: bool
+) -> tuple[MixedDesign, CrossedFit, list[str]]:
+    """The first model that converges, from the whole design down, and a warning if it is not the whole."""
+    causes: list[str] = []
+    while True:
+        simpler = (replace(design, depth=depth) for depth in reversed(Depth) if depth < design.depth)
+        try:
+            full, cause = _estimate(design, kept, binary), "the fit did not converge"
+        except NoFit as reason:
+            full, cause = None, str(reason)
+        if full and full.converged:
+            break
+        if not (following := next((one for one in simpler if one.random.terms != design.random.terms), None)):
+            break
+        design, causes = following, [*causes, cause]
+    if full is None:
+        raise NoFit(cause)
+    warnings = [
+        f"The model that the design calls for could not be fitted: {cause}. This one has no random effects "
+        f"for {LEFT_OUT[design.depth]}, so its p values may be too small."
+        for cause in causes[:1]
+    ]
+    return design, full, warnings
+
+
+def _estimate(
+    design: MixedDesign, kept: tuple[int, ...], binary: bool, near: CrossedFit | None = None
+) -> CrossedFit:
+    """One `near` another is wanted only for its likelihood."""
     outcome = design.table[design.outcome].to_numpy(dtype=float)
     try:
         with np.errstate(all="ignore"):
-            found = fit_crossed(outcome, design.matrix[:, kept], design.groupings, binary, standard_errors)
+            found = fit_crossed(outcome, design.matrix[:, kept], design.crossed, binary, near is None, near)
     except np.linalg.LinAlgError:
         found = None
     if found is None or not np.isfinite(found.log_likelihood) or not (found.covariance.diagonal() > 0).all():
         raise NoFit("the fit did not converge")
     return found
-
-
-def _effect(term: str) -> str:
-    return "intercepts" if term == "Intercept" else f"slopes of {term}"
 
 
 def _separating(variances: pd.DataFrame) -> list[str]:
@@ -161,11 +205,6 @@ def _warnings(full: CrossedFit, variances: pd.DataFrame, binary: bool) -> list[s
     found = []
     if not full.converged:
         found.append("The fit did not converge. Do not rely on these numbers; try fewer terms or slopes.")
-    if zero := [f"{row.group}s' {_effect(row.term)}" for row in variances.itertuples() if row.sd == 0]:
-        found.append(
-            f"The fit is singular: the variance is estimated as zero for {listed(zero)}. The estimates are "
-            "those of a model without that variation."
-        )
     if binary and (wide := _separating(variances)):
         found.append(
             f"The answers are all but separated by {' and '.join(wide)}: nearly every one is always right or "
@@ -174,16 +213,19 @@ def _warnings(full: CrossedFit, variances: pd.DataFrame, binary: bool) -> list[s
     return found
 
 
-def _wald(weights: np.ndarray, fit: CrossedFit, family: Family, jointly: int = 1) -> pd.DataFrame:
+def _wald(
+    weights: np.ndarray, fit: CrossedFit, family: Family, strata: list[Stratum], jointly: int = 1
+) -> pd.DataFrame:
     """A row for each weighted sum of the coefficients. Intervals hold `jointly` over so many of them."""
     estimate = weights @ fit.coefficients
     se = np.sqrt(np.einsum("ij,ij->i", weights @ fit.covariance, weights))
-    margin = ndtri(1 - ALPHA / 2 / jointly) * se
+    adjusted, df = se * [one.widening for one in strata], np.array([one.df for one in strata])
+    margin = stdtrit(df, 1 - ALPHA / 2 / jointly) * adjusted
     ends = np.array([estimate, estimate - margin, estimate + margin])
     with np.errstate(over="ignore"):
         effect, low, high = np.exp(ends) if family.ratio else ends
-    table = pd.DataFrame({"estimate": estimate, "se": se, "p": 2 * ndtr(-np.abs(estimate / se))})
-    return table.assign(**{family.effect: effect}, low=low, high=high)
+    table = pd.DataFrame({"estimate": estimate, "se": se, "p": t_p(estimate / adjusted, df)})
+    return table.assign(**{family.effect: effect}, low=low, high=high, se_adjusted=adjusted, df=df)
 
 
 def _likelihood_ratios(
@@ -193,7 +235,7 @@ def _likelihood_ratios(
 
     def log_likelihood(kept: tuple[int, ...]) -> float:
         try:
-            fits[kept] = fits.get(kept) or _estimate(design, kept, binary, standard_errors=False)
+            fits[kept] = fits.get(kept) or _estimate(design, kept, binary, near=fits[design.independent()])
         except NoFit:
             return np.nan
         return fits[kept].log_likelihood if fits[kept].converged else np.nan
@@ -209,8 +251,23 @@ def _likelihood_ratios(
         if np.isnan(chi_square):
             reason = "a model that it needs did not converge" if df else "the other terms determine it"
             warnings.append(f"No likelihood-ratio test of {label(term)}: {reason}.")
-        rows.append((label(term), chi_square, df, float(chdtrc(df, chi_square))))
-    return pd.DataFrame(rows, columns=["predictor", "chi_square", "df", "p"]), warnings
+        stratum = design.strata.of(term)
+        f, p = small_sample_test(chi_square, df, stratum)
+        rows.append((label(term), chi_square, df, p, f, stratum.df, design.strata.scope(term)))
+    return pd.DataFrame(
+        rows, columns=["predictor", "chi_square", "df", "p", "f", "denominator_df", "over"]
+    ), warnings
+
+
+def small_sample_test(chi_square: float, df: int, stratum: Stratum) -> tuple[float, float]:
+    """F and its p, from χ² = N log(1 + F df / ν), which is exact for a balanced linear model.
+
+    N is the stratum's size and ν its degrees of freedom. Where those are infinite, p is that of χ².
+    """
+    if not (df and math.isfinite(stratum.df)):
+        return math.nan, float(chdtrc(df, chi_square))
+    f = float(np.expm1(np.minimum(chi_square / stratum.size, 500))) * stratum.df / df
+    return f, float(fdtrc(df, stratum.df, f))
 
 
 def _contrasts(
@@ -228,10 +285,15 @@ def _contrasts(
         estimable = np.isclose(weights[:, kept] @ in_terms_of_kept, weights, atol=1e-6).all(axis=1)
         inestimable += int((~estimable).sum())
         if estimable.any():
-            table = _wald(weights[estimable][:, kept], fit, family, int(estimable.sum()))
+            count = int(estimable.sum())
+            table = _wald(
+                weights[estimable][:, kept], fit, family, [design.strata.of((factor,))] * count, count
+            )
             names = np.array(levels, dtype=object)
             pairs = {"factor": factor, "level": names[later[estimable]], "against": names[earlier[estimable]]}
-            table = table.assign(p=holm(table["p"]), p_uncorrected=table["p"])
+            table = table.assign(
+                p=holm(table["p"]), p_uncorrected=table["p"], over=design.strata.scope((factor,))
+            )
             tables.append(pd.concat([pd.DataFrame(pairs), table], axis=1))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(), inestimable
 

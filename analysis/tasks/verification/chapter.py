@@ -23,7 +23,7 @@ def verification_chapter(dataset: Dataset) -> Chapter:
     contrasts = people.contrasts(items, [design.pair for design in designs])
     gaps = people.people_gaps(tests, items, contrasts)
     beside = people.network_gaps_on_items(designs, dataset.models, items, contrasts)
-    correlations = people.correlations(dataset.main_models, items)
+    correlations = people.correlations(dataset)
     forms = people.accuracy_by_form(tests, items)
     logits = people.logits(tests, items)
     used = {*items["quantifier"], *(name for design in designs for name in design.networks["quantifier"])}

@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.dataset import Dataset
 from analysis.predictors import ScoredPredictions
-from analysis.stats.correlation import correlate
-from analysis.stats.estimate import POINTS, Estimate, difference_of, mean_of
+from analysis.stats.estimate import POINTS, Estimate, difference_of, mean_of, over_both
+from analysis.stats.groups import item_groups, scope
 from analysis.stats.logit import LogitFit, fit_logit
 from analysis.tasks.verification.gaps import conditions_learned
 from analysis.tasks.verification.networks import TrainingDesign
@@ -50,11 +51,24 @@ def contrasts(items: pd.DataFrame, pairs: Sequence[tuple[str, str]]) -> list[Con
 
 
 def people_gaps(tests: pd.DataFrame, items: pd.DataFrame, wanted: Sequence[Contrast]) -> pd.DataFrame:
+    """The mean of people's own gaps, with Clark's (1973) min F′ over people and over the materials."""
     rows = []
     for contrast in wanted:
-        compared, gap = _gap(contrast.scores(tests, items, "participant"))
-        rows.append([contrast.form, contrast.label, compared, gap.n, *gap.row("gap").values()])
-    return pd.DataFrame(rows, columns=["form", "contrast", "compared", "people", *GAP_COLUMNS])
+        compared, by_people = _gap(contrast.scores(tests, items, "participant"))
+        own = items[
+            items["form"].eq(contrast.form)
+            & items[contrast.column].isin(contrast.levels)
+            & items["people"].gt(0)
+        ]
+        quantifiers = item_groups(own[["quantifier"]])
+        unit = "quantifier" if quantifiers.counts else "item"
+        trials = tests[["item", "correct"]].merge(own[["item", "quantifier"]])
+        scores = contrast.scores(trials, items, unit)
+        gap = over_both(by_people, difference_of(scores.iloc[:, 0], scores.iloc[:, 1]))
+        over = scope({"participant": by_people.n, unit: len(scores)}, {})
+        over += f", for these {own['quantifier'].nunique()} quantifiers alone" * (unit == "item")
+        rows.append([contrast.form, contrast.label, compared, gap.n, *gap.row("gap").values(), over])
+    return pd.DataFrame(rows, columns=["form", "contrast", "compared", "people", *GAP_COLUMNS, "over"])
 
 
 def _gap(scores: pd.DataFrame) -> tuple[str, Estimate]:
@@ -89,25 +103,18 @@ def network_gaps_on_items(
     return pd.DataFrame(rows, columns=columns)
 
 
-def correlations(models: Sequence[ScoredPredictions], items: pd.DataFrame) -> pd.DataFrame:
+def correlations(dataset: Dataset) -> pd.DataFrame:
     """People's accuracy against each ensemble's, by quantifier and by scene, within each form."""
     rows: list[dict[str, Any]] = []
-    for form, group in items[items["people"] > 0].set_index("item").groupby("form"):
-        for model in models:
-            scenes = group[["quantifier", "human"]].assign(model=model.scores).dropna()
-            for by, points in (("quantifier", scenes.groupby("quantifier").mean()), ("scene", scenes)):
-                found = correlate(points["human"], points["model"])
-                rows.append(
-                    {
-                        "form": form,
-                        "model": model.run.name,
-                        "by": by,
-                        **found.row("r"),
-                        "n": found.n,
-                        "undefined": found.undefined,
-                    }
-                )
-    return pd.DataFrame(rows, columns=["form", "model", "by", "n", "r", "low", "high", "p", "undefined"])
+    for within in dataset.strata.values() if not dataset.people.tests.empty else ():
+        form = within.items["form"][within.items["people"] > 0].iloc[0]
+        for model in within.main_models:
+            for by, found in (("quantifier", model.by_group), ("scene", model.by_unit)):
+                place = {"form": form, "model": model.run.name, "by": by, "n": found.n}
+                rows.append(place | found.row("r") | {"undefined": found.undefined, "over": found.over})
+    return pd.DataFrame(
+        rows, columns=["form", "model", "by", "n", "r", "low", "high", "p", "undefined", "over"]
+    )
 
 
 def accuracy_by_form(tests: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:

@@ -1,21 +1,31 @@
 import numpy as np
 import pandas as pd
+import pingouin
 import pytest
-from statsmodels.api import OLS, add_constant
 
-from analysis.stats.correlation import correlate, r_text
+from analysis.stats.correlation import r_text
 from analysis.stats.estimate import Estimate
+from analysis.stats.likeness import HumanItemMeans
+from analysis.stats.sampling import Sampling
 
 
-@pytest.mark.parametrize(("n", "slope"), [(4, 1), (30, -0.5), (180, 0.1)])
-def test_matches_a_regression_and_fishers_formula(n, slope):
+def correlate(human, model):
+    """With one person, whose answers are the item means."""
+    human = pd.Series(human).dropna()
+    sampling = Sampling(
+        pd.DataFrame({"participant": 0, "item": human.index, "unit": human.index, "value": human})
+    )
+    return HumanItemMeans(sampling).correlation(sampling.aligned(pd.Series(model)))
+
+
+@pytest.mark.parametrize(("n", "slope"), [(30, -0.5), (180, 0.1), (2000, 0.05)])
+def test_unrelated_items_get_pearsons_test_or_a_slightly_more_careful_one(n, slope):
     human, noise = np.random.default_rng(n).random((2, n))
     model = slope * human + noise
-    found, line = correlate(pd.Series(human), pd.Series(model)), OLS(human, add_constant(model)).fit()
-    r = np.sign(line.params[1]) * np.sqrt(line.rsquared)
-    assert (found.n, found.value, found.p) == pytest.approx((n, r, line.pvalues[1]))
-    ends = np.tanh(np.arctanh(r) + np.array([-1.959964, 1.959964]) / np.sqrt(n - 3))
-    assert [found.low, found.high] == pytest.approx(ends, abs=1e-6)
+    found, plain = correlate(human, model), pingouin.corr(human, model).iloc[0].to_numpy()
+    assert (found.n, found.value) == pytest.approx(plain[:2])
+    assert plain[3] * (1 - 1e-9) <= found.p <= plain[3] * 1.5
+    assert [found.low, found.high] == pytest.approx(plain[2], abs=0.03)
 
 
 def test_points_are_paired_by_item():
@@ -27,13 +37,13 @@ def test_points_are_paired_by_item():
 @pytest.mark.parametrize(
     ("human", "model", "reason"),
     [
-        ([0, 1, 1], [0, 1, 0], "n = 3: too few points"),
+        ([0, 1, 1], [0, 1, 0], "n = 3: there are too few items"),
         ([0, 1, 1, 0], [0, 0, 0, 0], "the model's score does not vary"),
         ([0.3, 0.1 + 0.2, 0.3, 0.3], [0, 1, 0, 1], "people's score does not vary"),
     ],
 )
 def test_undefined_r_says_why(human, model, reason):
-    found = correlate(pd.Series(human), pd.Series(model))
+    found = correlate(human, model)
     assert np.isnan(found.value)
     assert reason in r_text(found)
 

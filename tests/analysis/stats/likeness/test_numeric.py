@@ -10,6 +10,7 @@ from analysis.stats.correlation import pearson
 from analysis.stats.likeness import HumanItemMeans
 from analysis.stats.mixed.design import Specification, build_design
 from analysis.stats.mixed.model import LINEAR, fit_mixed
+from analysis.stats.sampling import Sampling
 
 pytestmark = pytest.mark.slow
 
@@ -38,9 +39,9 @@ def test_the_ceiling_and_r_cover_their_true_values(lists):
     ceiling = (1 + (5 + PERSON_SD**2 * (1 - 1 / lists)) / PEOPLE) ** -0.5
     for seed in range(200):
         observed, true = study(rng, lists=lists)
-        means = HumanItemMeans(observed, seed, binary=False, splits=25)
+        means = HumanItemMeans(Sampling(observed), seed, binary=False, splits=25)
         top, model = means.ceiling(means.everywhere), true + rng.normal(size=ITEMS)
-        r, share = means.correlation(model), means.share_of_ceiling(model)
+        r, share = means.correlation(model), means.share_of_best(model)
         rows.append([top.value, covers(top, ceiling), covers(r, ceiling / 2**0.5), covers(share, 0.5**0.5)])
     found, *coverage = np.mean(rows, axis=0)
     assert found == pytest.approx(ceiling, abs=0.015)
@@ -52,9 +53,12 @@ def test_the_words_of_one_item_are_not_taken_as_independent():
     rng, ours, naive = np.random.default_rng(1), [], []
     for seed in range(200):
         observed, _ = study(rng, words=10)
-        means, unrelated = HumanItemMeans(observed, seed, binary=False), rng.normal(size=ITEMS).repeat(10)
+        means, unrelated = (
+            HumanItemMeans(Sampling(observed), seed, binary=False),
+            rng.normal(size=ITEMS).repeat(10),
+        )
         ours.append(means.correlation(unrelated).p < 0.05)
-        naive.append(stats.pearsonr(unrelated, means.bootstrap.human).pvalue < 0.05)
+        naive.append(stats.pearsonr(unrelated, means.sampling.human).pvalue < 0.05)
     assert np.mean(ours) <= 0.085
     assert np.mean(naive) > 0.2
 
@@ -73,7 +77,7 @@ def test_a_linear_mixed_model_holds_its_level():
 def test_reliability_is_cronbachs_alpha():
     observed, _ = study(np.random.default_rng(3))
     alpha, _ = pingouin.cronbach_alpha(observed.pivot(index="item", columns="participant", values="value"))
-    means = HumanItemMeans(observed, 0, binary=False)
+    means = HumanItemMeans(Sampling(observed), 0, binary=False)
     assert means.split_half(means.everywhere).reliability == pytest.approx(alpha, abs=0.02)
 
 
@@ -81,7 +85,7 @@ def test_reliability_is_cronbachs_alpha():
 def test_nothing_depends_on_the_measures_unit(scale, shift):
     observed, true = study(np.random.default_rng(4))
     plain, moved = (
-        HumanItemMeans(observed.assign(value=values), 0, binary=False)
+        HumanItemMeans(Sampling(observed.assign(value=values)), 0, binary=False)
         for values in (observed["value"], shift + scale * observed["value"])
     )
     for one, other in (
@@ -89,4 +93,4 @@ def test_nothing_depends_on_the_measures_unit(scale, shift):
         (plain.ceiling(plain.everywhere), moved.ceiling(moved.everywhere)),
     ):
         assert (other.value, other.low, other.high) == pytest.approx((one.value, one.low, one.high), abs=1e-6)
-    assert pearson(scale * true, moved.bootstrap.human) == pytest.approx(plain.correlation(true).value)
+    assert pearson(scale * true, moved.sampling.human) == pytest.approx(plain.correlation(true).value)

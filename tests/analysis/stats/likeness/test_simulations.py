@@ -6,7 +6,8 @@ import pytest
 from scipy import sparse
 
 from analysis.stats.consistency import error_consistency
-from analysis.stats.likeness import HumanItemMeans, partial_correlation
+from analysis.stats.likeness import HumanItemMeans
+from analysis.stats.sampling import Sampling
 from tests.analysis.stats.likeness.crowds import World, binary_model, graded_model, unrelated_model
 
 pytestmark = pytest.mark.slow
@@ -31,20 +32,20 @@ def studies():
     rows = []
     for seed in range(STUDIES):
         trials, ease = WORLD.study(rng)
-        means, row = HumanItemMeans(trials, seed, splits=25), {}
+        means, row = HumanItemMeans(Sampling(trials), seed, splits=25), {}
         for model, truth in truths.items():
             found = means.correlation(model(ease, rng))
             row |= {model.__name__: covers(found, truth), f"{model.__name__} error": found.value - truth}
         top = means.ceiling(means.everywhere)
-        share = means.share_of_ceiling(graded_model(ease, rng))
+        share = means.share_of_best(graded_model(ease, rng))
         design = sparse.csr_array(np.column_stack([np.ones(len(ease)), ease, ease**2, ease**3]))
         row |= {
             "ceiling": covers(top, ceiling),
             "ceiling error": top.value - ceiling,
             "share": covers(share, truths[graded_model] / ceiling),
-            "kappa": covers(error_consistency(means.bootstrap, binary_model(ease, rng)), kappa),
-            "no kappa": covers(error_consistency(means.bootstrap, unrelated_model(ease, rng)), 0),
-            "no partial": covers(partial_correlation(means, graded_model(ease, rng), design)[0], 0),
+            "kappa": covers(error_consistency(means.sampling, binary_model(ease, rng)), kappa),
+            "no kappa": covers(error_consistency(means.sampling, unrelated_model(ease, rng)), 0),
+            "no partial": covers(means.correlation(graded_model(ease, rng), design), 0),
             "no difference": means.difference(binary_model(ease, rng), binary_model(ease, rng))[2].p >= 0.05,
             "power": means.difference(ease, unrelated_model(ease, rng))[2].p < 0.05,
         }
@@ -87,7 +88,7 @@ def test_few_unlike_people_widen_the_interval():
     truth, ours, fishers = world.true_r(graded_model), [], []
     for seed in range(100):
         trials, ease = world.study(rng)
-        found = HumanItemMeans(trials, seed).correlation(graded_model(ease, rng))
+        found = HumanItemMeans(Sampling(trials), seed).correlation(graded_model(ease, rng))
         ours.append(covers(found, truth))
         fishers.append(abs(np.arctanh(found.value) - np.arctanh(truth)) < 1.96 / np.sqrt(world.items - 3))
     assert np.mean(fishers) < 0.8

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from statsmodels.stats.multitest import multipletests
 
-from analysis.chapters.mixed.sentences import finding
+from analysis.chapters.mixed.sentences import headline
 from analysis.stats.mixed import laplace
 from analysis.stats.mixed.design import NoFit, Specification, build_design
 from analysis.stats.mixed.model import LOG_TIME, LOGISTIC, fit_mixed
@@ -74,7 +74,7 @@ def test_slopes_match_glmer_and_a_zero_variance_is_named():
     deviations = [0.69397, 0.86239, 0.72719, 0]
     assert_matches(found, [0.44392, 0.71892, 0.00911], [0.15384, 0.20481, 0.0079062], -1091.56996, deviations)
     assert found.singular
-    assert "singular: the variance is estimated as zero for items' slopes of age" in found.warnings[0]
+    assert "singular: the variance is estimated as zero for age by item" in found.notes[-1]
 
 
 def test_response_times_match_lmer():
@@ -141,7 +141,7 @@ def test_people_who_are_always_right_or_always_wrong_are_not_a_finding():
     trials = planted_trials(20)
     found = fit(trials.assign(correct=trials["participant"].lt("p17").astype(float)), CONDITION)
     assert "all but separated by participant" in " ".join(found.warnings)
-    assert "cannot be relied on" in finding(found)
+    assert "cannot be relied on" in headline(found)
 
 
 @pytest.mark.parametrize(
