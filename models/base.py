@@ -84,6 +84,10 @@ class Model(ABC):
     def fingerprint(self) -> dict[str, Any]:
         """All that decides the answers, apart from the items and words.csv. Must be quick and offline."""
 
+    def further_inputs(self, items: pd.DataFrame) -> Any:
+        """What it reads of the items besides their ids, required columns and keys, as JSON values."""
+        return None
+
     @abstractmethod
     def answer(self, items: pd.DataFrame) -> Predictions: ...
 

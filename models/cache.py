@@ -34,20 +34,26 @@ def run_models(
     found, missing = [], {}
     for model in models:
         try:
-            found.append(predictions_of(model, items, folder))
+            found.append(predictions_of(model, items, folder, published))
         except ModelUnavailable as error:
-            if published and (shipped := _cached_provenance(model, folder, _cache_key(model, items))):
+            if published and (shipped := _cached_provenance(model, folder, _cache_key(model, items), {})):
                 found.append(_stored(model, folder, shipped))
             else:
                 missing[model.name] = error.message
     return found, missing
 
 
-def predictions_of(model: Model, items: pd.DataFrame, folder: Path) -> Predictions:
+def predictions_of(model: Model, items: pd.DataFrame, folder: Path, published: bool = False) -> Predictions:
     if not model.supports(model.study.task):
         raise ModelUnavailable(model.scope)
     inputs = {**_cache_key(model, items), "yoked": version("yoked"), "settings": model.fingerprint()}
-    provenance = _cached_provenance(model, folder, inputs) if model.cached else None
+    further_inputs = model.further_inputs(items.sort_values("item"))
+    later = {"further_inputs_sha256": digest(further_inputs)} if further_inputs else {}
+    inputs |= later
+    # Release 1 did not record these. Its predictions are made again, unless they are part of a publication.
+    provenance = (
+        _cached_provenance(model, folder, inputs, later if published else {}) if model.cached else None
+    )
     if provenance is None:
         click.echo(f"Running {model.name} ...", err=True)
         answers, path = model.answer(items), _table_path(model, folder)
@@ -79,13 +85,17 @@ def _table_path(model: Model, folder: Path) -> Path:
     return folder / f"{file_stem(model.name)}.csv"
 
 
-def _cached_provenance(model: Model, folder: Path, inputs: dict[str, Any]) -> dict[str, Any] | None:
+def _cached_provenance(
+    model: Model, folder: Path, inputs: dict[str, Any], assumed: dict[str, Any]
+) -> dict[str, Any] | None:
+    """None unless the files are intact and were made from the `inputs`, of which `assumed` may be absent."""
     path = _table_path(model, folder)
     try:
         stored = json.loads(path.with_suffix(".json").read_bytes())
         intact = stored["predictions_sha256"] == file_digest(path)
         intact = intact and scores_are_intact(stored["tables"], model.sweep_folder)
-        return stored if intact and all(stored[key] == value for key, value in inputs.items()) else None
+        recorded = assumed | stored
+        return stored if intact and all(recorded[key] == value for key, value in inputs.items()) else None
     except (OSError, ValueError, KeyError, TypeError):
         return None
 

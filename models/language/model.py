@@ -60,6 +60,10 @@ class LanguageModel(Model):
         prompts = [{"name": name, "text": text} for name, text in self.prompts.items()]
         return inputs | {"prompts": prompts} | PromptBuilder(self.study).fingerprint()
 
+    def further_inputs(self, items: pd.DataFrame) -> list[Any]:
+        builder = PromptBuilder(self.study)
+        return [builder.materials(item) for item in items.to_dict("records")]
+
     def answer(self, items: pd.DataFrame) -> Predictions:
         builder, settings = PromptBuilder(self.study), self.settings
         network, tokeniser = loading.load(self.source, on_cpu=settings.device == "cpu")

@@ -125,6 +125,12 @@ class PromptBuilder:
         page = self.pages[self.task.instructions([item])]
         return dialogue(prompt, page, solved, self.task.as_text(item, self.study))
 
+    def materials(self, item: Item) -> list[Any]:
+        """The item's text, and which page and practice items come before it."""
+        practice = self.task.practice_for(item, self.practice)
+        taught_by = None if practice is None else [other["item"] for other in practice]
+        return [self.task.as_text(item, self.study), self.task.instructions([item]), taught_by]
+
     def spellings(self, answers: Sequence[str]) -> list[str]:
         return [text for answer in answers for text in self.task.spellings(answer, self.study)]
 

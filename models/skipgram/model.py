@@ -69,6 +69,17 @@ class SkipGramSweep(SweptModel):
             "seed": self.study.seed,
         }
 
+    def further_inputs(self, items: pd.DataFrame) -> dict[str, list[str]]:
+        return {"asked": self._asked(items)["item"].tolist(), "paradigm": self._paradigm()}
+
+    def _asked(self, items: pd.DataFrame) -> pd.DataFrame:
+        """As in the paper, corpus size is tested on person and object alone, if the study has them."""
+        within = items[list(self.study.task.factors)].isin(SIZE_STUDY_DOMAINS).all(axis=1)
+        return items[within] if self.sweep == "corpus size" and within.any() else items
+
+    def _paradigm(self) -> list[str]:
+        return [word.text for word in self.study.lexicon.tested]
+
     def _corpus_stamp(self) -> str:
         if not self.source.exists():
             raise ModelUnavailable(f"{self.source}: no such file or folder.")
@@ -95,11 +106,7 @@ class SkipGramSweep(SweptModel):
                 f"the corpus has {whole.facts['sentences']:,} sentences, fewer than the smallest sample. "
                 "Set grid.sentences."
             )
-        asked = items
-        within = items[list(self.study.task.factors)].isin(SIZE_STUDY_DOMAINS).all(axis=1)
-        if self.sweep == "corpus size" and within.any():
-            asked = items[within]
-        tables = self._train_and_score(whole, samples, asked[["item", *TERMS, "b_star"]])
+        tables = self._train_and_score(whole, samples, self._asked(items)[["item", *TERMS, "b_star"]])
         return self._best(tables, items, whole, [size for size in self._sizes() if size not in samples])
 
     def _tokenised(self) -> "Corpus":
@@ -143,6 +150,7 @@ class SkipGramSweep(SweptModel):
             "corpus": whole.facts["sha256"],
             "items": items.to_numpy().tolist(),
             "synonyms": [lexicon.forms(word.text) for word in lexicon.words],
+            "paradigm": self._paradigm(),
         }
         at_once = max(min(available_bytes() // needed, cpu_count() // self.settings.training.threads), 1)
         return self.run(Sweep(f"Training {self.name}", work, jobs, inputs, local_limit=at_once))
@@ -178,6 +186,7 @@ class SkipGramSweep(SweptModel):
         facts = {
             "sweep": self.sweep,
             "best_setting": best,
+            "paradigm_words": int(chosen["paradigm_words"]),
             "corpus": whole.facts,
             "skipped_sentences": skipped,
         }

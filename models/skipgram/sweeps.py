@@ -13,6 +13,7 @@ from models.skipgram.settings import SkipGramSettings
 from models.sweeps.runner import Job, Tables
 from models.vectors.analogies import solve
 from models.vectors.formats import read_vector_file
+from models.vectors.paradigm import with_paradigm_responses
 from models.vectors.space import VectorSpace, unit_rows
 from stimuli.answers.lexicon import Lexicon
 from stimuli.support.errors import UserError
@@ -87,7 +88,9 @@ class TrainAndScore:
         except NothingToLearn:  # A result like any other: no item is covered.
             space, file = VectorSpace([], np.empty((0, settings.dims), np.float32)), ""
         answers = solve(space, self.items, self.lexicon).astype({"rank": float})
+        answers, paradigm_words = with_paradigm_responses(answers, space, self.items, self.lexicon)
         row = {"setting": job["setting"], **described, "vocabulary": len(space.words), "file": file}
+        row["paradigm_words"] = paradigm_words
         return {"settings": pd.DataFrame([row]), "answers": answers.assign(setting=job["setting"])}
 
 

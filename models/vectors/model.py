@@ -11,6 +11,7 @@ from pydantic import Field
 
 from models.base import Model, ModelUnavailable, Predictions
 from models.vectors.analogies import section_scores, solve
+from models.vectors.paradigm import with_paradigm_responses
 from models.vectors.space import Spellings
 from models.vectors.store import is_named, open_space, stamp
 from stimuli.study import Study
@@ -72,6 +73,9 @@ class Vectors(Model):
             inputs["sections_sha256"] = digest(self.study.questions.to_numpy().tolist())
         return inputs
 
+    def further_inputs(self, items: pd.DataFrame) -> list[str]:
+        return [word.text for word in self.study.lexicon.tested]
+
     def answer(self, items: pd.DataFrame) -> Predictions:
         space = open_space(str(self.path.absolute()) if self.path else self.settings.source)
         settings, lexicon = self.settings, self.study.lexicon
@@ -81,11 +85,14 @@ class Vectors(Model):
             raise ModelUnavailable("lower_case_only leaves it no word to answer with. Remove that setting.")
         # A benchmark's line may have another key than its item.
         lines = self.study.questions.merge(items[["item", *TERMS]])
-        spellings = Spellings(space, pd.concat([items, lines]), lexicon, settings.term_case == "as-written")
+        as_written = settings.term_case == "as-written"
+        spellings = Spellings(space, pd.concat([items, lines]), lexicon, as_written)
         table = solve(space, items, lexicon, candidates, spellings)
+        table, paradigm_words = with_paradigm_responses(table, space, items, lexicon, as_written)
         facts = {
             **space.facts,
             "candidates": count,
+            "paradigm_words": paradigm_words,
             "chance": _chance(items, spellings, candidates),
             "caveats": self._caveats(items, spellings, candidates),
         }

@@ -6,6 +6,7 @@ import pytest
 from models.cache import read_predictions
 from models.vectors.search import METHODS
 from stimuli.scaffold import new_study
+from stimuli.study import Study
 from stimuli.tasks.analogy.task import analogy_id
 from tests.editing import append, without_models
 
@@ -36,3 +37,10 @@ def test_every_guess_is_gensims(run, shared, method):
     assert dict(zip(ours["item"], ours["response"], strict=True)) == {
         analogy_id(row["a"], row["a_star"], row["b"]): row[method] for row in expected.to_dict("records")
     }
+
+
+def test_scores_on_the_grounded_lstms_candidates(run):
+    """gensim gives these on a space of the 18 words alone."""
+    answers = read_predictions(next(run[0].glob("*.csv"))).merge(Study.template().items[["item", "b_star"]])
+    right = answers["paradigm_response"].eq(answers["b_star"]).groupby(answers["method"]).sum()
+    assert right.to_dict() == {"baseline": 65, "offset": 124, "multiplication": 128}

@@ -51,6 +51,10 @@ class QuantifierLSTM(SweptModel):
     def fingerprint(self) -> dict[str, Any]:
         return {**self._inputs(), "runs": self.settings.runs, "networks": self.settings.networks}
 
+    def further_inputs(self, items: pd.DataFrame) -> list[tuple[str, str]]:
+        """The scenes of practice, catch and filler items are kept out of training too."""
+        return self.experiment(items).probes
+
     def _inputs(self) -> dict[str, Any]:
         words = {word.name: word for condition in self.conditions for word in condition.words}
         return {
