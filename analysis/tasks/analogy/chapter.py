@@ -4,44 +4,81 @@ from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from analysis.chapters.likeness.errors import PAGE_NAMES
-from analysis.dataset import Dataset, levels_of
-from analysis.predictors import ScoredPredictions
+from analysis.dataset import Dataset
+from analysis.predictors import ScoredPredictions, chance_text
 from analysis.report.blocks import Block, Chapter, Picture, Section, Table, Text
-from analysis.report.figures import heatmap, panels, scatter
-from analysis.stats.correlation import MIN_POINTS, r_text
-from analysis.tasks.analogy.linzen import beside_the_paper, partial_metrics
+from analysis.stats.correlation import MIN_POINTS
+from analysis.stats.estimate import Estimate
+from analysis.tasks.analogy.candidates import candidates_section, candidates_sentence, paradigm_scores
+from analysis.tasks.analogy.figures import by_method, figure_2, heatmaps, item_figure
+from analysis.tasks.analogy.linzen import beside_the_paper, by_target_domain, partial_metrics
 from analysis.tasks.analogy.skipgram.chapter import skipgram_chapter
 from analysis.tasks.analogy.skipgram.sweep import METHODS
 from stimuli.support.files import file_stem
-from stimuli.support.prose import listed, plural
+from stimuli.support.prose import joined, listed, plural
 from stimuli.support.text import alternatives
 
 MAX_PANELS = 3
+MAX_NAMED = 3
 ERRORS_PER_DOMAIN = 4
 ERRORS_WITHOUT_DOMAINS = 20
 
 
 def analogy_chapter(dataset: Dataset) -> Chapter:
-    each = [_model(dataset, main) for main in dataset.main_models]
-    sweeps = skipgram_chapter(dataset)
-    sections = [*sweeps.sections, _overview(dataset), *each, beside_the_paper(dataset)]
-    return replace(sweeps, sections=sections, methods={"models": _methods(dataset)})
+    sweeps, same, domains = skipgram_chapter(dataset), paradigm_scores(dataset), by_target_domain(dataset)
+    sections = [
+        *sweeps.sections,
+        candidates_section(same, dataset),
+        _overview(dataset, domains),
+        *(_model(dataset, main) for main in dataset.main_models),
+        beside_the_paper(dataset),
+    ]
+    alike = list(filter(None, [candidates_sentence(same, dataset)]))
+    return replace(
+        sweeps,
+        sections=sections,
+        summary=sweeps.summary | {"analogy": {"same_candidates": same, "by_target_domain": domains}},
+        methods={"models": _methods(dataset, not same.empty)},
+        finding=[] if dataset.answered else [*_accuracy_finding(dataset, bool(alike)), *alike],
+        terminal=alike if dataset.answered else [],
+    )
 
 
-def _methods(dataset: Dataset) -> list[str]:
+def _accuracy_finding(dataset: Dataset, lstms_follow: bool) -> list[str]:
+    """In the study's order and not ranked, since models differ in their items and candidates."""
+    models = [
+        model
+        for model in dataset.main_models
+        if model.scores.count() and not (lstms_follow and model.run.kind == "lstm")
+    ]
+    scores = [
+        f"{model.run.short_name} solves {model.scores.mean():.0%} of {plural(model.scores.count(), 'item')}"
+        + f" with the {_method_name(model)}" * (model.title != model.run.short_name)
+        + (f", where chance is {chance_text(odds)}" if (odds := model.run.provenance.get("chance")) else "")
+        + (", in the setting that does best on them" if model.run.is_skipgram_sweep else "")
+        for model in models[:MAX_NAMED]
+    ]
+    others = [f"the report has {len(models) - MAX_NAMED} more"] * (len(models) > MAX_NAMED)
+    return [f"{'; '.join(scores + others)}."] if scores else []
+
+
+def _methods(dataset: Dataset, has_paradigm_scores: bool) -> list[str]:
     sentences = []
-    if any(model.method == "offset" for model in dataset.models):
-        sentences.append(
+    if any(model.run.kind in ("vectors", "lstm") for model in dataset.models):
+        sentences += [
             "Following Linzen, Dupoux and Spector (2016), word representations answered a : a* :: b : ? with "
-            "the word nearest to b (baseline), the word nearest to a* − a + b (offset), and the word that "
-            "maximised the multiplicative combination of its three cosine similarities (multiplication); the "
-            "question's own words and their synonyms could not be the answer."
-        )
+            "the word nearest to b (baseline), the word nearest to a* − a + b (offset), and the word x that "
+            "maximised s(x, a*) s(x, b) / (s(x, a) + 0.001) (multiplication); the question's own words and "
+            "their synonyms could not be the answer.",
+            "Their equation 3 multiplies plain cosines; we shifted each to s = (cos + 1) / 2 so that none "
+            "was negative, and added the 0.001.",
+        ]
+    if has_paradigm_scores:
+        sentences.append("Vectors were also scored with only the study's tested words as candidates.")
     if any(model.answers["item"].duplicated().any() for model in dataset.models):
-        sentences.append("An ensemble's score on an item was the mean over its networks.")
+        sentences.append("An ensemble's score on an item was the mean over its members.")
     return sentences
 
 
@@ -49,23 +86,21 @@ def _method_name(model: ScoredPredictions) -> str:
     return f"“{model.method}” prompt" if model.run.kind == "language-model" else f"{model.method} method"
 
 
-def _domains(dataset: Dataset) -> tuple[list[str], list[str]]:
-    source, target = (levels_of(dataset.items, name, dataset.study) for name in dataset.study.task.factors)
-    return source, target
+def _rank_note(dataset: Dataset) -> str:
+    note = "Right answers outside the top 100 lower that share, and do not enter the mean rank."
+    own = (model.answers for model in dataset.models if model.run.kind == "own" and "rank" in model.answers)
+    if any(answers["rank"].isna().any() for answers in own):
+        note += " Your own model leaves some ranks empty, so its share is only a lower bound."
+    return note
 
 
-def _overview(dataset: Dataset) -> Section:
-    human = dataset.group_means(dataset.human)
+def _overview(dataset: Dataset, domains: pd.DataFrame) -> Section:
     if not dataset.models:
-        if human.empty:
+        if dataset.group_means(dataset.human).empty:
             return Section("")
-
-        def draw() -> Figure:
-            figure, (axes,) = panels(1, 1, 4.4, 4)
-            heatmap(axes, human, *_domains(dataset), "People")
-            return figure
-
-        return Section("By domain pair", [Picture("domain_pairs", f"People's {dataset.measure.name}.", draw)])
+        caption = f"People's mean item {dataset.measure.name} by source and target domain."
+        picture = Picture("domain_pairs", caption, lambda: heatmaps(dataset, {"People": dataset.human}))
+        return Section("By domain pair", [picture])
     table = pd.DataFrame(
         {
             "model": model.run.name,
@@ -74,11 +109,11 @@ def _overview(dataset: Dataset) -> Section:
         }
         for model in dataset.models
     ).rename(columns={"accuracy": dataset.measure.name})
-    shown = table.dropna(axis=1, how="all")
+    shown = table.assign(model=[model.run.short_name for model in dataset.models]).dropna(axis=1, how="all")
     meanings = {
-        "mean_rank": "The mean rank is over the right answers among the 100 nearest words.",
-        "quantificational": "Of the guesses that are in words.csv, domain, polarity and force are the "
-        "shares that match the right answer's.",
+        "mean_rank": _rank_note(dataset),
+        "quantificational": "Domain, polarity and force are the shares that match the right answer's, of "
+        "the guesses that are among the study's words.",
         "trivial": "Trivial is how often the nearest word was a, a*, b or a synonym, none of which may be "
         "the guess.",
     }
@@ -86,9 +121,33 @@ def _overview(dataset: Dataset) -> Section:
         ["Partial successes.", *(text for column, text in meanings.items() if column in shown)]
     )
     if any(run.kind == "lstm" for run in dataset.runs):
-        caption += " An LSTM knows only the words of words.csv, so its rates do not compare with vectors'."
-    shown = shown.rename(columns=PAGE_NAMES)
-    return Section("Each model", [Table("partial_metrics", caption, table, shown, grouped=True)])
+        caption += " An LSTM knows only the study's tested words, so its rates do not compare with vectors'."
+    partial = Table("partial_metrics", caption, table, shown.rename(columns=PAGE_NAMES), grouped=True)
+    return Section("Each model", [partial, *_domain_table(dataset, domains)])
+
+
+def _domain_table(dataset: Dataset, domains: pd.DataFrame) -> list[Block]:
+    """The page has each model's main method, and the file has them all."""
+    if domains.empty:
+        return []
+    main = pd.DataFrame(
+        [(model.run.name, model.method, model.title) for model in dataset.main_models],
+        columns=["model", "method", "title"],
+    )
+    shown = main.merge(domains).drop(columns=["model", "method"])
+    shown = shown.rename(columns={"title": "model"})
+    caption = (
+        f"Partial successes by target domain, after section 5 of Linzen et al. (2016). {_rank_note(dataset)}"
+    )
+    return [Table("by_target_domain", caption, domains, shown, folded=True, grouped=True)]
+
+
+def _scope(**correlations: Estimate) -> str:
+    """What the intervals in a figure's titles generalise over."""
+    known = [
+        f"over {found.over} by {by.replace('_', ' ')}" for by, found in correlations.items() if found.over
+    ]
+    return f" The 95% intervals are {joined(known)}." if known else ""
 
 
 def _model(dataset: Dataset, main: ScoredPredictions) -> Section:
@@ -116,17 +175,19 @@ def _model(dataset: Dataset, main: ScoredPredictions) -> Section:
         caption = (
             f"Mean item {dataset.measure.name} by source and target domain, and the {_method_name(main)} "
             "against people, after Figure 2 of Linzen et al. (2016). A point's area shows how many coincide."
+            + _scope(domain_pair=main.by_group, item=main.by_unit)
         )
-        blocks.append(Picture(f"figure2_{stem}", caption, lambda: _figure_2(dataset, models, main)))
+        blocks.append(Picture(f"figure2_{stem}", caption, lambda: figure_2(dataset, models, main)))
     elif main.by_unit.n >= MIN_POINTS:
-        caption = "Each method against people, item by item. A point's area shows how many items coincide."
-        blocks.append(Picture(f"items_{stem}", caption, lambda: _item_figure(dataset, models)))
+        caption = "Each method against people. A point's area shows how many items coincide."
+        caption += _scope(item=main.by_unit)
+        blocks.append(Picture(f"items_{stem}", caption, lambda: item_figure(dataset, models)))
     elif not dataset.answered and len(dataset.group_means(main.scores)) > 1:
         caption = "Mean item accuracy by source and target domain, after Figure 2 of Linzen et al. (2016)."
-        blocks.append(Picture(f"figure2_{stem}", caption, lambda: _heatmaps(dataset, models)))
+        blocks.append(Picture(f"figure2_{stem}", caption, lambda: heatmaps(dataset, by_method(models))))
     if (errors := _errors(dataset, main, stem)) is not None:
         blocks.append(errors)
-    return Section(run.name, blocks, level=3)
+    return Section(run.short_name, blocks, level=3)
 
 
 def _benchmark_sections(sections: list[dict[str, Any]], stem: str) -> Table:
@@ -139,47 +200,6 @@ def _benchmark_sections(sections: list[dict[str, Any]], stem: str) -> Table:
     )
     data = shown.join(counts[list(METHODS)].add_suffix("_correct")).reset_index()
     return Table(f"sections_{stem}", caption, data, shown.reset_index(), of_people=False)
-
-
-def _axis_labels(dataset: Dataset, model: ScoredPredictions) -> tuple[str, str]:
-    return f"{model.method} {dataset.measure.name}", f"people's {dataset.measure.name}"
-
-
-def _figure_2(dataset: Dataset, models: list[ScoredPredictions], main: ScoredPredictions) -> Figure:
-    figure, axes = panels(2, 2 if len(models) == 1 else 3)
-    human = dataset.human
-    maps = [(model.method.capitalize(), model.scores) for model in models]
-    for panel, (title, scores) in zip(axes, maps, strict=False):
-        heatmap(panel, dataset.group_means(scores), *_domains(dataset), title)
-    for unused in axes[len(maps) : -3]:
-        unused.set_axis_off()
-    heatmap(axes[-3], dataset.group_means(human), *_domains(dataset), "People")
-    both = pd.DataFrame({"model": main.scores, "human": human}).dropna()
-    labels = _axis_labels(dataset, main)
-    by_group = [dataset.group_means(both[side]) for side in both]
-    scatter(axes[-2], by_group[0], by_group[1], f"By domain pair\n{r_text(main.by_group, why=False)}", labels)
-    scatter(axes[-1], main.scores, human, f"By item\n{r_text(main.by_unit, why=False)}", labels)
-    return figure
-
-
-def _heatmaps(dataset: Dataset, models: list[ScoredPredictions]) -> Figure:
-    figure, axes = panels(1, len(models))
-    for panel, model in zip(axes, models, strict=True):
-        heatmap(panel, dataset.group_means(model.scores), *_domains(dataset), model.method.capitalize())
-    return figure
-
-
-def _item_figure(dataset: Dataset, models: list[ScoredPredictions]) -> Figure:
-    figure, axes = panels(1, len(models))
-    for panel, model in zip(axes, models, strict=True):
-        scatter(
-            panel,
-            model.scores,
-            dataset.human,
-            r_text(model.by_unit, why=False),
-            _axis_labels(dataset, model),
-        )
-    return figure
 
 
 def _errors(dataset: Dataset, model: ScoredPredictions, stem: str) -> Table | None:
@@ -214,9 +234,12 @@ def _errors(dataset: Dataset, model: ScoredPredictions, stem: str) -> Table | No
         f"A random sample of the {_method_name(model)}'s {what}, after Table 3 of Linzen et al. "
         f"(2016){guesses}."
     )
+    if model.answers["item"].duplicated().any():
+        caption += " A row is from one member of the ensemble."
     if dataset.measure.name == "accuracy" and "rank" in sample:
-        caption += " The rank is the right answer's; a dash means that it is not in the top 100."
+        caption += " The rank is the right answer's"
+        caption += "; a dash means that it is not in the top 100." if model.run.kind == "vectors" else "."
     else:
         sample = sample.drop(columns="rank", errors="ignore")
     shown = sample.rename(columns={"a_star": "a*", "response": "first" if "second" in sample else "answer"})
-    return Table(f"errors_{stem}", caption, errors, shown, folded=model.run.kind != "vectors")
+    return Table(f"errors_{stem}", caption, errors, shown, folded=True)

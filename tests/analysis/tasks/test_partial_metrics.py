@@ -29,3 +29,9 @@ def test_worked_example():
             "trivial": 4 / 6,
         }
     )
+
+
+def test_an_own_rank_may_be_beyond_100():
+    answers = pd.DataFrame({"b_star": "always", "response": "never", "correct": 0, "rank": [2, 4, 500, None]})
+    found = partial_metrics(answers, Study.template().lexicon)
+    assert (found["in_top_100"], found["mean_rank"]) == pytest.approx((2 / 4, 3))

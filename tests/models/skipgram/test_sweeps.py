@@ -69,7 +69,9 @@ def test_all_12_settings_recover_planted_analogies(planted, yoked):
     assert len({path.read_bytes() for path in files}) == 12
     assert "nobody" in KeyedVectors.load_word2vec_format(files[0], binary=True)
     yoked("compare", planted)
-    assert json.loads((planted / "results" / "summary.json").read_text())["models"][1]["correct"] >= 171
+    summary = json.loads((planted / "results" / "summary.json").read_text())
+    assert summary["models"][1]["correct"] >= 171
+    assert summary["analogy"]["same_candidates"][1]["accuracy"] >= 0.95
 
 
 def test_both_sweeps_share_one_tokenising_and_new_items_train_nothing(planted, monkeypatch):

@@ -18,10 +18,10 @@ def skipgram_chapter(dataset: Dataset) -> Chapter:
     for sweep in sweeps:
         title, present = KINDS[sweep.kind]
         if sum(other.kind == sweep.kind for other in sweeps) > 1:
-            title += f": {sweep.run.name}"
+            title += f": {sweep.run.short_name}"
         blocks, numbers = ([], {}) if sweep.answers.empty else present(sweep, dataset.measure.name)
         sentences = [corpus_sentence(sweep), accuracy_sentence(sweep, dataset.measure.name)]
-        headlines[f"{sweep.run.name}, all settings"] = sentences
+        headlines[f"{sweep.run.short_name}, all settings"] = sentences
         sections.append(Section(title, [Text(" ".join(sentences)), *_left_out(sweep), *blocks]))
         corpus = sweep.run.provenance["corpus"]
         summaries.append(

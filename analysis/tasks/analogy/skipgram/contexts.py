@@ -31,7 +31,7 @@ from stimuli.support.prose import plural
 METRICS = {
     "in_top_100": "answer in the top 100",
     "mean_rank": "… its mean rank there",
-    "quantificational": "guess is in words.csv",
+    "quantificational": "guess is a word of the study",
     "domain": "… with the right domain",
     "polarity": "… with the right polarity",
     "force": "… with the right force",
@@ -103,9 +103,10 @@ def _tests(sweep: ScoredSweep, scores: pd.DataFrame, test: PairedTest, whole: bo
     rows.append(("t: multiplication against offset", t_result(test), paper.TESTS["t"]))
     table = pd.DataFrame(rows, columns=["test", "here", "paper"]).iloc[:, : 3 if whole else 2]
     caption = (
-        "The methods compared, by Fisher's exact test in each setting and a paired t-test over settings, "
-        "with a 95% interval. All are two-sided, at 0.05, uncorrected. Settings share their corpus and "
-        "items, so they are not the independent observations that the t-test takes them for."
+        "The paper's tests of the methods: Fisher's exact test in each setting, and a paired t-test over "
+        "settings with a 95% interval, all two-sided and uncorrected. Fisher's takes related items for "
+        "independent, and the t-test does so with settings that share a corpus, a seed and their items. So "
+        "the results describe these vectors on these items alone."
     )
     if whole:
         caption += " The paper's t cannot be recovered from its rounded Table 2, which gives 3.39."
@@ -117,7 +118,10 @@ def _fisher(sweep: ScoredSweep, scores: pd.DataFrame) -> Table:
     tests = {f"p_{one}_{other}": f"p, {LETTERS[one]} against {LETTERS[other]}" for one, other in CONTRASTS}
     shown = setting_columns(sweep).join([scores[list(counts)], scores[list(tests)].map(p_text)])
     data = scores[[*sweep.settings, "items", *counts, *tests]].reset_index()
-    caption = f"Fisher's exact tests in each setting, on {plural(len(sweep.items), 'item')}."
+    caption = (
+        f"Fisher's exact tests in each setting, on these {plural(len(sweep.items), 'item')} alone. They take "
+        "related items for independent."
+    )
     return sweep_table(sweep, "fisher", caption, data, shown.rename(columns=counts | tests), folded=True)
 
 

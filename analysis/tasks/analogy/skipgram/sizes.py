@@ -43,7 +43,7 @@ def corpus_sizes(sweep: ScoredSweep, measure: str) -> tuple[list[Block], dict[st
     caption = (
         f"{measure.capitalize()} on {plural(len(sweep.items), 'item')} by corpus size, after Figure 3 of "
         "Linzen et al. (2016): the mean over vector and window sizes, with a line from the lowest setting to "
-        "the highest. On the right, the share of items for which the vectors have all four words."
+        "the highest. Below, the share of items for which the vectors have all four words."
     )
     each = f"The {measure} of each setting."
     blocks: list[Block] = [
@@ -90,27 +90,27 @@ def _means(sweep: ScoredSweep, means: pd.DataFrame, theirs: pd.DataFrame, measur
 
 
 def _figure_3(means: pd.DataFrame, theirs: pd.DataFrame, measure: str) -> Figure:
-    figure, (left, right) = panels(1, 2, width=4.6, height=3.5)
+    figure, (upper, lower) = panels(2, 1, width=5, height=2.8)
     for positional, rows in means.groupby("positional"):
         (colour, marker, nudge), name = STYLES[bool(positional)], CONTEXTS[bool(positional)]
         at = rows["sentences"] * nudge
-        left.plot(at, rows["offset"], color=colour, marker=marker, label=f"offset, {name}")
-        left.vlines(at, rows["offset_lowest"], rows["offset_highest"], colour, linewidth=1, alpha=0.5)
-        left.plot(at, rows["baseline"], "_--", color=colour, linewidth=1, label=f"baseline, {name}")
-        right.plot(at, rows["solvable"] / rows["items"], color=colour, marker=marker)
+        upper.plot(at, rows["offset"], color=colour, marker=marker, label=f"offset, {name}")
+        upper.vlines(at, rows["offset_lowest"], rows["offset_highest"], colour, linewidth=1, alpha=0.5)
+        upper.plot(at, rows["baseline"], "_--", color=colour, linewidth=1, label=f"baseline, {name}")
+        lower.plot(at, rows["solvable"] / rows["items"], color=colour, marker=marker)
     chances = means.groupby("sentences")["chance"].mean()
-    left.plot(chances.index, chances, "|:", color="black", linewidth=1, label="chance")
-    _papers_text(left, theirs)
+    upper.plot(chances.index, chances, "|:", color="black", linewidth=1, label="chance")
+    _papers_text(upper, theirs)
     sizes = sorted({*means["sentences"], *theirs.index})
     top = max(0.5, means["offset_highest"].max(), means["baseline"].max())
-    for axes, label, most in ((left, measure, top), (right, "share of items solvable", 1)):
+    for axes, label, most in ((upper, measure, top), (lower, "share of items solvable", 1)):
         axes.set(xscale="log", xlabel="sentences", ylabel=label, xlim=(sizes[0] / 1.6, sizes[-1] * 1.6))
         axes.set_ylim(-0.04 * most, 1.04 * most)
         axes.set_xticks(sizes, [EngFormatter(sep="")(size) for size in sizes])
         axes.minorticks_off()
     if not means[list(METHODS)].any(axis=None):
-        left.text(0.03, 0.95, "No setting here solved any item", transform=left.transAxes, va="top")
-    figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+        upper.text(0.03, 0.95, "No setting here solved any item", transform=upper.transAxes, va="top")
+    figure.legend(*upper.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure
 
 

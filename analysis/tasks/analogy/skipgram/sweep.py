@@ -106,7 +106,8 @@ def setting_scores(settings: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFram
     )
     for method in METHODS:
         correct = answers[answers["method"] == method].groupby("setting")["correct"].sum()
-        table[f"{method}_correct"] = correct.astype(int)
+        # Without a key, an answer that ties for the commonest has part of a point.
+        table[f"{method}_correct"] = correct.astype(int) if correct.mod(1).eq(0).all() else correct
         table[method] = correct / table["items"]
     return table.assign(offset_minus_baseline=table["offset"] - table["baseline"])
 
@@ -130,11 +131,11 @@ def by_sample(scores: pd.DataFrame, *further: str) -> pd.DataFrame:
 CONTRASTS = (("offset", "baseline"), ("multiplication", "offset"))
 
 
-def fisher_p(first: int, second: int, items: int) -> float:
-    """Two-sided, for two counts of right answers. Undefined if all answers are wrong or all are right."""
+def fisher_p(first: float, second: float, items: int) -> float:
+    """Two-sided, for two counts of right answers. Undefined unless they are whole, with both outcomes."""
     from scipy import stats
 
-    if first + second in (0, 2 * items):
+    if first + second in (0, 2 * items) or first % 1 or second % 1:
         return math.nan
     return float(stats.fisher_exact([[first, items - first], [second, items - second]]).pvalue)
 

@@ -72,7 +72,7 @@ def accuracy_sentence(sweep: ScoredSweep, measure: str) -> str:
             for row in by_sample(scores).itertuples()
         )
         return f"Mean offset {measure}, with the baseline's, is {sizes} sentences. {beside}"
-    best = "" if sweep.best is None else f" Best: {best_name(sweep)}."
+    best = "" if sweep.best is None else f" Best on these items: {best_name(sweep)}."
     return (
         f"Over {settings}, offset {measure} is {scores['offset'].mean():.2f} ({span(scores['offset'])}), the "
         f"baseline's {scores['baseline'].mean():.2f} and multiplication's "
@@ -83,16 +83,13 @@ def accuracy_sentence(sweep: ScoredSweep, measure: str) -> str:
 def fisher_result(scores: pd.DataFrame, first: str, second: str) -> str:
     p, gaps = scores[f"p_{first}_{second}"], scores[first] - scores[second]
     if p.isna().all():
-        why = (
-            "the methods solved no item or every item"
-            if scores[first].any()
-            else "neither method solved any item"
-        )
-        return f"undefined: {why}"
+        if not scores[[first, second]].any(axis=None):
+            return "undefined: neither method solved any item"
+        return "undefined: the methods solved no item or every item, or ties make their counts fractional"
     significant = p < ALPHA
-    text = f"{first} ahead in {(gaps > 0).sum()} of {len(p)}, significantly in {significant[gaps > 0].sum()}"
+    text = f"{first} ahead in {(gaps > 0).sum()} of {len(p)}, with p < 0.05 in {significant[gaps > 0].sum()}"
     if (gaps < 0).any():
-        text += f"; behind in {(gaps < 0).sum()}, significantly in {significant[gaps < 0].sum()}"
+        text += f"; behind in {(gaps < 0).sum()}, with p < 0.05 in {significant[gaps < 0].sum()}"
     text += f" (p = {' to '.join(dict.fromkeys(map(p_text, (p.min(), p.max()))))})"
     return text + (f"; undefined in {p.isna().sum()}" if p.isna().any() else "")
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from analysis.tasks.analogy.skipgram.paper import TABLE_2
-from analysis.tasks.analogy.skipgram.sweep import fisher_p, paired_test
+from analysis.tasks.analogy.skipgram.sweep import METHODS, fisher_p, fisher_tests, paired_test, setting_scores
 
 
 @pytest.mark.parametrize(("first", "second", "items"), [(56, 31, 180), (3, 0, 12), (52, 5, 180), (4, 4, 9)])
@@ -19,6 +19,17 @@ def test_fisher_sums_the_tables_that_are_no_likelier(first, second, items):
 def test_fisher_is_undefined_without_both_outcomes():
     assert math.isnan(fisher_p(0, 0, 12))
     assert math.isnan(fisher_p(12, 12, 12))
+
+
+def test_part_of_a_point_for_a_tie_is_kept_and_has_no_exact_test():
+    answers = pd.DataFrame(
+        {"setting": 1, "method": method, "covered": True, "solvable": True, "correct": correct}
+        for method in METHODS
+        for correct in (1, 0.5, 0)
+    )
+    scores = setting_scores(pd.DataFrame({"vocabulary": [50]}, [1]), answers)
+    assert list(scores.loc[1, ["offset_correct", "offset"]]) == [1.5, 0.5]
+    assert fisher_tests(scores).isna().all(axis=None)
 
 
 def test_table_2_agrees_with_itself_and_the_papers_text():
