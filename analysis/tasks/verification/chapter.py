@@ -6,13 +6,15 @@ from typing import Any
 import pandas as pd
 
 from analysis.dataset import Dataset
-from analysis.report.blocks import Chapter, Section, Table
+from analysis.report.blocks import Chapter, Section, Table, Topic
 from analysis.tasks.verification import people
+from analysis.tasks.verification.finding import finding, lead_design, score_lines
 from analysis.tasks.verification.gaps import families
 from analysis.tasks.verification.mhasawade import beside_the_paper
 from analysis.tasks.verification.networks import TrainingDesign, analyse_designs
-from analysis.tasks.verification.sections import network_sections, people_sections
+from analysis.tasks.verification.sections import best_picture, network_sections, people_sections
 from analysis.tasks.verification.sentences import design_sentences, design_size, design_title, form_sentences
+from analysis.tasks.verification.styles import quantifier_styles
 from stimuli.tasks.verification.quantifiers import Quantifier, read_quantifiers
 from stimuli.tasks.verification.task import FORM_TITLES
 
@@ -28,6 +30,9 @@ def verification_chapter(dataset: Dataset) -> Chapter:
     logits = people.logits(tests, items)
     used = {*items["quantifier"], *(name for design in designs for name in design.networks["quantifier"])}
     kinds = properties(read_quantifiers(dataset.study), used - {""})
+    styles = quantifier_styles((row["quantifier"], row["conservative"]) for row in kinds.to_dict("records"))
+    alone = dataset.left_to_the_task and bool(designs)
+    opening = [best_picture(lead_design(designs), settings, styles)] if alone else []
 
     headlines = {
         f"{design_title(design)} ({design_size(design)})": design_sentences(design, settings)
@@ -50,8 +55,8 @@ def verification_chapter(dataset: Dataset) -> Chapter:
         ],
     }
     sections = [
-        *people_sections(dataset, designs, gaps, beside, correlations, logits),
-        *network_sections(designs, settings),
+        *people_sections(dataset, designs, gaps, beside, correlations, logits, styles),
+        *network_sections(designs, settings, styles, {picture.name for picture in opening}),
         beside_the_paper(designs),
         _quantifiers(kinds),
     ]
@@ -59,27 +64,36 @@ def verification_chapter(dataset: Dataset) -> Chapter:
         sections,
         {"conservativity": summary},
         headlines,
-        {"models": _methods(dataset, designs, not gaps.empty)},
+        _methods(dataset, designs, not gaps.empty),
+        terminal=score_lines(designs) if alone else [],
+        finding=finding(designs, gaps, "Simulated people" if dataset.people.simulated else "People"),
+        opening=[*opening],
     )
 
 
-def _methods(dataset: Dataset, designs: Sequence[TrainingDesign], has_gaps: bool) -> list[str]:
-    settings, sentences = dataset.settings, []
+def _methods(dataset: Dataset, designs: Sequence[TrainingDesign], has_gaps: bool) -> dict[Topic, list[str]]:
+    models, analysis = [], []
     if designs:
-        sizes = "; ".join(f"{design.run.name}: {design_size(design)}" for design in designs)
-        sentences += [
-            "Following Mhasawade et al. (2018), LSTMs learned training quantifiers from many examples and "
-            f"two testing quantifiers from few ({sizes}).",
+        sizes = "; ".join(f"{design.run.short_name}: {design_size(design)}" for design in designs)
+        models.append(
+            "Following Mhasawade et al. (2018), LSTMs were trained on several quantifiers with many examples "
+            f"and on two testing quantifiers with few ({sizes}). Each condition had one fixed set of "
+            "training quantifiers, and the sets differed in how many were conservative."
+        )
+        analysis.append(
             "With networks as the units, we tested the gap in accuracy between the testing quantifiers in "
-            "each condition by paired t-tests with Bonferroni's correction, and its equivalence to zero by "
-            f"two one-sided tests against ±{settings.equivalence_margin:g} points.",
-        ]
+            "each condition by paired t-tests with Bonferroni's correction over a design's conditions. Where "
+            "either word beat its baselines, we tested the gap's equivalence to zero by two one-sided tests "
+            f"against ±{dataset.settings.equivalence_margin:g} points. Neighbouring conditions were "
+            "compared by Welch's t-tests with Holm's correction. These tests generalise over seeds and "
+            "scenes, and not over words or architectures."
+        )
     if has_gaps:
-        sentences.append(
+        analysis.append(
             "People's gap between conservative and non-conservative quantifiers had a 95% t interval over "
             "people: paired where at least half of them met both kinds, and Welch's otherwise."
         )
-    return sentences
+    return {"models": models, "analysis": analysis}
 
 
 def _design_summary(design: TrainingDesign) -> dict[str, Any]:
@@ -92,6 +106,7 @@ def _design_summary(design: TrainingDesign) -> dict[str, Any]:
         "quantifiers": design.by_quantifier,
         "t_tests": families(design.tests),
         "gaps": design.gaps,
+        "set_steps": design.set_steps,
         "slopes": design.slopes,
     }
 
@@ -105,7 +120,7 @@ def _quantifiers(kinds: pd.DataFrame) -> Section:
         "when that set grows (shrinks)."
     )
     shown = kinds.rename(columns={"monotone_in_a": "monotone in A", "monotone_in_b": "monotone in B"})
-    return Section("Quantifiers", [Table("quantifiers", caption, kinds, shown, of_people=False)])
+    return Section("Quantifiers", [Table("quantifiers", caption, kinds, shown, folded=True, of_people=False)])
 
 
 def properties(defined: Mapping[str, Quantifier], used: Collection[str]) -> pd.DataFrame:

@@ -1,5 +1,6 @@
-"""The figures of the conservativity study."""
+"""The figures of the conservativity study. None is wider than two panels, so that a phone can show it."""
 
+import textwrap
 from collections.abc import Sequence
 from itertools import cycle, product
 from typing import Any
@@ -12,90 +13,107 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from analysis.predictors import ScoredPredictions
-from analysis.report.figures import BLUE, GREEN, GREY, ORANGE, panels, scatter
-from analysis.stats.correlation import MIN_POINTS, correlate, r_text
+from analysis.report.figures import GREY, MAX_POINT_AREA, POINT_AREA
+from analysis.stats.correlation import MIN_POINTS, r_text
 from analysis.stats.estimate import POINTS
-from analysis.tasks.verification.gaps import AT_THE_END, NO_CLAIM
+from analysis.tasks.verification.gaps import AT_THE_END, MEASURES, NO_CLAIM
 from analysis.tasks.verification.networks import TrainingDesign
-from analysis.tasks.verification.sentences import design_title, with_interval
+from analysis.tasks.verification.sentences import design_title
+from analysis.tasks.verification.styles import Style, Styles
 from stimuli.tasks.verification.task import FORM_TITLES
 
-PINK, AMBER, SKY = "#CC79A7", "#E69F00", "#56B4E9"
-FIGURE_WIDTH = 10
+WIDTH = 5.4
+LEGEND_ROW = 0.22
+"""Both in inches."""
+NO_QUANTIFIER = Style("black", True)
 
 
-def learning_figure(design: TrainingDesign) -> Figure:
-    """Where labels are not balanced, a second row has the score that the base rate cannot inflate."""
+def _grid(count: int, height: float, legend_rows: int, **shared: Any) -> tuple[Figure, list[Axes]]:
+    rows = -(-count // 2)
+    figure = Figure(figsize=(WIDTH, 0.3 + rows * height + legend_rows * LEGEND_ROW), layout="constrained")
+    axes = list(figure.subplots(rows, min(count, 2), squeeze=False, **shared).flat)
+    for unused in axes[count:]:
+        unused.set_axis_off()
+    return figure, axes[:count]
+
+
+def _words_by_condition(design: TrainingDesign) -> dict[str, str]:
+    """Each condition with its conservative : non-conservative training words."""
+    training = design.networks[design.networks["role"] == "training"].drop_duplicates(
+        ["condition", "quantifier"]
+    )
+    return {
+        str(condition): f"{condition} ({words.sum()} : {len(words) - words.sum()})"
+        for condition, words in training.groupby("condition")["conservative"]
+    }
+
+
+def learning_figure(design: TrainingDesign, styles: Styles) -> Figure:
+    """Where labels are not balanced, a second column has the score that the base rate cannot inflate."""
     scores = ["accuracy"] if design.run.provenance["balanced"] else ["accuracy", "balanced_accuracy"]
-    conditions = list(design.by_condition.groupby("condition"))
-    figure = Figure(figsize=(FIGURE_WIDTH, 0.8 + 2.2 * len(scores)), layout="constrained")
-    grid = figure.subplots(len(scores), len(conditions), sharex=True, sharey=True, squeeze=False)
-    styles = _line_styles(design)
-    curves = design.curves.groupby(["condition", "quantifier"])
-    conservative = design.gaps.groupby("condition")["conservative_words"].first()
-    for column, (condition, rows) in zip(grid.T, conditions, strict=True):
-        words = rows["role"].eq("training").sum()
-        column[0].set_title(f"{condition} ({conservative[condition]} : {words - conservative[condition]})")
-        column[-1].set_xlabel("step")
-        majority = rows["majority"][rows["role"] == "testing"].mean()
-        for axes, score in zip(column, scores, strict=True):
-            for name in rows["quantifier"]:
-                curve, style = curves.get_group((condition, name)), styles[name]
-                median, low, high = (POINTS * curve[score + end] for end in ("", "_low", "_high"))
-                axes.plot(curve["step"], median, **style)
-                opacity = 0.2 if name in design.pair else 0.1
-                axes.fill_between(curve["step"], low, high, color=style["color"], alpha=opacity, linewidth=0)
-            level = majority if score == "accuracy" else 0.5
-            axes.axhline(POINTS * level, color="black", linestyle=":", linewidth=1, zorder=4)
-    for axes, score in zip(grid[:, 0], scores, strict=True):
-        axes.set_ylabel(f"{score.replace('_', ' ')} (%)")
-    grid[0, 0].set_ylim(max(grid[0, 0].get_ylim()[0], 0), 101)
-    handles = [Line2D([], [], label=name, **style) for name, style in styles.items()]
-    handles.append(Line2D([], [], color="black", linestyle=":", label="testing words' majority baseline"))
-    figure.legend(handles=handles, loc="outside lower center", ncols=6)
+    titles, curves = _words_by_condition(design), design.curves.groupby(["condition", "quantifier"])
+    lines: dict[str, dict[str, Any]] = {
+        name: {"color": style.colour, "linestyle": style.line}
+        | ({"linewidth": 1.8, "zorder": 3} if name in design.pair else {"linewidth": 0.9})
+        for name, style in styles.items()
+        if name in set(design.by_quantifier["quantifier"])
+    }
+    figure, panels = _grid(len(titles) * len(scores), 1.55, len(lines) // 3 + 1, sharey=True)
+    for axes, (condition, score) in zip(panels, product(titles, scores), strict=True):
+        rows = design.by_condition[design.by_condition["condition"] == condition]
+        for name in rows["quantifier"]:
+            curve, line = curves.get_group((condition, name)), lines[name]
+            median, low, high = (POINTS * curve[score + end] for end in ("", "_low", "_high"))
+            axes.plot(curve["step"], median, **line)
+            opacity = 0.2 if name in design.pair else 0.1
+            axes.fill_between(curve["step"], low, high, color=line["color"], alpha=opacity, linewidth=0)
+        level = rows["majority"][rows["role"] == "testing"].mean() if score == "accuracy" else 0.5
+        axes.axhline(POINTS * level, color="black", linestyle=":", linewidth=1, zorder=4)
+        axes.set(title=titles[condition], ylabel=score.replace("_", "\n") + " (%)")
+    for axes in panels[-2:]:
+        axes.set_xlabel("step")
+    panels[0].set_ylim(max(panels[0].get_ylim()[0], 0), 101)
+    handles = [Line2D([], [], label=name, **line) for name, line in lines.items()]
+    handles.append(Line2D([], [], color="black", linestyle=":", label="majority baseline"))
+    figure.legend(handles=handles, loc="outside lower center", ncols=3)
     return figure
 
 
-def _line_styles(design: TrainingDesign) -> dict[str, dict[str, Any]]:
-    """The testing words stand out. Training words are thin, and dashed if they are not conservative."""
-    styles: dict[str, dict[str, Any]] = {
-        name: {"color": colour, "linewidth": 1.8, "zorder": 3}
-        for name, colour in zip(design.pair, (BLUE, ORANGE), strict=True)
-    }
-    training = design.networks[design.networks["role"] == "training"]
-    for conservative, group in training.groupby("conservative", sort=False):
-        # A word and its mirror image are in equally many conditions, and so get the same colour.
-        commonest = group["quantifier"].value_counts(sort=False).sort_values(ascending=False, kind="stable")
-        for name, colour in zip(commonest.index, cycle((GREEN, PINK, AMBER, GREY, SKY))):
-            styles[name] = {"color": colour, "linewidth": 0.9, "linestyle": "-" if conservative else "--"}
-    return styles
-
-
 def gap_figure(design: TrainingDesign, margin: float) -> Figure:
-    figure = Figure(figsize=(FIGURE_WIDTH, 3.1), layout="constrained")
-    during, *by_measure = figure.subplots(1, 3, width_ratios=[1.5, 1, 1])
-    by_measure[1].sharey(by_measure[0])
+    """No line joins the conditions, since each is one set of words and not a point on a scale."""
+    figure = Figure(figsize=(WIDTH, 4.9), layout="constrained")
+    panels = figure.subplot_mosaic([["during", "during"], [*MEASURES]])
+    during, titles = panels["during"], _words_by_condition(design)
     tests = design.tests[design.tests["first"].eq(design.pair[0]) & design.tests["second"].eq(design.pair[1])]
-    shades = matplotlib.colormaps["viridis"](np.linspace(0, 0.9, tests["condition"].nunique()))
-    colours = dict(zip(sorted(set(tests["condition"])), shades, strict=True))
+    colours = dict(
+        zip(titles, matplotlib.colormaps["viridis"](np.linspace(0, 0.9, len(titles))), strict=True)
+    )
     for condition, rows in tests.groupby("condition"):
-        during.plot(rows["step"], rows["gap"], color=colours[condition], linewidth=1, label=condition)
+        colour = colours[str(condition)]
+        during.plot(rows["step"], rows["gap"], color=colour, linewidth=1, label=titles[str(condition)])
         marked = rows[rows["significant"]]
-        during.scatter(marked["step"], marked["gap"], 9, color=colours[condition], zorder=3)
-    title = f"{tests['significant'].sum():,} of {len(tests):,} t-tests significant"
+        during.scatter(marked["step"], marked["gap"], 9, color=colour, zorder=3)
+    title = f"{design_title(design)}: {tests['significant'].sum():,} of {len(tests):,} t-tests significant"
     during.set(title=title, xlabel="step", ylabel=f"{design.contrast} (points)")
-    figure.legend(loc="outside left center", title="condition")
-    for axes, slope in zip(by_measure, design.slopes.itertuples(), strict=True):
-        gaps = design.gaps[design.gaps["measure"] == slope.measure]
-        words = gaps["conservative_words"]
+    figure.legend(
+        loc="outside lower center",
+        ncols=min(len(titles), 5),
+        columnspacing=1,
+        handlelength=1.2,
+        title="condition (conservative : non-conservative training words)",
+    )
+    for measure, gaps in design.gaps.groupby("measure"):
+        axes = panels[str(measure)]
         axes.axhspan(-margin, margin, color=GREY, alpha=0.12, linewidth=0)
-        centre = [np.average(values, weights=gaps["networks"]) for values in (words, gaps["gap"])]
-        axes.plot(words, centre[1] + slope.slope * (words - centre[0]), color=GREY, linewidth=1)
-        for row in gaps.itertuples():
-            _point(axes, row.conservative_words, row, colours[row.condition], row.verdict != NO_CLAIM)
-        title = f"{slope.measure.capitalize()}\nslope {with_interval(slope.slope, slope.low, slope.high)}"
-        axes.set(title=title, xlabel="conservative training words", xticks=words)
-    for axes in (during, *by_measure):
+        for at, row in enumerate(gaps.itertuples()):
+            _point(axes, at, row, colours[str(row.condition)], row.verdict != NO_CLAIM)
+        axes.set_xticks(range(len(gaps)), gaps["condition"])
+        axes.set(title=str(measure).capitalize(), xlabel="condition", xlim=(-0.5, len(gaps) - 0.5))
+    first, second = (panels[measure] for measure in MEASURES)
+    second.sharey(first)
+    second.autoscale(axis="y")
+    first.set_ylabel(f"{design.contrast} (points)")
+    for axes in panels.values():
         axes.axhline(0, color="black", linewidth=0.6, zorder=1)
     return figure
 
@@ -108,50 +126,59 @@ def _point(axes: Axes, at: float, row: Any, colour: Any, filled: bool = True, ma
 
 
 def beside_figure(people: pd.DataFrame, networks: pd.DataFrame, designs: Sequence[TrainingDesign]) -> Figure:
-    """A contrast has one colour and marker, for people and for the networks that answered the same items."""
-    figure = Figure(figsize=(FIGURE_WIDTH, 3.6), layout="constrained")
-    left, *others = figure.subplots(1, 1 + len(designs), sharey=True, width_ratios=[1, *[2] * len(designs)])
-    looks = zip(cycle((BLUE, ORANGE, GREEN, PINK)), cycle("osD^"))
-    styles = {(row.form, row.contrast): look for row, look in zip(people.itertuples(), looks, strict=False)}
+    """A contrast has one marker, for people and networks alike. Colours are left to the quantifiers."""
+    figure, (left, *others) = _grid(1 + len(designs), 2.3, len(people) + 1, sharey=True)
+    markers = {(row.form, row.contrast): mark for row, mark in zip(people.itertuples(), cycle("osD^"))}
     for at, row in enumerate(people.itertuples()):
-        colour, marker = styles[row.form, row.contrast]
-        _point(left, at, row, colour, marker=marker)
-    left.set(title="People", ylabel="gap (points)", xticks=[], xlim=(-0.7, len(people) - 0.3))
+        _point(left, at, row, "black", marker=markers[row.form, row.contrast])
+    left.set(title="People", xticks=[], xlim=(-0.7, len(people) - 0.3))
     for axes, design in zip(others, designs, strict=True):
         own = design.gaps[design.gaps["measure"] == AT_THE_END]
         places = {condition: at for at, condition in enumerate(own["condition"])}
         series = list(networks[networks["design"] == design.name].groupby(["form", "contrast"]))
-        offsets = 0.2 * (np.arange(len(series) + 1) - len(series) / 2)
+        offsets = 0.25 * (np.arange(len(series) + 1) - len(series) / 2)
         for row in own.itertuples():
-            _point(axes, places[row.condition] + offsets[-1], row, GREY, row.verdict != NO_CLAIM, "v")
+            _point(axes, places[row.condition] + offsets[-1], row, "#999999", row.verdict != NO_CLAIM, "v")
         for offset, (key, rows) in zip(offsets, series, strict=False):
-            colour, marker = styles[key]
             for row in rows.itertuples():
-                _point(axes, places[row.condition] + offset, row, colour, row.beats_baselines, marker)
+                _point(axes, places[row.condition] + offset, row, "black", row.beats_baselines, markers[key])
         axes.set_xticks(list(places.values()), list(places))
         axes.set(title=design_title(design), xlabel="networks' condition", xlim=(-0.5, len(places) - 0.5))
-    for axes in (left, *others):
+    for at, axes in enumerate((left, *others)):
         axes.axhline(0, color="black", linewidth=0.6, zorder=1)
-    labels = {f"{FORM_TITLES[form]}: {contrast}": look for (form, contrast), look in styles.items()}
-    labels[f"Networks' own test scenes: {designs[0].contrast}"] = (GREY, "v")
+        axes.set_ylabel("" if at % 2 else "gap (points)")
+    labels = {
+        f"{FORM_TITLES[form]}: {contrast}": ("black", mark) for (form, contrast), mark in markers.items()
+    }
+    labels[f"Networks' own test scenes: {designs[0].contrast}"] = ("#999999", "v")
     handles = [Line2D([], [], color=c, marker=marker, label=label) for label, (c, marker) in labels.items()]
-    figure.legend(handles=handles, loc="outside lower center", ncols=min(len(handles), 3))
+    figure.legend(handles=handles, loc="outside lower center")
     return figure
 
 
-def agreement_figure(items: pd.DataFrame, models: Sequence[ScoredPredictions]) -> Figure:
-    """`items` is indexed by item. The row by quantifier needs enough of them to correlate."""
-    units = ["quantifier", "scene"] if items["quantifier"].nunique() >= MIN_POINTS else ["scene"]
-    figure, axes = panels(len(units), len(models))
-    for panel, (by, model) in zip(axes, product(units, models), strict=True):
-        scenes = items[["quantifier", "human"]].assign(model=model.scores).dropna()
-        points = scenes.groupby("quantifier").mean() if by == "quantifier" else scenes
-        title = f"{model.run.name}\n{r_text(correlate(points['human'], points['model']), why=False)}"
-        scatter(
-            panel,
-            points["model"],
-            points["human"],
-            title,
-            (f"model's accuracy by {by}", "people's accuracy"),
-        )
+def agreement_figure(items: pd.DataFrame, models: Sequence[ScoredPredictions], styles: Styles) -> Figure:
+    """`items`, indexed by item, and `models` are of one form. Few quantifiers have no correlation to show."""
+    used = {name: style for name, style in styles.items() if name in set(items["quantifier"])}
+    units = ["quantifier", "scene"] if len(used) >= MIN_POINTS else ["scene"]
+    figure, panels = _grid(len(units) * len(models), 2.4, len(used) // 3 + 1)
+    for axes, (model, by) in zip(panels, product(models, units), strict=True):
+        points = items[["quantifier", "human"]].assign(model=model.scores).dropna()
+        if by == "quantifier":
+            points = points[points["quantifier"] != ""].groupby("quantifier", as_index=False).mean()
+        counts = points.round(3).value_counts().reset_index()
+        counts["area"] = counts["count"] * min(POINT_AREA, MAX_POINT_AREA / counts["count"].max())
+        for name, rows in counts.groupby("quantifier"):
+            style = used.get(str(name), NO_QUANTIFIER)
+            look: dict[str, Any] = {"facecolors": style.fill, "edgecolors": style.colour, "clip_on": False}
+            axes.scatter(rows["model"], rows["human"], rows["area"], alpha=0.75, **look)
+        found = model.by_group if by == "quantifier" else model.by_unit
+        title = f"{textwrap.fill(model.title, 34)}\n{r_text(found, why=False)}"
+        axes.set_title(title, size=8.5, pad=10)
+        axes.set(xlabel=f"model's accuracy by {by}", ylabel="people's accuracy")
+        axes.set(xlim=(-0.08, 1.08), ylim=(-0.05, 1.05))
+    handles = [
+        Line2D([], [], linestyle="", marker="o", color=style.colour, markerfacecolor=style.fill, label=name)
+        for name, style in used.items()
+    ]
+    figure.legend(handles=handles, loc="outside lower center", ncols=3)
     return figure

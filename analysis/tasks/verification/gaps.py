@@ -1,10 +1,22 @@
 """The gap between the two testing quantifiers: in each condition, across conditions, and at each step."""
 
 import math
+from itertools import pairwise
 
 import pandas as pd
 
-from analysis.stats.estimate import ALPHA, POINTS, ROUNDING, Estimate, mean_of, slope_of, t_margin, t_p
+from analysis.stats.estimate import (
+    ALPHA,
+    POINTS,
+    ROUNDING,
+    Estimate,
+    difference_of,
+    holm,
+    mean_of,
+    slope_of,
+    t_margin,
+    t_p,
+)
 
 AT_THE_END, OVER_TRAINING = "at the last step", "over training"
 # Networks that end at the ceiling on both words may still have learned one of them sooner.
@@ -57,8 +69,30 @@ def _verdict(gap: Estimate, pair: tuple[str, str], margin: float, conditions: in
     return INCONCLUSIVE
 
 
+STEP_COLUMNS = ["measure", "from", "to", "removed", "added", "change", "low", "high", "p"]
+
+
+def set_steps(gaps: pd.DataFrame, networks: pd.DataFrame) -> pd.DataFrame:
+    """How the gap changes from each set of training words to the one with a conservative word more.
+
+    Conditions have networks of their own, so the interval is Welch's. Holm corrects each measure's steps.
+    """
+    training = networks[networks["role"] == "training"]
+    words = training.groupby("condition")["quantifier"].agg(set)
+    order = gaps.groupby("condition")["conservative_words"].first().sort_values().index
+    rows = []
+    for measure in MEASURES:
+        for before, after in pairwise(order):
+            change = difference_of(*(gaps[measure][gaps["condition"] == name] for name in (after, before)))
+            swap = (words[before] - words[after], words[after] - words[before])
+            named = (", ".join(sorted(names)) for names in swap)
+            rows.append([measure, before, after, *named, *change.row("change").values()])
+    table = pd.DataFrame(rows, columns=STEP_COLUMNS)
+    return table.assign(p_holm=table.groupby("measure")["p"].transform(holm))
+
+
 def slopes(gaps: pd.DataFrame) -> pd.DataFrame:
-    """Points of gap for each further conservative training word."""
+    """The straight line through these sets of words. Its interval is over seeds, and not over words."""
     fits = {measure: slope_of(gaps[measure], gaps["conservative_words"]) for measure in MEASURES}
     return pd.DataFrame(
         {"measure": name, "networks": fit.n, **fit.row("slope")} for name, fit in fits.items()

@@ -52,8 +52,8 @@ def beside_the_paper(designs: Sequence[TrainingDesign]) -> Section:
     table = pd.DataFrame(rows, columns=["quantifier", "measure", "paper", "here", "majority_baseline"])
     context = (
         "Mhasawade et al. (2018) trained 450 networks, tested the differences up to step 3,001, and give "
-        f"accuracy at the end of training. Here: {design_size(design)}. They give no baseline; a score that "
-        "equals the majority baseline needs no learning."
+        f"accuracy at the end of training. Here: {design_size(design)}. They give no baseline; a constant "
+        "answer is enough to equal the majority baseline."
     )
     caption = "Test accuracy over networks at the last step, and t-tests after Bonferroni's correction."
     return Section(

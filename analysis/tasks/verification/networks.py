@@ -14,6 +14,7 @@ from analysis.tasks.verification.gaps import (
     condition_gaps,
     conditions_learned,
     network_gaps,
+    set_steps,
     slopes,
     stepwise_tests,
 )
@@ -34,6 +35,7 @@ class TrainingDesign:
     curves: pd.DataFrame
     tests: pd.DataFrame
     gaps: pd.DataFrame
+    set_steps: pd.DataFrame
     slopes: pd.DataFrame
 
     @property
@@ -77,6 +79,7 @@ def analyse_design(run: Predictions, settings: AnalysisSettings) -> TrainingDesi
         median_curves(curves),
         stepwise_tests(curves, pair),
         condition_gaps(gaps, pair, conditions_learned(by_condition, pair), settings.equivalence_margin),
+        set_steps(gaps, networks),
         slopes(gaps),
     )
 

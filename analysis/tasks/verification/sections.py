@@ -1,6 +1,6 @@
 """The report on people's verification of quantifiers, and on each design's networks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 import pandas as pd
@@ -9,7 +9,7 @@ from analysis.dataset import Dataset
 from analysis.report.blocks import Block, Picture, Section, Table, Text
 from analysis.settings import AnalysisSettings
 from analysis.stats.correlation import r_text
-from analysis.stats.estimate import POINTS, Estimate
+from analysis.stats.estimate import POINTS
 from analysis.stats.logit import LogitFit
 from analysis.tasks.verification.figures import agreement_figure, beside_figure, gap_figure, learning_figure
 from analysis.tasks.verification.gaps import families
@@ -21,6 +21,7 @@ from analysis.tasks.verification.sentences import (
     unbeaten_sentence,
     with_interval,
 )
+from analysis.tasks.verification.styles import Styles
 from stimuli.support.files import file_stem
 from stimuli.tasks.verification.task import FORM_TITLES
 
@@ -32,12 +33,14 @@ def people_sections(
     beside: pd.DataFrame,
     correlations: pd.DataFrame,
     logits: Mapping[str, LogitFit],
+    styles: Styles,
 ) -> list[Section]:
     blocks: list[Block] = []
     if not gaps.empty:
         caption = (
-            "People's conservativity gap in points of accuracy, with a 95% interval over people. It is "
-            "positive where the conservative quantifiers are easier."
+            "People's conservativity gap in points of accuracy, with a 95% interval over people, "
+            "for these quantifiers and scenes alone. It is positive where the conservative quantifiers are "
+            "easier. No p is corrected."
         )
         blocks.append(Table("people_gaps", caption, gaps, _shown_gaps(gaps)))
         if gaps["form"].eq("english").any():
@@ -45,28 +48,27 @@ def people_sections(
             blocks.append(Text(caution, "note"))
     if designs and not gaps.empty:
         caption = (
-            "People's gap beside the networks' in each condition, with 95% intervals. Networks answer the "
-            "same items wherever they know both words. A hollow point means that neither word beats its "
-            "baselines, so that the gap says nothing about learning."
+            "People's gap beside the networks' at the last step, with uncorrected 95% intervals. Networks "
+            "answer people's items wherever they were trained on both words, and their intervals are over "
+            "seeds. A hollow point means that neither word beats its baselines, so that the gap says nothing "
+            "about learning."
         )
         blocks.append(Picture("people_and_networks", caption, lambda: beside_figure(gaps, beside, designs)))
     if not beside.empty:
-        caption = "The networks' gap on the people's items, in each condition."
+        caption = "The networks' gap on people's items, with 95% intervals over seeds. No p is corrected."
         blocks.append(Table("network_gaps", caption, beside, _shown_gaps(beside), folded=True, grouped=True))
     if not correlations.empty:
-        shown = correlations[["form", "model", "by"]].assign(
-            form=correlations["form"].map(FORM_TITLES),
-            r=[
-                r_text(Estimate(row.r, row.low, row.high, row.p, row.n, row.undefined))
-                for row in correlations.itertuples()
-            ],
+        caption = (
+            "People's accuracy correlated with each model's within each form, with uncorrected 95% intervals."
         )
-        caption = "People's accuracy correlated with each model's, within each form."
-        blocks.append(Table("correlations", caption, correlations, shown, grouped=True))
+        shown = _shown_correlations(dataset, list(dict.fromkeys(correlations["form"])))
+        blocks.append(Table("correlations", caption, correlations, shown, folded=True, grouped=True))
     forms = [
         # With one form, the report's own regression is this one.
         Section(
-            FORM_TITLES[form], _form(dataset, form) + (_regression(form, fit) if len(logits) > 1 else []), 3
+            FORM_TITLES[form],
+            _form(dataset, form, styles) + (_regression(form, fit) if len(logits) > 1 else []),
+            3,
         )
         for form, fit in logits.items()
     ]
@@ -81,9 +83,9 @@ def _regression(form: str, fit: LogitFit) -> list[Block]:
         return notes
     caption = (
         f"Logistic regression of people's accuracy on conservativity. It treats the {fit.trials:,} trials as "
-        "independent, so its standard errors are too small where people or items differ."
+        "independent, so its intervals and p values claim too much, and no conclusion rests on it."
     )
-    return [Table(f"logit_{form}", caption, fit.terms), *notes]
+    return [Table(f"logit_{form}", caption, fit.terms, folded=True), *notes]
 
 
 def _shown_gaps(gaps: pd.DataFrame) -> pd.DataFrame:
@@ -93,9 +95,24 @@ def _shown_gaps(gaps: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _form(dataset: Dataset, form: str) -> list[Block]:
-    items = dataset.items[dataset.items["form"].eq(form) & dataset.items["people"].gt(0)].set_index("item")
-    items = items[items["quantifier"] != ""]
+def _stratum(dataset: Dataset, form: str) -> Dataset:
+    return dataset.strata.get(form, dataset)
+
+
+def _shown_correlations(dataset: Dataset, forms: Sequence[str]) -> pd.DataFrame:
+    rows = [
+        (FORM_TITLES[form], model.title, by, r_text(found), found.over or None)
+        for form in forms
+        for model in _stratum(dataset, form).main_models
+        for by, found in (("quantifier", model.by_group), ("scene", model.by_unit))
+    ]
+    return pd.DataFrame(rows, columns=["form", "model", "by", "r", "interval over"]).dropna(axis=1, how="all")
+
+
+def _form(whole: Dataset, form: str, styles: Styles) -> list[Block]:
+    dataset = _stratum(whole, form)
+    answered = dataset.items[dataset.items["form"].eq(form) & dataset.items["people"].gt(0)].set_index("item")
+    items = answered[answered["quantifier"] != ""]
     if items.empty:
         return []
     models = [each for each in dataset.main_models if each.scores.index.isin(items.index).any()]
@@ -106,10 +123,16 @@ def _form(dataset: Dataset, form: str) -> list[Block]:
     table.insert(0, "majority_baseline", true_share.where(true_share > 0.5, 1 - true_share))
     table.insert(0, "items", scores.groupby(keys).size())
     caption = "Mean item accuracy by quantifier, for people and for each model."
-    blocks: list[Block] = [Table(f"quantifiers_{form}", caption, table.reset_index(), grouped=True)]
+    shown = table.reset_index().rename(columns={model.run.name: model.title for model in models})
+    blocks: list[Block] = [Table(f"quantifiers_{form}", caption, table.reset_index(), shown, grouped=True)]
     if models:
-        caption = "People's accuracy against each model's. A point's area shows how many coincide."
-        blocks.append(Picture(f"agreement_{form}", caption, lambda: agreement_figure(items, models)))
+        caption = (
+            "People's accuracy against each model's, with uncorrected 95% intervals. Non-conservative "
+            "quantifiers are hollow, and a point's area shows how many of a quantifier's scenes coincide."
+        )
+        blocks.append(
+            Picture(f"agreement_{form}", caption, lambda: agreement_figure(answered, models, styles))
+        )
     return blocks
 
 
@@ -125,13 +148,17 @@ table = partial(Table, of_people=False)
 picture = partial(Picture, of_people=False)
 
 
-def network_sections(designs: Sequence[TrainingDesign], settings: AnalysisSettings) -> list[Section]:
+def network_sections(
+    designs: Sequence[TrainingDesign], settings: AnalysisSettings, styles: Styles, elsewhere: Collection[str]
+) -> list[Section]:
+    """`elsewhere` names the figures that the report already has."""
     if not designs:
         return []
     guide = [
-        "Each network learns several training quantifiers from many examples, and two testing quantifiers "
-        "from few. Conditions differ in how many of the training quantifiers are conservative. Networks are "
-        "the units of every test, and brackets hold 95% intervals.",
+        "Each network gets many examples of several training quantifiers, and few of two testing "
+        "quantifiers. A condition is one fixed set of training quantifiers, and the sets differ in how "
+        "many are conservative. Tests and 95% intervals are over networks, which differ in their seeds and "
+        "scenes: they hold for these words and this architecture.",
         "The majority baseline always gives the commoner answer of the training set; the length-only "
         "baseline does so for each size of scene. Networks beat the baselines if their gain over each has "
         "an interval above 1 point. Balanced accuracy averages the accuracy on true and on false scenes, so "
@@ -139,14 +166,47 @@ def network_sections(designs: Sequence[TrainingDesign], settings: AnalysisSettin
     ]
     return [
         Section("Networks", [Text(text) for text in guide]),
-        *(_design(design, settings) for design in designs),
+        *(_design(design, settings, styles, elsewhere) for design in designs),
     ]
 
 
-def _design(design: TrainingDesign, settings: AnalysisSettings) -> Section:
-    stem = design.name.replace(" ", "_") if design.name != design.run.name else file_stem(design.name)
-    blocks: list[Block] = [Text(f"{design.run.name}: {design_size(design)}.", "note")]
-    blocks += [Text(caveat, "note") for caveat in design.run.provenance.get("caveats", [])]
+def _stem(design: TrainingDesign) -> str:
+    return design.name.replace(" ", "_") if design.name != design.run.name else file_stem(design.name)
+
+
+def best_picture(design: TrainingDesign, settings: AnalysisSettings, styles: Styles) -> Picture:
+    """A gap between words that were not learned shows nothing, and the curves then show why."""
+    return _gap_picture(design, settings) if design.learned else _learning_picture(design, styles)
+
+
+def _learning_picture(design: TrainingDesign, styles: Styles) -> Picture:
+    caption = (
+        f"{design_title(design)}: median learning curves, after Figure 1 of Mhasawade et al. (2018). Bands "
+        "hold the middle half of the networks. A panel's title has its conservative : non-conservative "
+        "training words. The baseline is that of the testing words, whose lines are thick."
+    )
+    return picture(f"figure1_{_stem(design)}", caption, lambda: learning_figure(design, styles))
+
+
+def _gap_picture(design: TrainingDesign, settings: AnalysisSettings) -> Picture:
+    caption = (
+        f"The networks' gap in accuracy, {design.contrast}. Above: its mean at each step, with a dot where "
+        "the paired t-test is significant after Bonferroni's correction. Below: with uncorrected 95% "
+        "intervals over seeds, and the equivalence margin in grey."
+    )
+    if len(design.learned) < design.gaps["condition"].nunique():
+        caption += " A hollow point means that neither word beats its baselines."
+    return picture(f"gap_{_stem(design)}", caption, lambda: gap_figure(design, settings.equivalence_margin))
+
+
+def _design(
+    design: TrainingDesign, settings: AnalysisSettings, styles: Styles, elsewhere: Collection[str]
+) -> Section:
+    stem = _stem(design)
+    caveats = design.run.provenance.get("caveats", [])
+    blocks: list[Block] = [
+        Text(" ".join([f"{design.run.short_name}: {design_size(design)}.", *caveats]), "note")
+    ]
     if unbeaten := unbeaten_sentence(design):
         blocks.append(Text(unbeaten, "warning"))
     caption = (
@@ -157,30 +217,34 @@ def _design(design: TrainingDesign, settings: AnalysisSettings) -> Section:
     gap_caption = (
         f"The gap in accuracy, {design.contrast}, in points: at the last step, and averaged over all "
         f"evaluations. Equivalence is by two one-sided tests against ±{settings.equivalence_margin:g} "
-        "points. A word is ahead if p passes Bonferroni's correction for the conditions. No claim is made "
-        "where neither word beats its baselines."
+        "points. Intervals and p are uncorrected, but a word is ahead only if p passes Bonferroni's "
+        "correction for the conditions. No claim is made where neither word beats its baselines."
+    )
+    steps_caption = (
+        "How the gap changes, in points, when one non-conservative training word gives way to a conservative "
+        "one. Each step belongs to the words that it exchanges. Intervals are Welch's, over seeds."
     )
     blocks += [
-        table(f"learning_{stem}", caption, design.by_quantifier, _learning(design.by_quantifier, design)),
-        picture(
-            f"figure1_{stem}",
-            "Median learning curves, after Figure 1 of Mhasawade et al. (2018). Bands hold the middle half "
-            "of the networks. Each panel gives its conservative : non-conservative training words.",
-            lambda: learning_figure(design),
+        table(
+            f"learning_{stem}", caption, design.by_quantifier, _learning(design.by_quantifier, design), True
         ),
+        _learning_picture(design, styles),
         Text(" ".join(gap_sentences(design, settings))),
         *_transfer_note(design),
-        picture(
-            f"gap_{stem}",
-            f"The gap, {design.contrast}. Left: its mean during training, with a dot where the paired t-test "
-            "is significant after Bonferroni's correction. Then by condition, with 95% intervals and the "
-            "equivalence margin in grey; a hollow point means that neither word beats its baselines.",
-            lambda: gap_figure(design, settings.equivalence_margin),
-        ),
+        _gap_picture(design, settings),
         table(f"gaps_{stem}", gap_caption, design.gaps, _gaps(design.gaps), not design.learned, True),
+        table(
+            f"set_steps_{stem}",
+            steps_caption,
+            design.set_steps,
+            _steps(design.set_steps),
+            not design.learned,
+            True,
+        ),
         *_further_tables(design, stem),
     ]
-    return Section(design_title(design), blocks, level=3)
+    shown = [block for block in blocks if not (isinstance(block, Picture) and block.name in elsewhere)]
+    return Section(design_title(design), shown, level=3)
 
 
 def _transfer_note(design: TrainingDesign) -> list[Block]:
@@ -190,7 +254,7 @@ def _transfer_note(design: TrainingDesign) -> list[Block]:
         return []
     note = (
         "“Not all” is the negation of “all”, so a gap may be transfer from that one training word rather "
-        "than a bias towards conservativity. The design without negations tests this."
+        "than a bias towards conservativity. The design without negations leaves that word out."
     )
     return [Text(note, "note")]
 
@@ -216,6 +280,18 @@ def _gaps(gaps: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def _steps(steps: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "measure": steps["measure"],
+            "conditions": steps["from"] + " to " + steps["to"],
+            "change": [with_interval(row.change, row.low, row.high) for row in steps.itertuples()],
+            "p (Holm)": steps["p_holm"],
+            **steps[["removed", "added"]],
+        }
+    )
+
+
 def _further_tables(design: TrainingDesign, stem: str) -> list[Block]:
     counts = families(design.tests)
     by_condition = _learning(design.by_condition, design)
@@ -230,7 +306,11 @@ def _further_tables(design: TrainingDesign, stem: str) -> list[Block]:
             folded=True,
         ),
         table(
-            f"slopes_{stem}", "The gap's slope on conservative training words.", design.slopes, folded=True
+            f"slopes_{stem}",
+            "The slope of a straight line through these sets' gaps, in points. Its interval is over seeds "
+            "alone. It is not the effect of a conservative word, since the steps between sets may differ.",
+            design.slopes,
+            folded=True,
         ),
         table(
             f"conditions_{stem}", "Scores in each condition.", design.by_condition, by_condition, True, True

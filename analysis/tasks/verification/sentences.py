@@ -1,4 +1,4 @@
-"""The findings in words, for the report and the terminal."""
+"""The results in words, with their statistics."""
 
 import math
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 import pandas as pd
 
 from analysis.settings import AnalysisSettings
-from analysis.tasks.verification.gaps import AT_THE_END, EQUIVALENT, INCONCLUSIVE, NO_CLAIM
+from analysis.stats.estimate import ALPHA
+from analysis.tasks.verification.gaps import AT_THE_END, EQUIVALENT, INCONCLUSIVE, NO_CLAIM, OVER_TRAINING
 from analysis.tasks.verification.networks import TrainingDesign
-from stimuli.support.prose import plural
+from stimuli.support.prose import joined, plural
 
 
 def with_interval(value: float, low: float, high: float) -> str:
@@ -18,7 +19,7 @@ def with_interval(value: float, low: float, high: float) -> str:
 
 
 def _quoted(names: pd.Series) -> str:
-    return ", ".join(f"“{name}”" for name in names)
+    return joined((f"“{name}”" for name in names), "or")
 
 
 def design_title(design: TrainingDesign) -> str:
@@ -36,7 +37,7 @@ def scores_sentence(design: TrainingDesign) -> str:
         f"{row['length_only']:.1%})"
         for name, row in table.iterrows()
     )
-    return f"Accuracy is {' and '.join(scores)}."
+    return f"Accuracy at the last step is {' and '.join(scores)}."
 
 
 def unbeaten_sentence(design: TrainingDesign) -> str:
@@ -45,7 +46,7 @@ def unbeaten_sentence(design: TrainingDesign) -> str:
     if unbeaten.empty:
         return ""
     words = "any quantifier" if len(unbeaten) == len(design.by_quantifier) else _quoted(unbeaten)
-    return f"The networks have not beaten the baselines on {words}, so this accuracy does not show learning."
+    return f"The networks have not beaten the baselines on {words}, so accuracy there does not show learning."
 
 
 def gap_sentences(design: TrainingDesign, settings: AnalysisSettings) -> list[str]:
@@ -61,23 +62,30 @@ def gap_sentences(design: TrainingDesign, settings: AnalysisSettings) -> list[st
         INCONCLUSIVE: INCONCLUSIVE,
     } | {f"{name} ahead": f"“{name}” ahead" for name in design.pair}
     ends = design.gaps[design.gaps["measure"] == AT_THE_END].groupby("verdict", sort=False)["condition"]
-    verdicts = "; ".join(f"{wording[verdict]} in {', '.join(group)}" for verdict, group in ends)
-    sentences = [f"At the last step, by condition: {verdicts}."]
-    if slopes := [
-        f"{with_interval(row.slope, row.low, row.high)} {row.measure}"
-        for row in design.slopes.dropna(subset="slope").itertuples()
-    ]:
-        sentences.append(
-            f"Each conservative training word changes the gap ({design.contrast}, in points) by "
-            f"{' and '.join(slopes)}."
-        )
+    verdicts = "; ".join(f"{wording[verdict]} in {joined(group)}" for verdict, group in ends)
+    sentences = [f"At the last step, by condition: {verdicts}.", *_steps_sentences(design)]
     testing = design.by_quantifier[design.by_quantifier["quantifier"].isin(design.pair)]
     if not (slow := testing["quantifier"][testing["steps_to_criterion"].isna()]).empty:
         sentences.append(
-            f"Most networks never reach a balanced accuracy of {100 * settings.criterion:g}% on "
-            f"{_quoted(slow)}."
+            f"Most networks do not reach a balanced accuracy of {100 * settings.criterion:g}% on "
+            f"{_quoted(slow)} in this time."
         )
     return sentences
+
+
+def _steps_sentences(design: TrainingDesign) -> list[str]:
+    gaps = design.gaps[design.gaps["measure"] == OVER_TRAINING].sort_values("conservative_words")
+    steps = design.set_steps[design.set_steps["measure"] == OVER_TRAINING]
+    sizes, changes = (joined(map("{:+z.1f}".format, values)) for values in (gaps["gap"], steps["change"]))
+    counts, reliable = joined(map(str, gaps["conservative_words"])), steps["p_holm"].lt(ALPHA).sum()
+    return [
+        f"Averaged over training, the gap ({design.contrast}) is {sizes} points with {counts} conservative "
+        "training words.",
+        f"From one set of words to the next it changes by {changes}, with {reliable or 'none'} of "
+        f"{len(steps)} reliable over seeds.",
+        "Each count is one fixed set of words, so this holds for these sets alone, and not for conservative "
+        "words in general.",
+    ]
 
 
 def design_sentences(design: TrainingDesign, settings: AnalysisSettings) -> list[str]:

@@ -7,10 +7,13 @@ from scipy import stats
 
 from analysis.settings import AnalysisSettings
 from analysis.tasks.verification.chapter import properties
+from analysis.tasks.verification.figures import learning_figure
+from analysis.tasks.verification.finding import finding
 from analysis.tasks.verification.gaps import MEASURES, condition_gaps, families
 from analysis.tasks.verification.mhasawade import beside_the_paper
 from analysis.tasks.verification.networks import analyse_design, analyse_designs, censored_median
 from analysis.tasks.verification.sentences import design_sentences
+from analysis.tasks.verification.styles import quantifier_styles
 from stimuli.tasks.verification.quantifiers import PAPER, Quantifier
 from tests.analysis.tasks.verification.planted import planted_run
 
@@ -33,6 +36,60 @@ def test_a_planted_slope_is_recovered_with_its_sign(sloped):
     assert list(gaps["gap"]) == pytest.approx([4, 2, 0, -2, -4], abs=0.7)
     assert list(gaps["verdict"].iloc[::2]) == ["all ahead", "equivalent", "only ahead"]
     assert list(sloped.slopes["slope"]) == pytest.approx([2, 1], abs=0.2)
+
+
+def test_steps_between_sets_are_shown_and_no_effect_of_each_word_is_claimed():
+    run = planted_run(last=101)
+    curves = run.tables["curves"]
+    planted = dict(zip("edcba", (-0.09, 0.03, -0.03, 0.07, 0.07), strict=True))
+    curves["accuracy"] += curves["quantifier"].eq("all") * curves["condition"].map(planted)
+    design = analyse_design(run, DEFAULTS)
+    steps = at_the_end(design.set_steps)
+    assert list(steps["change"]) == pytest.approx([12, -6, 10, 0], abs=1.5)
+    assert list(steps["p_holm"] < 0.05) == [True, True, True, False]
+    assert list(steps.iloc[0][["from", "to", "removed", "added"]]) == ["e", "d", "exactly half BA", "not all"]
+    last = 100 * curves.query("step == 101").pivot_table("accuracy", ["condition", "network"], "quantifier")
+    gaps = last["all"] - last["only"]
+    welch = stats.ttest_ind(gaps["d"], gaps["e"], equal_var=False).confidence_interval()
+    assert list(steps.iloc[0][["low", "high"]]) == pytest.approx(list(welch))
+    said = " ".join(design_sentences(design, DEFAULTS))
+    assert "3 of 4 reliable" in said
+    assert "these sets alone" in said
+    assert "Each conservative" not in said
+    (sentence,) = finding([design], pd.DataFrame(columns=["form", "p"]), "People")
+    assert "better on “all” than on “only” when 1, 3 or 4 of their 4" in sentence
+    assert "worse when 0 or 2 were; this holds for these sets of words" in sentence
+
+
+@pytest.mark.parametrize(
+    ("p", "said"),
+    [
+        ((0.03, 0.04), ["did not do reliably better or worse", "in English or with the made-up word."]),
+        ((0.01, 0.04), ["did 8 points better", "in English, and did 12 points worse with the made-up word."]),
+        ((0.5, 0.01), ["did 12 points worse", "word, and did not do reliably better or worse in English."]),
+    ],
+)
+def test_peoples_finding_is_corrected_for_the_forms(p, said):
+    gaps = pd.DataFrame({"form": ["english", "english", "nonce"], "gap": [8, 30, -12], "p": [p[0], 0, p[1]]})
+    (sentence,) = finding([], gaps, "People")
+    assert sentence.startswith(f"People {said[0]} on this study's conservative quantifiers")
+    assert sentence.endswith(said[1])
+
+
+def test_a_quantifier_looks_the_same_in_every_design():
+    whole = planted_run(size=2, last=51)
+    fewer = {name: table[~table["quantifier"].str.startswith("not")] for name, table in whole.tables.items()}
+    styles = quantifier_styles((one.name, one.conservative) for one in PAPER)
+    figures = [
+        learning_figure(analyse_design(run, DEFAULTS), styles)
+        for run in (whole, replace(whole, tables=fewer))
+    ]
+    first, second = (
+        {line.get_label(): (line.get_color(), line.get_linestyle()) for line in figure.legends[0].get_lines()}
+        for figure in figures
+    )
+    assert second.items() < first.items()
+    assert len(set(first.values())) == len(first) == 11
 
 
 def test_the_families_are_the_papers_and_each_test_is_scipys(sloped):

@@ -7,6 +7,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from analysis.dataset import build_dataset
+from analysis.people import nobody
+from analysis.report.blocks import Picture
+from analysis.settings import AnalysisSettings
+from analysis.tasks.verification.chapter import verification_chapter
 from stimuli.scaffold import new_study
 from tests.analysis.conftest import Results
 from tests.analysis.tasks.verification.planted import planted_run
@@ -131,6 +136,21 @@ def test_the_networks_are_reported_before_anybody_answers(yoked, study, tmp_path
     assert (results.summary["counts"]["participants"], results.summary["human"]["accuracy"]) == (0, None)
     assert results.summary["conservativity"]["designs"][0]["networks"] == 15
     assert "nobody has taken" in yoked("compare", study.folder, "--vectors", "none", status=2).stderr
+
+
+@pytest.mark.parametrize(("rise", "name"), [(0.4, "gap_balanced"), (0, "figure1_paper")])
+def test_the_networks_alone_open_with_one_figure(study, rise, name):
+    items = study.items.query("kind == 'test'")
+    size = {"size": 6, "last": 101, "items": items}
+    runs = [planted_run("paper", rise=0, **size), planted_run(rise=rise, **size)]
+    dataset = build_dataset(study, AnalysisSettings(), "", nobody(study), items, runs, {}, [], {})
+    chapter = verification_chapter(dataset)
+    blocks = [*chapter.opening, *(block for section in chapter.sections for block in section.blocks)]
+    pictures = [block.name for block in blocks if isinstance(block, Picture)]
+    assert (pictures[0], len(chapter.opening), len(pictures), len(set(pictures))) == (name, 1, 4, 4)
+    assert "no condition's networks beat the baselines" in chapter.finding[-1]
+    assert ("did not do reliably better" in chapter.finding[0]) == bool(rise)
+    assert chapter.terminal[0] == "The paper's design: “all” 91.1%, “only” 91.1% (majority baseline 91.1%)"
 
 
 @pytest.mark.parametrize("psiturk", [False, True])
