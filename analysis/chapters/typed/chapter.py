@@ -18,6 +18,8 @@ from stimuli.support.prose import plural
 class Effects:
     scores: pd.DataFrame
     """`who`, and their mean score `as_typed` and `with_decisions`. People come first, if there are any."""
+    titles: list[str]
+    """Who they are, for the page."""
     readmitted: int
     """How many people are included only because a catch answer was accepted."""
 
@@ -36,7 +38,8 @@ def effects(dataset: Dataset) -> Effects:
         by_item = score(model.answers, task, lexicon, crowd).groupby(model.answers["item"], sort=False)
         rows.append([model.label, by_item.mean().mean(), model.scores.mean()])
     readmitted = included["participant"].nunique() - crowd["participant"].nunique()
-    return Effects(pd.DataFrame(rows, columns=["who", "as_typed", "with_decisions"]), readmitted)
+    titles = ["people"] * (not included.empty) + [model.title for model in dataset.models]
+    return Effects(pd.DataFrame(rows, columns=["who", "as_typed", "with_decisions"]), titles, readmitted)
 
 
 TITLE = "Typed answers"
@@ -74,7 +77,8 @@ def typed_chapter(dataset: Dataset) -> Chapter:
     if changes:
         caption = f"Mean {dataset.measure.name} before and after the decisions."
         shown = changes.scores.assign(
-            **{name: changes.scores[name].map(_score_text) for name in ("as_typed", "with_decisions")}
+            who=changes.titles,
+            **{name: changes.scores[name].map(_score_text) for name in ("as_typed", "with_decisions")},
         )
         blocks.append(Table("typed_answers_effect", caption, changes.scores, shown))
     for name, rows, caption in (
@@ -99,8 +103,19 @@ def typed_chapter(dataset: Dataset) -> Chapter:
         sections=[Section(TITLE, blocks)],
         summary={"typed_answers": summary},
         headlines={TITLE: sentences} if newsworthy else {},
+        terminal=_terminal(accepted, awaiting, unused),
         methods={"analysis": [_method(accepted)]},
     )
+
+
+def _terminal(accepted: pd.DataFrame, awaiting: pd.DataFrame, unused: int) -> list[str]:
+    counts = {
+        "accepted": len(accepted),
+        "likely slips awaiting your decision": len(awaiting) * awaiting["people"].any(),
+        "acceptances without effect": unused,
+    }
+    news = "; ".join(f"{what}: {count:,}" for what, count in counts.items() if count)
+    return [f"In {FILE}, {news}."] if news else []
 
 
 def _outdated(accepted: pd.DataFrame, dataset: Dataset) -> pd.Series:
@@ -132,7 +147,7 @@ def _score_text(value: float) -> str:
 def _changed(changes: Effects, dataset: Dataset) -> list[str]:
     moves = [
         f"{who}: {_score_text(before)} to {_score_text(after)}"
-        for who, before, after in changes.scores.itertuples(index=False)
+        for who, before, after in changes.scores.assign(who=changes.titles).itertuples(index=False)
         if not (abs(before - after) < 1e-12 or (pd.isna(before) and pd.isna(after)))
     ]
     measure = dataset.measure.name

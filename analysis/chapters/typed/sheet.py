@@ -3,6 +3,7 @@
 Whether one looks like a slip of the finger is a hint: only the researcher decides.
 """
 
+import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -38,7 +39,7 @@ class Hint:
     why: str = ""
 
 
-def hint(answer: str, right: Sequence[str], terms: Sequence[str], lexicon: Lexicon) -> Hint:
+def hint(answer: str, right: Sequence[str], terms: Sequence[str], lexicon: Lexicon, language: str) -> Hint:
     """For a normalised wrong answer, given the `right` ones and the `terms` that were on the screen."""
     forms = {form: word for word in right for form in lexicon.forms(word)}
     if not forms:
@@ -52,30 +53,56 @@ def hint(answer: str, right: Sequence[str], terms: Sequence[str], lexicon: Lexic
         return Hint(meant, why="another word of the study")
     if any(character.isdigit() for character in form):  # One digit or sign makes another number.
         return Hint(meant)
+    language = re.split("[-_]", language.lower())[0]  # A tag such as de-AT names a region too.
+    english = language == "en"
     for other, word in forms.items():
         if _letters(answer) == _letters(other) != "":
+            if not english and _accent_makes_a_word(answer, other, language):
+                return Hint(word, why=f"'{other}' but for accents, and a word itself")
             return Hint(word, TYPO, f"'{other}' but for spaces, punctuation or accents")
-    if _about_word_forms(shown, forms):
+    if english and _about_word_forms(shown, forms):
         if any(_same_stem(answer, other, ENDINGS + DERIVATIONS) for other in forms):
             return Hint(meant, why="the wrong form of the word, in an item about word forms")
-    elif related := next((other for other in forms if _same_stem(answer, other, ENDINGS)), None):
+    elif english and (related := next((one for one in forms if _same_stem(answer, one, ENDINGS)), None)):
         return Hint(forms[related], INFLECTION, f"another form of '{related}'")
     rivals = {*shown, *(other for word in lexicon.words for other in lexicon.forms(word.text))}
-    return Hint(meant, *_typo(answer, form, rivals.difference(forms)))
+    return Hint(meant, *_typo(answer, form, rivals.difference(forms), language))
 
 
-def _typo(answer: str, form: str, rivals: Collection[str]) -> tuple[str, str]:
+def _typo(answer: str, form: str, rivals: Collection[str], language: str) -> tuple[str, str]:
     distance = _distance(answer, form)
     if len(form) < SHORTEST_WORD or distance > (2 if len(form) >= LONG_WORD else 1):
         return "", ""
-    from wordfreq import zipf_frequency
-
     near = f"{plural(distance, 'keystroke')} from '{form}'"
-    if answer.isalpha() and zipf_frequency(answer, "en") >= REAL_WORD_ZIPF:
+    zipf = _zipf(answer, language)
+    if zipf is None:
+        return "", f"{near}, but no list of words in '{language}' tells whether it is a word itself"
+    if _is_one_word(answer) and zipf >= REAL_WORD_ZIPF:
         return "", f"{near}, but a word itself"
     if as_near := sorted(rival for rival in rivals if _distance(answer, rival) <= distance):
         return "", f"{near}, but as near to '{as_near[0]}'"
     return TYPO, near
+
+
+def _accent_makes_a_word(answer: str, form: str, language: str) -> bool:
+    """As schon is beside schön. A spelling under a tenth as common is taken for the accent left off."""
+    given, right = (_zipf(text, language) or 0 for text in (answer, form))
+    return _is_one_word(answer) and _is_one_word(form) and given >= max(REAL_WORD_ZIPF, right - 1)
+
+
+def _is_one_word(text: str) -> bool:
+    """Letters and marks alone: `isalpha` refuses the vowel signs of Indic scripts."""
+    return all(unicodedata.category(character)[0] in "LM" for character in text)
+
+
+def _zipf(text: str, language: str) -> float | None:
+    """None if wordfreq lacks the language, for which it would take another, or lacks its tokeniser."""
+    from wordfreq import available_languages, zipf_frequency
+
+    try:
+        return zipf_frequency(text, language) if language in available_languages() else None
+    except ImportError:
+        return None
 
 
 def _distance(first: str, second: str) -> int:
@@ -133,13 +160,16 @@ def wrong_answers(dataset: Dataset) -> pd.DataFrame:
     described = items.set_index("item")[["kind", task.key, *task.required]].to_dict("index")
     commonest = commonest_answers(everyone[everyone["included"] & everyone[task.key].eq("")], task, lexicon)
     decisions, accepted = decided(dataset.study), acceptances(task, lexicon)
-    rows = []
+    language, rows = dataset.study.language, []
     for (item, answer), people, models, lowest in _tally(trials, dataset).itertuples():
         about, decision = described[item], decisions.get((item, answer), "")
-        if not answer or answer in task.accepted(about[task.key], lexicon) or not (lowest == 0 or decision):
+        if not answer or answer in task.accepted(about[task.key], lexicon) or not (lowest < 1 or decision):
             continue
         right = alternatives(about[task.key]) or [one for one in commonest.get(item, []) if one != answer]
-        found = hint(answer, right, [about[term] for term in task.required], lexicon)
+        found = hint(answer, right, [about[term] for term in task.required], lexicon, language)
+        # One of the commonest answers is not wrong, though it may be a slip for another that it ties with.
+        if answer in commonest.get(item, []) and not (found.likely or decision):
+            continue
         counts_as = accepted.get((item, answer), found.counts_as)
         rows.append(
             [item, about["kind"], answer, counts_as, people, models, found.likely, found.why, decision]

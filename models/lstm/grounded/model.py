@@ -24,11 +24,10 @@ if TYPE_CHECKING:
 
 EXPOSURE_CAVEATS = {
     "uniform": "It heard every word equally often, so its domains are interchangeable. It can show whether "
-    "truth conditions alone yield analogies; differences between its domains are noise, and so is any "
-    "correlation with people across domains.",
+    "truth conditions alone yield analogies. It is a control: differences between its domains are noise, and "
+    "so is any correlation with people across domains.",
     "frequency": "It heard each word as often as the language uses it, so differences between its domains "
-    "come from word frequency alone. It can show how far frequency accounts for people's pattern, but not "
-    "that people learn words this way.",
+    "come from word frequency and from its seeds. It cannot show that people learn words this way.",
 }
 RAREST_FREQUENCY = 1e-8
 
@@ -44,7 +43,7 @@ class GroundedLSTM(Model):
 
     def __init__(self, study: Study, settings: GroundedSettings) -> None:
         super().__init__(study)
-        self.settings = settings
+        self.settings = settings.model_copy(update={"language": settings.language or study.language})
         self.name = settings.name or f"grounded LSTM ({settings.exposure})"
         self.control = settings.exposure == "uniform"
 

@@ -10,7 +10,8 @@ from stimuli.support.toml import Section
 class TrainingSettings(Section):
     name: str = ""
     exposure: Literal["uniform", "frequency"] = "uniform"
-    language: str = "en"
+    language: str = ""
+    """Of the frequencies. By default the study's."""
     networks: int = Field(5, ge=1, le=1000)
     steps: int = Field(2500, ge=1)
     batch_size: int = Field(128, ge=1, le=4096)
