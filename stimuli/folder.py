@@ -39,6 +39,10 @@ class DesignSettings(Section):
     order: Literal["fixed", "per-participant"] = "fixed"
 
 
+class PageLanguage(Section):
+    language: str = "en"
+
+
 class StudyFolder:
     def __init__(self, folder: Path, task_sections: Collection[str]) -> None:
         """`task_sections` are the further sections of study.toml that tasks have."""
@@ -86,6 +90,13 @@ class StudyFolder:
                 values = {key: value for key, value in values.items() if key.lower() in kind.model_fields}
             self._wordings[kind] = validate(kind, values, self.settings_path, "wording")
         return self._wordings[kind]
+
+    @property
+    def language(self) -> str:
+        """For word frequencies: [analysis] frequency_language if that is set, and otherwise the pages'."""
+        analysis = self.settings.get("analysis")
+        chosen = {key.lower(): value for key, value in analysis.items()} if isinstance(analysis, dict) else {}
+        return str(chosen.get("frequency_language") or self.wording(PageLanguage).language)
 
     def page(self, name: str) -> str:
         """The text of a Markdown page, which people and language models both read, without its comments."""
