@@ -33,3 +33,9 @@ def model_runs(
     models = with_own_models(models, study, request.predictions, request.functions)
     runs, missing = run_models(models, items, cache, request.published)
     return with_short_names(runs), missing
+
+
+def ranked_methods(study: Study) -> int:
+    """How many models and methods the report will test against people, without running any."""
+    models = [one for one in requested_models(study, Request(study.folder, study.folder)) if not one.control]
+    return sum(len(set(one.describe({}).methods) - set(study.task.control_methods)) or 1 for one in models)

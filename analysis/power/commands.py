@@ -10,13 +10,15 @@ from analysis.power.defaults import DEFAULTS
 from stimuli.support.cli import PATH, Bounded, Command, study_folder
 from stimuli.support.errors import UserError, note
 
+LARGEST = 1e6
+SPREAD = Bounded(0, LARGEST)
 
-def _assumption(name: str, kind: Bounded, metavar: str, meaning: str) -> Callable[[Any], Any]:
-    numbers = DEFAULTS[name] if isinstance(DEFAULTS[name], tuple) else (DEFAULTS[name],)
-    meaning += f"  [default: {' '.join(map(str, numbers))}]"
-    return click.option(
-        f"--{name.replace('_', '-')}", type=kind, nargs=len(numbers), metavar=metavar, help=meaning
-    )
+
+def _assumption(name: str, kind: click.ParamType[Any], metavar: str, meaning: str) -> Callable[[Any], Any]:
+    if (default := DEFAULTS.get(name)) is not None:
+        meaning += f"  [default: {' '.join(map(str, default)) if isinstance(default, tuple) else default}]"
+    count = len(metavar.split())
+    return click.option(f"--{name.replace('_', '-')}", type=kind, nargs=count, metavar=metavar, help=meaning)
 
 
 @click.command(cls=Command)
@@ -29,10 +31,14 @@ def _assumption(name: str, kind: Bounded, metavar: str, meaning: str) -> Callabl
 )
 @click.option("--where", nargs=2, metavar="COLUMN VALUE", help="Only these items, such as: form nonce.")
 @_assumption("accuracies", Bounded(0.001, 0.999), "P P", "Mean accuracy at the two levels.")
-@_assumption("correlation", Bounded(-1, 1), "R", "A model's correlation with the true item accuracies.")
-@_assumption("participant_sd", Bounded(0, 5), "SD", "Between people, in log-odds.")
-@_assumption("item_sd", Bounded(0, 5), "SD", "Between the items of a level, in log-odds.")
-@_assumption("slope_sd", Bounded(0, 5), "SD", "Of the effect between people, in log-odds.")
+@_assumption("means", Bounded(-LARGEST, LARGEST), "M M", "Or the means, of a numeric measure.")
+@_assumption("correlation", Bounded(-1, 1), "R", "A model's correlation with the true item means.")
+@_assumption("models", click.IntRange(1, 1000), "N", "How many are tested.  [default: the study's]")
+@_assumption("participant_sd", SPREAD, "SD", "Between people, in log-odds or the measure's unit.")
+@_assumption("item_sd", SPREAD, "SD", "Between the items of a level and group.")
+@_assumption("group_sd", SPREAD, "SD", "Between item sets, quantifiers or other groups of items.")
+@_assumption("slope_sd", SPREAD, "SD", "Of the effect between people.")
+@_assumption("residual_sd", Bounded(1 / LARGEST, LARGEST), "SD", "Of one answer on a numeric measure.")
 @_assumption("excluded", Bounded(0, 1, max_open=True), "SHARE", "The share of recruits who are not usable.")
 @click.option("--pilot", is_flag=True, help="Estimate what is not stated from the study's answers so far.")
 @click.option("--wave", "waves", multiple=True, metavar="NAME", help="The pilot is this wave. Repeatable.")
@@ -86,9 +92,8 @@ def power(
     if not contrast:
         note("No --contrast was named, so the one below is only an example.")
     piloted = read_pilot(study, design, responses, waves) if pilot or waves or responses else None
-    plan = make_plan(design, stated, target, piloted)
-    simulation = Simulation(design, plan.assumed, study.seed)
-    found = curves(simulation, plan.values["correlation"], target, max_participants)
+    plan = make_plan(study, design, stated, target, piloted)
+    found = curves(Simulation(design, plan.assumed, study.seed), target, max_participants)
     write_power(plan, found, out)
     click.echo(power_text(plan, found))
     click.echo(f"\nTable and plot: {out}")

@@ -13,7 +13,7 @@ from analysis.stats.estimate import Estimate
 from stimuli.support.errors import UserError
 
 FEWEST_PARTICIPANTS, FEWEST_PER_LIST = 8, 2
-POINTS = 8
+POINTS, MOST_ANALYSED = 8, 60
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,18 @@ class Curves:
     ceiling: Curve
 
 
-def curves(simulation: Simulation, correlation: float, target: float, most: int) -> Curves:
-    lists = len(simulation.whole.design.lists)
-    fewest = max(FEWEST_PER_LIST, math.ceil(FEWEST_PARTICIPANTS / len(simulation.contrasted.design.lists)))
+def curves(simulation: Simulation, target: float, most: int) -> Curves:
+    design = simulation.design
+    lists, contrasted = len(design.lists), sum(design.sides[items].any() for items in design.lists)
+    fewest = max(FEWEST_PER_LIST, math.ceil(FEWEST_PARTICIPANTS / contrasted))
     if most < fewest * lists:
         raise UserError(f"--max-participants {most}: these lists need at least {fewest * lists}. Raise it.")
     grid = sorted(set(np.geomspace(fewest, most // lists, POINTS).round().astype(int).tolist()))
-    likeness = cache(lambda per_list: simulation.likeness(per_list, correlation))
-    contrast = _searched(simulation.contrast_power, grid, lists, target)
+    # The report's analysis is run where its errors matter most: about the size that will be recommended.
+    rough = next((size for size in grid if simulation.contrast_power(size).value >= target), grid[-1])
+    analysed = simulation.analysed(max(fewest, min(rough, MOST_ANALYSED // lists)))
+    likeness = cache(lambda per_list: simulation.likeness(per_list, analysed))
+    contrast = _searched(lambda per_list: simulation.contrast_power(per_list, analysed), grid, lists, target)
     model = _searched(lambda per_list: likeness(per_list)[0], grid, lists, target)
     sizes = sorted({*model.points, *([contrast.enough] if contrast.enough else [])})
     return Curves(contrast, model, Curve({n: likeness(n // lists)[1] for n in sizes}, likeness(None)[1]))

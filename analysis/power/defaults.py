@@ -7,6 +7,8 @@ DEFAULTS: dict[str, Any] = {
     "correlation": 0.3,
     "participant_sd": 0.8,
     "item_sd": 0.6,
+    "group_sd": 0.0,
     "slope_sd": 0.3,
     "excluded": 0.1,
 }
+"""On a numeric measure, standard deviations are these times that of one answer."""

@@ -1,12 +1,25 @@
 """The study's lists and the contrast to be tested, as arrays."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from analysis.chapters.mixed.analyses import (
+    NO_CONDITION,
+    as_fitted,
+    default_effects,
+    specify,
+    term_columns,
+    with_groups,
+)
+from analysis.item_means import related_items
+from analysis.settings import AnalysisSettings
+from analysis.stats.groups import item_groups
+from analysis.stats.mixed.design import MixedDesign, Specification, build_design
+from analysis.stats.mixed.model import LINEAR, LOGISTIC, Family
 from stimuli.lists.files import read_lists
 from stimuli.study import Study
 from stimuli.support.errors import UserError
@@ -21,12 +34,20 @@ MAX_LIST_LENGTH, MAX_ITEMS = 500, 5000
 class PowerDesign:
     factor: str
     levels: tuple[str, str]
-    item_levels: np.ndarray
-    """Each test item's level of the factor."""
+    items: pd.DataFrame
+    """By item: the columns of the fixed effects and of the groups."""
     lists: list[np.ndarray]
-    """The items on each list, as places in `item_levels`."""
+    """The items on each list, as places in `items`."""
+    specification: Specification
+    """Of the report's mixed model."""
+    binary: bool = True
     where: tuple[str, str] | None = None
     """The column and value that the items were limited to."""
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def item_levels(self) -> np.ndarray:
+        return self.items[self.factor].to_numpy(str)
 
     @cached_property
     def sides(self) -> np.ndarray:
@@ -37,20 +58,37 @@ class PowerDesign:
     def within(self) -> bool:
         return any({1, -1} <= set(self.sides[items]) for items in self.lists)
 
-    def contrasted(self) -> "PowerDesign":
-        """Without the items at other levels, or the lists that have nothing else."""
-        kept = self.sides != 0
-        places = np.cumsum(kept) - 1
-        lists = [places[items[kept[items]]] for items in self.lists if kept[items].any()]
-        return PowerDesign(self.factor, self.levels, self.item_levels[kept], lists, self.where)
+    @cached_property
+    def related(self) -> pd.DataFrame:
+        return self.items[list(self.specification.groups)]
+
+    @cached_property
+    def groups(self) -> dict[str, np.ndarray]:
+        """Those that the report generalises over, but for any that is the contrast's own factor."""
+        found = item_groups(self.related).codes
+        return {
+            name: codes
+            for name, codes in found.items()
+            if pd.Series(codes).groupby(self.item_levels).nunique().max() > 1
+        }
+
+    def trials(self, per_list: int) -> pd.DataFrame:
+        """List by list, and person by person."""
+        asked = [items for items in self.lists for _ in range(per_list)]
+        person = np.repeat(np.arange(len(asked)), list(map(len, asked)))
+        table = self.items.iloc[np.concatenate(asked)].reset_index()
+        return table.assign(participant=person, list=person // per_list, unit=table["item"])
+
+    def mixed_design(self, trials: pd.DataFrame) -> MixedDesign:
+        """The contrast's levels come first, so that it is the second's coefficient against the first."""
+        return build_design(as_fitted(trials, self.specification), "value", self.specification, self.levels)
+
+    @property
+    def family(self) -> Family:
+        return LOGISTIC if self.binary else LINEAR
 
 
 def study_design(study: Study, contrast: Sequence[str] | None, where: Sequence[str] | None) -> PowerDesign:
-    if not study.task.measure.binary:
-        raise UserError(
-            f"{study.settings_path}: `yoked power` plans for answers that are right or wrong, and this task "
-            f"measures {study.task.measure.name}."
-        )
     tables = [table.assign(list=number) for number, table in read_lists(study).items()]
     trials = pd.concat(tables, ignore_index=True).fillna("")
     trials = trials[trials["kind"] == "test"]
@@ -92,7 +130,47 @@ def study_design(study: Study, contrast: Sequence[str] | None, where: Sequence[s
             f"{study.folder / 'lists'}: more than the limit of {MAX_LIST_LENGTH} test items on a list, or "
             f"{MAX_ITEMS:,} in all. Choose some of them with --where."
         )
-    return PowerDesign(factor, (first, second), levels.to_numpy(str), lists, limit)
+    items = trials.drop_duplicates("item").drop(columns=["list", "position"], errors="ignore")
+    specification, items, notes = _reported_model(study, items.reset_index(drop=True), factor)
+    return PowerDesign(
+        factor, (first, second), items, lists, specification, study.task.measure.binary, limit, notes
+    )
+
+
+def _reported_model(
+    study: Study, items: pd.DataFrame, factor: str
+) -> tuple[Specification, pd.DataFrame, tuple[str, ...]]:
+    """As far as it is of the items' columns, and those columns by item."""
+    settings = study.section("analysis", AnalysisSettings)
+    related, notes = related_items(items, study, settings), []
+    default = default_effects(study, items)
+    texts = default if settings.fixed_effects is None else settings.fixed_effects
+
+    def of_items(text: str) -> bool:
+        return {name.casefold() for name, _ in term_columns(text, items)} <= set(items.columns.str.casefold())
+
+    # Position, age and the like are known only once people have answered.
+    unknown = [text for text in texts if not of_items(text)]
+    chosen = {
+        key: list(filter(of_items, getattr(settings, key)))
+        for key in ("fixed_effects", "participant_slopes", "item_slopes")
+        if key in settings.model_fields_set
+    }
+    settings = settings.model_copy(update=chosen)
+    asked = specify(settings, default, list(items), f"{study.settings_path}, [analysis]")
+    if factor not in asked.columns:
+        notes.append(
+            f"The report does not test {factor} as things stand. This is its power with fixed_effects = "
+            f'["factor({factor})"] under [analysis].'
+        )
+        asked = Specification([(factor,)])
+    elif unknown:
+        notes.append(f"Not simulated, since the items do not have them: {listed(unknown)}.")
+    asked = with_groups(replace(asked, factors=asked.factors | {factor}), settings, list(related))
+    table = related.assign(**{name: items[name].to_numpy() for name in asked.columns})
+    if settings.fixed_effects is None and "condition" in asked.columns and len(asked.columns) > 1:
+        table["condition"] = table["condition"].replace("", NO_CONDITION)
+    return asked, table, tuple(notes)
 
 
 def _levels(cells: pd.Series) -> list[str]:

@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from analysis.power.curves import Curve, Curves, curve_table, to_recruit
-from analysis.power.plan import PowerPlan
-from analysis.power.simulation import STUDIES
+from analysis.power.plan import PowerPlan, effect_name
 from analysis.report.figures import BLUE, GREY, ORANGE, STYLE, panels
 from analysis.stats.estimate import ALPHA
+from analysis.stats.groups import nouns
 from stimuli.support.files import atomic_folder, write_text
-from stimuli.support.prose import plural
+from stimuli.support.prose import joined, plural
 from stimuli.support.tables import write_table
 
 WIDTH = 100
@@ -30,6 +30,7 @@ def power_text(plan: PowerPlan, found: Curves) -> str:
     if design.where:
         scope.append("Participants on any other lists come on top. Choose other items with --where.")
     compared = f"{'Within' if design.within else 'Between'} participants, on {first} and {second} items."
+    family = "planned comparisons" if plan.planned else "pairs of levels"
     chosen = {
         found.contrast.enough,
         found.correlation.enough,
@@ -41,10 +42,13 @@ def power_text(plan: PowerPlan, found: Curves) -> str:
         "Assumed": _assumptions(plan),
         f"Contrast in {design.factor}: {' against '.join(design.levels)}": [
             compared,
+            "The report's mixed model tests "
+            f"it{_correction(plan.assumed.contrasts, 'planned comparisons' if plan.planned else 'pairs of levels')}.",
             _verdict(found.contrast, plan),
         ],
-        f"A model that correlates {values['correlation']:g} with the true item accuracies": [
-            _verdict(found.correlation, plan)
+        f"A model that correlates {values['correlation']:g} with the true item {effect_name(design)}": [
+            f"The report tests its correlation with people{_correction(values['models'], 'tests')}.",
+            _verdict(found.correlation, plan),
         ],
         "Expected noise ceiling": [
             "; ".join(
@@ -60,21 +64,25 @@ def power_text(plan: PowerPlan, found: Curves) -> str:
             textwrap.fill(one, WIDTH, initial_indent="  ", subsequent_indent="    ") for one in sentences
         ]
         lines.append("")
-    lines.append(
-        f"Two-sided tests at {ALPHA}; 95% Monte-Carlo intervals from {STUDIES:,} simulated studies a point."
+    lines.append(f"Two-sided tests at {ALPHA}. Intervals are 95%, and cover only the simulation's own noise.")
+    return "\n".join(
+        [*lines, *(f"Note: {note}" for note in (*design.notes, *(plan.pilot.notes if plan.pilot else ())))]
     )
-    return "\n".join([*lines, *(f"Note: {note}" for note in (plan.pilot.notes if plan.pilot else ()))])
+
+
+def _correction(count: int, what: str) -> str:
+    return f", corrected for {count} {what}" if count > 1 else ""
 
 
 def _assumptions(plan: PowerPlan) -> list[str]:
-    lines = []
+    lines, effect = [], effect_name(plan.design)
     for name, value in plan.values.items():
-        if name != "slope_sd" or plan.design.within:
-            numbers = " ".join(f"{number:.3g}" for number in (value if isinstance(value, tuple) else [value]))
-            lines.append(f"--{name.replace('_', '-')} {numbers} ({plan.sources[name]})")
-    if plan.sources["accuracies"] == "pilot":
+        numbers = " ".join(f"{number:.4g}" for number in (value if isinstance(value, tuple) else [value]))
+        groups = f", for {joined(nouns(group)[1] for group in plan.design.groups)}" * (name == "group_sd")
+        lines.append(f"--{name.replace('_', '-')} {numbers} ({plan.sources[name]}){groups}")
+    if plan.sources[effect] == "pilot":
         lines.append(
-            "A pilot's effect is a noisy guide. Better, state the smallest that matters with --accuracies."
+            f"A pilot's effect is a noisy guide. Better, state the smallest that matters with --{effect}."
         )
     return lines
 
@@ -119,7 +127,7 @@ def write_power(plan: PowerPlan, found: Curves, out: Path) -> None:
 def power_figure(plan: PowerPlan, found: Curves) -> Figure:
     figure, (left, middle, right) = panels(1, 3, height=3.4)
     design, assumed = plan.design, plan.assumed
-    levels = " against ".join(f"{level} ({assumed.accuracies[level]:.2f})" for level in design.levels)
+    levels = " against ".join(f"{level} ({assumed.means[level]:.2f})" for level in design.levels)
     where = f", {design.where[0]} {design.where[1]}" if design.where else ""
     _draw(left, found.contrast, f"{design.factor.replace('_', ' ')}{where}\n{levels}", "power")
     _draw(middle, found.correlation, f"Model–human correlation of {plan.values['correlation']:g}", "power")

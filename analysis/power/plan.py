@@ -1,5 +1,6 @@
 """What is assumed: what was stated, or else estimated from a pilot, or else the default."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,24 +14,25 @@ from analysis.load.importers.responses import read_responses
 from analysis.people import prepare
 from analysis.power.defaults import DEFAULTS
 from analysis.power.design import PowerDesign
-from analysis.power.simulation import Assumptions
+from analysis.power.population import Assumptions
 from analysis.settings import AnalysisSettings
 from analysis.stats.design_matrix import DesignMatrix
-from analysis.stats.mixed.crossed import Grouping
+from analysis.stats.groups import item_groups
+from analysis.stats.mixed.crossed import Crossed, RandomEffect
 from analysis.stats.mixed.laplace import fit_crossed
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.prose import listed, plural
 
-MIN_PEOPLE, FEW_PEOPLE = 5, 20
-STATE = "Collect more, or leave the pilot out and state the effect with --accuracies."
+MIN_PEOPLE, FEW_PEOPLE, WIDEST_SD = 5, 20, 5
+STATE = "Collect more, or leave the pilot out and state the effect yourself."
 
 
 @dataclass(frozen=True)
 class Pilot:
     estimates: dict[str, Any]
-    """By the names in DEFAULTS."""
-    accuracies: dict[str, float]
+    """By the names of the flags."""
+    means: dict[str, float]
     """At every level of the factor."""
     simulated: bool
     notes: list[str]
@@ -58,12 +60,13 @@ def read_pilot(study: Study, design: PowerDesign, files: Sequence[Path], waves: 
     if absent := [level for level in design.levels if not trials["level"].eq(level).any()]:
         raise UserError(f"The pilot has no usable answer where {design.factor} is {listed(absent)}. {STATE}")
 
-    by_level = trials.groupby("level")["correct"]
+    trials = trials[["participant", "item", "level"]].assign(value=trials[study.task.measure.column])
+    by_level, half = trials.groupby("level")["value"], 0.5 * design.binary
     # Half an answer each way keeps a level without errors off the end of the scale.
-    accuracies = ((by_level.sum() + 0.5) / (by_level.count() + 1)).to_dict()
+    means = ((by_level.sum() + half) / (by_level.count() + 2 * half)).to_dict()
     deviations = _deviations(trials, design)
     estimates = deviations | {
-        "accuracies": tuple(accuracies[level] for level in design.levels),
+        effect_name(design): tuple(means[level] for level in design.levels),
         "excluded": float(1 - included.mean()),
     }
     size = f"The pilot is {plural(len(trials), 'test answer')} from {count:,} usable participants."
@@ -71,7 +74,7 @@ def read_pilot(study: Study, design: PowerDesign, files: Sequence[Path], waves: 
         size += " So few give only rough standard deviations."
     if zero := [f"--{name.replace('_', '-')}" for name, value in deviations.items() if value == 0]:
         size += f" An estimate of 0 may flatter the design: try stating {listed(zero)}."
-    return Pilot(estimates, accuracies, people.simulated, [size, *notes, *people.notes])
+    return Pilot(estimates, means, people.simulated, [size, *notes, *people.notes])
 
 
 def _column(trials: pd.DataFrame, name: str, study: Study) -> pd.Series:
@@ -81,39 +84,51 @@ def _column(trials: pd.DataFrame, name: str, study: Study) -> pd.Series:
 
 
 def _deviations(trials: pd.DataFrame, design: PowerDesign) -> dict[str, float]:
-    """From correct ~ level + (1 + contrast || participant) + (1 | item)."""
+    """From the model that the simulation draws from."""
     # A level that is all right or all wrong has no finite log-odds, and says nothing about spread.
-    trials = trials[trials.groupby("level")["correct"].transform("nunique") > 1]
+    trials = trials[trials.groupby("level")["value"].transform("nunique") > 1]
     if not (trials["item"].duplicated().any() and trials["participant"].duplicated().any()):
         raise UserError(
-            "The pilot cannot show how people and items vary: that takes both right and wrong answers, "
-            f"several from each person and to each item. {STATE}"
+            "The pilot cannot show how people and items vary: that takes answers that differ, several from "
+            f"each person and to each item. {STATE}"
         )
-    contrast = sum(
-        trials["level"].eq(level).to_numpy() * half
-        for level, half in zip(design.levels, (0.5, -0.5), strict=True)
-    )
-    ones, sloped = np.ones(len(trials)), design.within and set(design.levels) <= set(trials["level"])
-    groupings = [
-        Grouping(pd.factorize(trials["participant"])[0], np.array([ones, contrast] if sloped else [ones])),
-        Grouping(pd.factorize(trials["item"])[0], ones[None]),
+    groupings = {"participant_sd": trials["participant"], "item_sd": trials["item"]}
+    if design.within and trials.duplicated(["participant", "level"]).any() and trials["level"].nunique() > 1:
+        groupings["slope_sd"] = trials.groupby(["participant", "level"]).ngroup()
+    groups = item_groups(
+        design.related[list(design.groups)].reindex(trials["item"].unique()).fillna("")
+    ).codes
+    item, ones = pd.factorize(trials["item"])[0], np.ones(len(trials))
+    codes = [
+        *(pd.factorize(cells)[0] for cells in groupings.values()),
+        *(one[item] for one in groups.values()),
     ]
     fixed = DesignMatrix(trials, [("level",)], {"level": sorted(set(trials["level"]))}).matrix
-    fit = fit_crossed(trials["correct"].to_numpy(float), fixed, groupings, binary=True, standard_errors=False)
+    crossed = Crossed([RandomEffect(one, ones) for one in codes])
+    fit = fit_crossed(trials["value"].to_numpy(float), fixed, crossed, design.binary, standard_errors=False)
     if not fit.converged:
         raise UserError(f"The mixed model of the pilot's answers did not converge. {STATE}")
-    people, items = (sds.tolist() for sds in fit.deviations)
-    return {"participant_sd": people[0], "item_sd": items[0]} | ({"slope_sd": people[1]} if sloped else {})
+    found = dict(zip(groupings, fit.deviations.tolist(), strict=False))
+    found |= {"slope_sd": found["slope_sd"] * math.sqrt(2)} if "slope_sd" in found else {}
+    found |= {"group_sd": float(np.sqrt(np.mean(fit.deviations[len(groupings) :] ** 2)))} if groups else {}
+    return found | ({} if design.binary else {"residual_sd": fit.residual})
+
+
+def effect_name(design: PowerDesign) -> str:
+    """The flag that states the effect."""
+    return "accuracies" if design.binary else "means"
 
 
 @dataclass(frozen=True)
 class PowerPlan:
     design: PowerDesign
     values: dict[str, Any]
-    """By the names in DEFAULTS."""
+    """By the names of the flags."""
     sources: dict[str, str]
     target: float
     pilot: Pilot | None
+    planned: int
+    """How many planned comparisons the study has, which are corrected among themselves only."""
 
     @property
     def simulated(self) -> bool:
@@ -121,23 +136,67 @@ class PowerPlan:
 
     @property
     def assumed(self) -> Assumptions:
-        accuracies = dict(zip(self.design.levels, self.values["accuracies"], strict=True))
+        design, values = self.design, self.values
+        means = dict(zip(design.levels, values[effect_name(design)], strict=True))
         return Assumptions(
-            (self.pilot.accuracies if self.pilot else {}) | accuracies,
-            self.values["participant_sd"],
-            self.values["item_sd"],
-            self.values["slope_sd"] if self.design.within else 0.0,
+            (self.pilot.means if self.pilot else {}) | means,
+            values["participant_sd"],
+            values["item_sd"],
+            values.get("slope_sd", 0.0),
+            values.get("group_sd", 0.0),
+            values.get("residual_sd", 1.0),
+            values["correlation"],
+            contrasts=self.planned or math.comb(len(set(design.item_levels) - {""}), 2),
+            models=values["models"],
         )
 
 
 def make_plan(
-    design: PowerDesign, stated: Mapping[str, Any], target: float, pilot: Pilot | None
+    study: Study, design: PowerDesign, stated: Mapping[str, Any], target: float, pilot: Pilot | None
 ) -> PowerPlan:
     """What is stated outranks the pilot, and the pilot the defaults."""
-    layers = {"default": DEFAULTS, "pilot": pilot.estimates if pilot else {}, "stated": stated}
-    values, sources = {}, {}
+    _require_possible(stated, study)
+    forms = study.items[study.task.stratify_by].nunique() if design.where and study.task.stratify_by else 1
+    planned = len(study.section("analysis", AnalysisSettings).primary) * forms
+    tested = {} if stated.get("models") else {"models": planned or sources.ranked_methods(study) or 1}
+    layers = {
+        "default": _defaults(study),
+        "the study's": tested,
+        "pilot": pilot.estimates if pilot else {},
+        "stated": stated,
+    }
+    unused = {"slope_sd": not design.within, "group_sd": not design.groups}
+    values, origins = {}, {}
     for source, layer in layers.items():
         for name, value in layer.items():
-            if value is not None:
-                values[name], sources[name] = value, source
-    return PowerPlan(design, values, sources, target, pilot)
+            if value is not None and not unused.get(name):
+                values[name], origins[name] = value, source
+    return PowerPlan(design, values, origins, target, pilot, planned)
+
+
+def _defaults(study: Study) -> dict[str, Any]:
+    if study.task.measure.binary:
+        return DEFAULTS
+    sd, first = study.task.simulated_sd, study.items[study.items["kind"] == "test"].to_dict("records")[0]
+    middle = float(np.mean(study.task.typical_values(first)))
+    scaled = {
+        name: value * sd if name.endswith("_sd") else value
+        for name, value in DEFAULTS.items()
+        if name != "accuracies"
+    }
+    return {"means": (middle + sd / 4, middle - sd / 4), **scaled, "residual_sd": sd}
+
+
+def _require_possible(stated: Mapping[str, Any], study: Study) -> None:
+    measure = study.task.measure
+    for name, value in stated.items():
+        flag = f"--{name.replace('_', '-')}"
+        if value is None:
+            continue
+        if name in (("means", "residual_sd") if measure.binary else ("accuracies",)):
+            instead = "--accuracies" if measure.binary else "--means"
+            raise UserError(f"{flag}: this task measures {measure.name}. State the effect with {instead}.")
+        if measure.binary and name.endswith("_sd") and value > WIDEST_SD:
+            raise UserError(f"{flag}: {value:g} is not in the range 0 to {WIDEST_SD}. It is in log-odds.")
+        if name == "means" and not measure.limits[0] <= min(value) <= max(value) <= measure.limits[1]:
+            raise UserError(f"{flag}: each must be {measure.valid}.")

@@ -1,189 +1,178 @@
-"""Simulated studies: the logistic model that they are drawn from, and the tests that they are put to.
+"""The power of the report's own tests, at any number of participants.
 
-Every test takes many studies at once.
+The report's analysis is too slow to run thousands of times at every size. So it is run on a few studies of
+one size, which shows its degrees of freedom, and how its standard errors stand to ones that are quick to
+work out. Those ratios hardly change with the size, and carry the quick errors over to the report's tests.
 """
 
 import math
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import expit
+import pandas as pd
+from scipy.special import ndtr, stdtrit
 from scipy.stats import binomtest
 
 from analysis.power.design import PowerDesign
-from analysis.stats.correlation import pearson, pearson_p
+from analysis.power.population import Assumptions, Population
+from analysis.stats.correlation import pearson
 from analysis.stats.estimate import ALPHA, Estimate, t_p
+from analysis.stats.likeness import HumanItemMeans
+from analysis.stats.mixed.crossed import Crossed, Precision, RandomEffect
+from analysis.stats.mixed.design import MixedDesign, NoFit
+from analysis.stats.mixed.laplace import known_covariance
+from analysis.stats.mixed.model import fit_mixed, marginal_means
+from analysis.stats.mixed.random_terms import Stratum
+from analysis.stats.sampling import Sampling
+from stimuli.support.errors import UserError
 
-NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(61)
-WIDEST_LOGIT = 40
-LOGITS = np.linspace(-WIDEST_LOGIT, WIDEST_LOGIT, 4001)
+STUDIES, ANALYSED, MODELS_A_STUDY = 2000, 40, 5
+ANSWERS_AT_ONCE = 500_000
+UNLIMITED = 1e6
+"""People a list, for the contrast."""
 
 
 @dataclass(frozen=True)
-class Assumptions:
-    accuracies: dict[str, float]
-    """Each level's mean over people and items. A level left out lies midway between the contrasted two."""
-    participant_sd: float
-    item_sd: float
-    slope_sd: float
-    """Of each person's own difference between the two levels. All three are in log-odds."""
+class Analysed:
+    """How the report's tests came out in a few studies."""
 
-
-def mean_accuracy(logit: np.ndarray | float, sd: float) -> np.ndarray:
-    """Averaged over a normal spread of log-odds, which influence it towards one half."""
-    return expit(np.add.outer(logit, sd * NODES)) @ WEIGHTS / WEIGHTS.sum()
-
-
-class Population:
-    def __init__(self, design: PowerDesign, assumed: Assumptions) -> None:
-        self.design, self.assumed = design, assumed
-        midway = float(np.mean([assumed.accuracies[level] for level in design.levels]))
-        self._logits = np.empty(len(design.item_levels))
-        for level in set(design.item_levels):
-            sd = np.hypot(self._people_sd(level in design.levels), assumed.item_sd)
-            self._logits[design.item_levels == level] = _logit(assumed.accuracies.get(level, midway), sd)
-        self._curves = [mean_accuracy(LOGITS, self._people_sd(contrasted)) for contrasted in (False, True)]
-
-    def _people_sd(self, contrasted: bool) -> float:
-        return float(np.hypot(self.assumed.participant_sd, self.assumed.slope_sd / 2 * contrasted))
-
-    def items(self, studies: int, rng: np.random.Generator) -> np.ndarray:
-        """Studies by items: log-odds for the average person. Every study has a fresh sample of items."""
-        return self._logits + self.assumed.item_sd * rng.standard_normal((studies, len(self._logits)))
-
-    def true_means(self, items: np.ndarray) -> np.ndarray:
-        """The accuracy that unlimited people would have on these items."""
-        other, contrasted = (np.interp(items, LOGITS, curve) for curve in self._curves)
-        return np.where(self.design.sides == 0, other, contrasted)
-
-    def answers(
-        self, items: np.ndarray, asked: np.ndarray, people: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        """Studies by people by the items `asked`: whether each answer is right."""
-        ability, slope = rng.standard_normal((2, len(items), people, 1))
-        by_side = self.assumed.participant_sd * ability + self.assumed.slope_sd * slope * [-0.5, 0, 0.5]
-        # Odds multiply, which saves an exponential for every answer.
-        odds_against = np.exp(-by_side).astype(np.float32).take(self.design.sides[asked] + 1, axis=2)
-        odds_against *= np.exp(-items[:, None, asked]).astype(np.float32)
-        return rng.random(odds_against.shape, np.float32) * (1 + odds_against) < 1
-
-
-def _logit(accuracy: float, sd: float) -> float:
-    return brentq(lambda logit: mean_accuracy(logit, sd) - accuracy, -WIDEST_LOGIT, WIDEST_LOGIT)
-
-
-TINY = 1e-30
-
-
-def item_means(design: PowerDesign, answers: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    """Studies by items, and how many people answered each. `answers` has an array for each list."""
-    right = np.zeros((len(answers[0]), len(design.sides)))
-    asked = np.zeros(len(design.sides))
-    for items, given in zip(design.lists, answers, strict=True):
-        right[:, items] += given.sum(axis=1, dtype=np.int32)
-        asked[items] += given.shape[1]
-    return right / asked, asked
-
-
-def contrast_p(design: PowerDesign, answers: Sequence[np.ndarray]) -> np.ndarray:
-    """A t test of the difference in mean item accuracy, clustered by both items and people.
-
-    The variance is that by items plus that by people, less the trial noise that both hold (Cameron, Gelbach
-    & Miller, 2011), and never less than either. The degrees of freedom are Satterthwaite's, as in Clark's
-    (1973) quasi-F. `design` holds the two contrasted levels only.
-    """
-    means, asked = item_means(design, answers)
-    gap, by_items, items_share = _welch(design.sides, means)
-    first = design.sides == 1
-    level_means = np.where(first, *(means[:, side].mean(axis=1, keepdims=True) for side in (first, ~first)))
-    weights = design.sides / (np.where(first, first.sum(), (~first).sum()) * asked)
-
-    influence = [
-        given @ weights[items].astype(np.float32) - (level_means[:, items] @ weights[items])[:, None]
-        for items, given in zip(design.lists, answers, strict=True)
-    ]
-    people = sum(pull.shape[1] for pull in influence)
-    people_df = people - (1 if design.within else 2)
-    by_people = sum((pull**2).sum(axis=1) for pull in influence) * people / people_df
-    by_trials = (means * (1 - 2 * level_means) + level_means**2) @ (asked * weights**2)
-
-    # What people add to the variance by items cannot be negative, and neither can what items add to theirs.
-    variance = np.maximum(by_items + by_people - by_trials, np.maximum(by_items, by_people))
-    return _two_sided(gap, variance, items_share + by_people**2 / people_df)
-
-
-def contrast_p_without_noise(design: PowerDesign, true_means: np.ndarray) -> np.ndarray:
-    """What `contrast_p` becomes with unlimited people: Welch's test over items."""
-    return _two_sided(*_welch(design.sides, true_means))
-
-
-def _welch(sides: np.ndarray, means: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The difference, its variance, and that variance's term in Satterthwaite's denominator."""
-    first, second = means[:, sides == 1], means[:, sides == -1]
-    (one, one_df), (other, other_df) = (
-        (side.var(axis=1, ddof=1) / side.shape[1], side.shape[1] - 1) for side in (first, second)
-    )
-    return first.mean(axis=1) - second.mean(axis=1), one + other, one**2 / one_df + other**2 / other_df
-
-
-def _two_sided(gap: np.ndarray, variance: np.ndarray, denominator: np.ndarray) -> np.ndarray:
-    df = np.maximum(variance**2 / np.maximum(denominator, TINY), 1)
-    return t_p(gap / np.sqrt(np.maximum(variance, TINY)), df)
-
-
-def standardised(values: np.ndarray) -> np.ndarray:
-    """Row by row. A row that does not vary becomes zeros, and so correlates with nothing."""
-    centred = values - values.mean(axis=1, keepdims=True)
-    spread = centred.std(axis=1, keepdims=True)
-    return centred / np.where(spread > 1e-12, spread, np.inf)
-
-
-STUDIES = 2000
-ANSWERS_AT_ONCE = 500_000
+    contrast_ratios: np.ndarray
+    """Each standard error over the true one. Infinite where the report would have no model to rely on."""
+    correlation_ratios: np.ndarray
+    """Each standard error over Pearson's."""
+    correlation_df: np.ndarray
 
 
 class Simulation:
     """A `per_list` of None stands for unlimited people, so that only the items are a sample."""
 
     def __init__(self, design: PowerDesign, assumed: Assumptions, seed: int, studies: int = STUDIES) -> None:
-        self.whole, self.contrasted = Population(design, assumed), Population(design.contrasted(), assumed)
+        self.design, self.assumed, self.population = design, assumed, Population(design, assumed)
         self.seed, self.studies = seed, studies
 
-    def contrast_power(self, per_list: int | None) -> Estimate:
-        population, rng = self.contrasted, np.random.default_rng(self.seed)
+    def study(self, per_list: int, rng: np.random.Generator) -> tuple[pd.DataFrame, np.ndarray]:
+        """Its trials, and the true item means."""
+        items = self.population.items(1, rng)
+        answers = [
+            self.population.answers(items, asked, per_list, rng).ravel() for asked in self.design.lists
+        ]
+        trials = self.design.trials(per_list).assign(value=np.concatenate(answers).astype(float))
+        return trials, self.population.true_means(items)[0]
+
+    def reported_contrast(self, trials: pd.DataFrame) -> Estimate:
+        """As in the report's table of contrasts, uncorrected. Undefined if it would have no model."""
+        try:
+            fit = fit_mixed(self.design.mixed_design(trials), self.design.family, tests=False)
+        except NoFit as reason:
+            return Estimate(undefined=str(reason))
+        if not fit.reliable:
+            return Estimate(undefined="the fit cannot be relied on")
+        row = fit.contrasts[fit.contrasts["factor"] == self.design.factor].iloc[0]
+        return Estimate(row["estimate"], p=row["p_uncorrected"], se=row["se"])
+
+    def reported_correlations(self, trials: pd.DataFrame, models: np.ndarray) -> list[Estimate]:
+        means = HumanItemMeans(Sampling(trials, self.design.related))
+        order = self.design.items.index.get_indexer(means.sampling.units)
+        return [means.correlation(scores[order]) for scores in models]
+
+    def analysed(self, per_list: int, studies: int = ANALYSED) -> Analysed:
+        rng, contrasts, correlations = np.random.default_rng([self.seed, 1]), [], []
+        for _ in range(studies):
+            trials, true = self.study(per_list, rng)
+            contrasts.append(self.reported_contrast(trials))
+            models = self.population.models(np.tile(true, (MODELS_A_STUDY, 1)), rng)
+            correlations += self.reported_correlations(trials, models)
+        if all(one.undefined for one in contrasts):
+            raise UserError(
+                f"The report would have no mixed model of such a study: {contrasts[0].undefined}."
+            )
+        errors, df = np.array([(one.se, one.df) for one in correlations]).T
+        return Analysed(
+            np.nan_to_num([one.se / self._true_error(per_list) for one in contrasts], nan=np.inf),
+            np.nan_to_num(errors * math.sqrt(len(self.design.items) - 2), nan=np.inf),
+            np.nan_to_num(df, nan=1),
+        )
+
+    def contrast_power(self, per_list: int | None, analysed: Analysed | None = None) -> Estimate:
+        """The chance that a normal estimate passes the report's t test. Unanalysed, every ratio is 1."""
+        ratios = analysed.contrast_ratios if analysed else np.ones(1)
+        stratum = self._stratum(per_list)
+        needed = stdtrit(stratum.df, 1 - ALPHA / 2 / self.assumed.contrasts) * stratum.widening * ratios
+        first, second = (self.population.fixed[self.design.sides == side][0] for side in (1, -1))
+        distance = abs(first - second) / self._true_error(per_list or UNLIMITED)
+        chances = ndtr(distance - needed) + ndtr(-distance - needed)
+        mean, margin = float(chances.mean()), 1.96 * float(chances.std()) / math.sqrt(len(chances))
+        return Estimate(mean, max(mean - margin, 0), min(mean + margin, 1))
+
+    def likeness(self, per_list: int | None, analysed: Analysed) -> tuple[Estimate, Estimate]:
+        """The power to detect the model, and the noise ceiling."""
+        population, rng = self.population, np.random.default_rng(self.seed)
         # Drawn first, so that every sample size meets the same items and the curve is smooth.
         items = population.items(self.studies, rng)
-        if per_list is None:
-            return _power(contrast_p_without_noise(population.design, population.true_means(items)))
-        batches = _batches(population, items, per_list, rng)
-        return _power(np.concatenate([contrast_p(population.design, answers) for answers in batches]))
-
-    def likeness(self, per_list: int | None, correlation: float) -> tuple[Estimate, Estimate]:
-        """The power to detect a model with this correlation to the true item means, and the noise ceiling."""
-        population, rng = self.whole, np.random.default_rng(self.seed)
-        items = population.items(self.studies, rng)
         seen = true = population.true_means(items)
-        model = correlation * standardised(true) + math.sqrt(1 - correlation**2) * rng.normal(size=true.shape)
+        models = population.models(true, rng)
         if per_list is not None:
-            batches = _batches(population, items, per_list, rng)
-            seen = np.concatenate([item_means(population.design, answers)[0] for answers in batches])
-        ceilings, found = (np.nan_to_num(pearson(side, seen)) for side in (true, model))
+            step = max(1, ANSWERS_AT_ONCE // (per_list * sum(map(len, self.design.lists))))
+            seen = np.concatenate(
+                [self._item_means(items[at : at + step], per_list, rng) for at in range(0, len(items), step)]
+            )
+        ceilings, r = (np.nan_to_num(pearson(side, seen)) for side in (true, models))
+        t = r * np.sqrt((true.shape[1] - 2) / np.maximum(1 - r**2, 1e-30))
+        ratios, df = (
+            np.resize(one, len(t)) for one in (analysed.correlation_ratios, analysed.correlation_df)
+        )
+        hits = int((t_p(t / ratios, df) < ALPHA / self.assumed.models).sum())
+        low, high = binomtest(hits, len(t)).proportion_ci(method="wilson")
         mean, margin = float(ceilings.mean()), 1.96 * float(ceilings.std()) / math.sqrt(self.studies)
-        return _power(pearson_p(found, true.shape[1])), Estimate(mean, mean - margin, mean + margin)
+        return Estimate(hits / len(t), float(low), float(high)), Estimate(mean, mean - margin, mean + margin)
 
+    def _item_means(self, items: np.ndarray, per_list: int, rng: np.random.Generator) -> np.ndarray:
+        totals, counts = np.zeros(items.shape), np.zeros(items.shape[1])
+        for asked in self.design.lists:
+            totals[:, asked] += self.population.answers(items, asked, per_list, rng).sum(axis=1, dtype=float)
+            counts[asked] += per_list
+        return totals / counts
 
-def _batches(
-    population: Population, items: np.ndarray, per_list: int, rng: np.random.Generator
-) -> Iterator[list[np.ndarray]]:
-    lists = population.design.lists
-    step = max(1, ANSWERS_AT_ONCE // (per_list * sum(map(len, lists))))
-    for start in range(0, len(items), step):
-        yield [population.answers(items[start : start + step], asked, per_list, rng) for asked in lists]
+    def _stratum(self, per_list: int | None) -> Stratum:
+        people = (per_list or UNLIMITED) * len(self.design.lists)
+        return self._pair.strata.of((self.design.factor,), {"participant": people})
 
+    @cached_property
+    def _pair(self) -> MixedDesign:
+        """The report's model, of two people a list. Each stands for half of a list's people."""
+        trials = self.design.trials(2).assign(value=0.0)
+        try:
+            return self.design.mixed_design(trials)
+        except NoFit as reason:
+            raise UserError(f"The report would have no mixed model of this study: {reason}.") from None
 
-def _power(p_values: np.ndarray) -> Estimate:
-    hits = int((p_values < ALPHA).sum())
-    low, high = binomtest(hits, len(p_values)).proportion_ci(method="wilson")
-    return Estimate(hits / len(p_values), float(low), float(high))
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """Of the coefficients, in the contrast."""
+        first, second, *_ = marginal_means(self._pair, self.design.factor)
+        kept, weights = list(self._pair.independent()), second - first
+        if not self._pair.estimable(weights[None]).all():
+            raise UserError(
+                "--contrast: the other fixed effects leave nothing to tell "
+                f"{' from '.join(self.design.levels)}. Choose others with fixed_effects under [analysis]."
+            )
+        return np.asarray(weights[kept])
+
+    def _true_error(self, per_list: float) -> float:
+        """Of the contrast, by generalised least squares with the variances known."""
+        trials, population, assumed = self.design.trials(2), self.population, self.assumed
+        trials = trials.iloc[self._pair.rows]
+        item, person = self.design.items.index.get_indexer(trials["item"]), trials["participant"].to_numpy()
+        fewer = math.sqrt(2 / per_list)
+        effects = [
+            (person, assumed.participant_sd * fewer),
+            (person * len(population.level) + population.level[item], population.level_sd * fewer),
+            (item, assumed.item_sd),
+            *((codes[item], assumed.group_sd) for codes in self.design.groups.values()),
+        ]
+        crossed = Crossed([RandomEffect(pd.factorize(codes)[0], np.ones(len(item))) for codes, _ in effects])
+        information = population.information[item] * per_list / 2
+        precision = Precision(crossed, np.array([sd for _, sd in effects]), information)
+        covariance = known_covariance(self._pair.matrix[:, self._pair.independent()], information, precision)
+        return math.sqrt(self._weights @ covariance @ self._weights)

@@ -69,6 +69,12 @@ class DesignMatrix:
                 rest -= np.outer(rest[at], rest[at] / rest[at, at])
         return tuple(kept)
 
+    def estimable(self, weights: np.ndarray) -> np.ndarray:
+        """Whether the data determine each row's weighted sum of the coefficients, aliased ones included."""
+        kept = list(self.independent())
+        in_terms_of_kept = np.linalg.solve(self.gram[np.ix_(kept, kept)], self.gram[kept])
+        return np.asarray(np.isclose(weights[:, kept] @ in_terms_of_kept, weights, atol=1e-6).all(axis=1))
+
     def names(self, kept: Collection[int]) -> tuple[list[str], list[str]]:
         """Of the columns `kept`, and of the others."""
         names = [(column_name(column), at in kept) for at, column in enumerate(self.columns)]

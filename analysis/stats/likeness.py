@@ -44,7 +44,7 @@ class HumanItemMeans:
         error = self.sampling.error(z, cover, df, df**-0.5, toward=member_mean(predictor)[cover.at])
         low, high = (math.tanh(z.value + side * math.asinh(error.margin)) for side in (-1, 1))
         p = float(t_p(math.sinh(z.value) / error.error, error.df))
-        return Estimate(r, low, high, p, n, df=error.df, over=over)
+        return Estimate(r, low, high, p, n, se=error.error, df=error.df, over=over)
 
     def difference(self, first: np.ndarray, second: np.ndarray) -> tuple[float, float, Estimate]:
         """Two predictors' r on the units that both cover, and the first minus the second.

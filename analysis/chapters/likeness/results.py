@@ -81,7 +81,7 @@ def likeness(dataset: Dataset) -> Likeness:
     if dataset.scored:
         items = observed.groupby("unit")["item"].first().loc[sampling.units]
         held = controls(
-            dataset.items.set_index("item").loc[items], study.task, dataset.settings.frequency_language
+            dataset.items.set_index("item").loc[items], study.task, study.language
         )
         predictors = predictor_table(means, dataset.predictors, held.design, _controls_among(dataset))
     if models:
@@ -164,6 +164,8 @@ def controls(items: pd.DataFrame, task: Task, language: str) -> Controls:
     if task.typed:
         try:
             frequencies = _frequencies(items, task, language)
+        except LookupError:
+            notes.append(f"Word frequency is not controlled for: there are no frequencies for '{language}'.")
         except ImportError as error:
             notes.append(
                 f"Word frequency is not controlled for: '{language}' needs the package {error.name}."

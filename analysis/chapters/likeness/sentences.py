@@ -240,7 +240,7 @@ def methods(dataset: Dataset, results: list[Likeness], repeated: bool) -> list[s
         )
     controlled = [one for one in results if one.controls.names and one.predictors["partial_r"].notna().any()]
     if names := list(dict.fromkeys(name for one in controlled for name in one.controls.names)):
-        source = f" (Zipf values from wordfreq, language '{dataset.settings.frequency_language}')"
+        source = f" (Zipf values from wordfreq, language '{dataset.study.language}')"
         sentences.append(
             "Partial correlations controlled for "
             f"{joined(names)}{source if 'word frequency' in names else ''}."

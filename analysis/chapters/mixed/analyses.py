@@ -1,7 +1,7 @@
 """Which mixed models a study gets, and on which trials. A term names columns, and is never evaluated."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
@@ -17,6 +17,7 @@ from analysis.stats.mixed.design import NoFit, Specification, build_design
 from analysis.stats.mixed.model import LINEAR, LOG_TIME, LOGISTIC, Family, MixedFit, fit_mixed
 from analysis.stats.mixed.random_terms import GROUPS
 from stimuli.measures import ACCURACY, Measure
+from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.prose import listed, nearest, plural
 
@@ -80,13 +81,18 @@ def with_groups(
     )
 
 
+def term_columns(text: str, columns: Collection[str]) -> Iterator[tuple[str, bool]]:
+    """Each name in a term as written, and whether it is written as factor(NAME)."""
+    for piece in [text] if text in columns else re.split("[:*]", text):
+        wrapped = re.fullmatch(r"factor\((.*)\)", piece.strip())
+        yield (wrapped[1] if wrapped else piece).strip(), bool(wrapped)
+
+
 def _term(text: str, columns: Collection[str], factors: set[str], place: str) -> Term:
     """Adds to `factors` the columns written as factor(NAME)."""
     folded = {column.casefold(): column for column in columns}
     names = []
-    for piece in [text] if text in columns else re.split("[:*]", text):
-        wrapped = re.fullmatch(r"factor\((.*)\)", piece.strip())
-        name = (wrapped[1] if wrapped else piece).strip()
+    for name, wrapped in term_columns(text, columns):
         if name not in columns and name.casefold() not in folded:
             raise UserError(
                 f"{place}: no column '{name[:80]}'. Did you mean '{nearest(name[:80], columns)}'? Write each "
@@ -167,9 +173,13 @@ class Analysis:
         return [*(self.fit.warnings if self.fit else []), *self.notes]
 
 
+def default_effects(study: Study, items: pd.DataFrame) -> list[str]:
+    return [*study.task.predictors, *(["condition"] if "condition" in items else [])]
+
+
 def study_specification(dataset: Dataset) -> Specification:
     items, study = dataset.items, dataset.study
-    default = [*study.task.predictors, *(["condition"] if "condition" in items else [])]
+    default = default_effects(study, items)
     taken = (*NOT_PREDICTORS, dataset.measure.column, *dataset.people.further)
     columns = [name for name in dict.fromkeys([*items, *dataset.people.trials]) if name not in taken]
     specification = specify(dataset.settings, default, columns, f"{study.settings_path}, [analysis]")
@@ -214,7 +224,12 @@ def _trials(dataset: Dataset, specification: Specification) -> tuple[pd.DataFram
             trials["condition"] = trials["condition"].mask(blank, NO_CONDITION)
             notes.append(f"Items without a condition are in the condition {NO_CONDITION}.")
     if specification.slopes["item"] and ITEM_SET in items:
-        sets = tests["item"].map(items[ITEM_SET])
-        trials["item"] = ("set " + sets).where(sets != "", trials["item"])
         notes.append("With slopes by item, the versions in one item_set count as one item.")
-    return trials, notes
+    return as_fitted(trials, specification), notes
+
+
+def as_fitted(trials: pd.DataFrame, specification: Specification) -> pd.DataFrame:
+    """With slopes by item, the versions in one set are one item, so that a condition varies within it."""
+    if not (specification.slopes.get("item") and ITEM_SET in trials):
+        return trials
+    return trials.assign(item=("set " + trials[ITEM_SET]).where(trials[ITEM_SET] != "", trials["item"]))

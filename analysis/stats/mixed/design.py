@@ -70,6 +70,8 @@ class MixedDesign(DesignMatrix):
     """Those that the researcher chose."""
     notes: list[str]
     depth: Depth
+    rows: np.ndarray
+    """The places of its trials in the table that it was built from."""
 
     @cached_property
     def random(self) -> RandomStructure:
@@ -145,7 +147,7 @@ def build_design(
     for name in (name for name in specification.groups if name not in used):
         cells = trials[name].loc[table.index]
         table[name] = cells.where(cells != "", UNRELATED + table["item"].astype(str))
-    table = table.reset_index(drop=True)
+    rows, table = table.index.to_numpy(), table.reset_index(drop=True)
     for group in GROUPS:
         if not 1 < table[group].nunique() < len(table):
             raise NoFit(f"it needs two or more {group}s, and more than one answer for some {group}")
@@ -173,4 +175,4 @@ def build_design(
             else:
                 notes.append(f"No slope for {label(term)} by {group}: it does not vary within any {group}.")
     depth = max(Depth) if specification.by_design else Depth.INTERCEPTS
-    return MixedDesign(table, terms, levels, outcome, specification, slopes, notes, depth)
+    return MixedDesign(table, terms, levels, outcome, specification, slopes, notes, depth, rows)

@@ -274,15 +274,12 @@ def _contrasts(
     design: MixedDesign, kept: tuple[int, ...], fit: CrossedFit, family: Family
 ) -> tuple[pd.DataFrame, int]:
     """Differences of marginal means, and how many of them the data do not determine."""
-    in_terms_of_kept = np.linalg.solve(design.gram[np.ix_(kept, kept)], design.gram[list(kept)])
     tables, inestimable = [], 0
     for factor, levels in design.levels.items():
-        means = np.array(
-            [[_weight(design, one, factor, level) for one in design.columns] for level in levels]
-        )
+        means = marginal_means(design, factor)
         earlier, later = np.array(list(combinations(range(len(levels)), 2))).T
         weights = means[later] - means[earlier]
-        estimable = np.isclose(weights[:, kept] @ in_terms_of_kept, weights, atol=1e-6).all(axis=1)
+        estimable = design.estimable(weights)
         inestimable += int((~estimable).sum())
         if estimable.any():
             count = int(estimable.sum())
@@ -296,6 +293,13 @@ def _contrasts(
             )
             tables.append(pd.concat([pd.DataFrame(pairs), table], axis=1))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(), inestimable
+
+
+def marginal_means(design: MixedDesign, factor: str) -> np.ndarray:
+    """For each level, the weights of the coefficients in its mean."""
+    return np.array(
+        [[_weight(design, one, factor, level) for one in design.columns] for level in design.levels[factor]]
+    )
 
 
 def _weight(design: MixedDesign, column: Coded, factor: str, level: str) -> float:

@@ -150,13 +150,13 @@ class Strata:
             group: part for group, part in parts.items() if not part or part in self.random.allowed[group]
         }
 
-    def of(self, term: Term) -> Stratum:
-        """The one with the fewest degrees of freedom."""
-        found = [Stratum()]
+    def of(self, term: Term, instead: Mapping[str, float] | None = None) -> Stratum:
+        """The one with the fewest degrees of freedom. Groups may have other numbers of levels `instead`."""
+        found, counts = [Stratum()], {**self._counts, **(instead or {})}
         for group, part in self._bearing(term).items() if self.small_samples else ():
             each = len(coded(tuple(part), self.design.levels))
-            if (left := self._counts[group] - self._spent[group]) > 0:
-                found.append(Stratum(self._counts[group] * each, left * each))
+            if (left := counts[group] - self._spent[group]) > 0:
+                found.append(Stratum(counts[group] * each, left * each))
         return min(found, key=lambda stratum: stratum.df)
 
     def scope(self, term: Term) -> str:

@@ -90,8 +90,9 @@ def _methods(dataset: Dataset, designs: Sequence[TrainingDesign], has_gaps: bool
         )
     if has_gaps:
         analysis.append(
-            "People's gap between conservative and non-conservative quantifiers had a 95% t interval over "
-            "people: paired where at least half of them met both kinds, and Welch's otherwise."
+            "People's gap between conservative and non-conservative quantifiers was tested by Clark's "
+            "(1973) min F′, over people and over quantifiers or, where those were fewer than five, over "
+            "scenes."
         )
     return {"models": models, "analysis": analysis}
 

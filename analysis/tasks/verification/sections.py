@@ -38,9 +38,8 @@ def people_sections(
     blocks: list[Block] = []
     if not gaps.empty:
         caption = (
-            "People's conservativity gap in points of accuracy, with a 95% interval over people, "
-            "for these quantifiers and scenes alone. It is positive where the conservative quantifiers are "
-            "easier. No p is corrected."
+            "People's conservativity gap in points of accuracy, with a 95% interval. It is positive where "
+            "the conservative quantifiers are easier. No p is corrected."
         )
         blocks.append(Table("people_gaps", caption, gaps, _shown_gaps(gaps)))
         if gaps["form"].eq("english").any():
@@ -89,9 +88,13 @@ def _regression(form: str, fit: LogitFit) -> list[Block]:
 
 
 def _shown_gaps(gaps: pd.DataFrame) -> pd.DataFrame:
-    return gaps.drop(columns=["low", "high"]).assign(
-        form=gaps["form"].map(FORM_TITLES),
-        gap=[with_interval(row.gap, row.low, row.high) for row in gaps.itertuples()],
+    return (
+        gaps.drop(columns=["low", "high"])
+        .rename(columns={"over": "generalises over"})
+        .assign(
+            form=gaps["form"].map(FORM_TITLES),
+            gap=[with_interval(row.gap, row.low, row.high) for row in gaps.itertuples()],
+        )
     )
 
 
