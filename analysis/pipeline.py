@@ -5,6 +5,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from analysis.chapters.details import data_chapter, provenance_chapter
 from analysis.chapters.likeness.chapter import likeness_chapter
 from analysis.chapters.mixed.chapter import mixed_chapter
@@ -22,8 +24,10 @@ from analysis.load.importers.exports import read_exports
 from analysis.load.importers.fitting import best_fitting
 from analysis.load.importers.responses import to_responses
 from analysis.load.request import Request, with_data_set
-from analysis.people import People, nobody, prepare
-from analysis.report.blocks import Report
+from analysis.people import nobody, prepare
+from analysis.preregistration.audit import Inputs
+from analysis.preregistration.chapter import exploratory, preregistration_chapter
+from analysis.report.blocks import Chapter, Report
 from analysis.report.output import write_results
 from analysis.settings import AnalysisSettings
 from analysis.tasks import task_chapter
@@ -48,17 +52,24 @@ CHAPTERS = (
     data_chapter,
     provenance_chapter,
 )
-"""In the order of the report."""
+"""In the order of the report, after the planned comparisons, which draw on two of them."""
 
 
 def run(request: Request) -> Report:
-    dataset = load(request)
-    report = assemble(dataset, [chapter(dataset) for chapter in CHAPTERS])
+    dataset, inputs = load(request)
+    report = assemble(dataset, chapters(dataset, inputs))
     write_results(report, request.out)
     return report
 
 
-def load(request: Request) -> Dataset:
+def chapters(dataset: Dataset, inputs: Inputs) -> list[Chapter]:
+    written = {chapter: chapter(dataset) for chapter in CHAPTERS}
+    tests = written[likeness_chapter].summary | written[mixed_chapter].summary
+    planned = preregistration_chapter(dataset, inputs, tests)
+    return [planned, *map(exploratory, written.values())] if planned.summary else [*written.values()]
+
+
+def load(request: Request) -> tuple[Dataset, Inputs]:
     request, shared = with_data_set(request)
     folder, files, out, has_folder = request.folder, request.responses, request.out, request.has_folder
     if out.is_file():
@@ -77,13 +88,12 @@ def load(request: Request) -> Dataset:
     if request.waves:
         settings = settings.model_copy(update={"waves": list(request.waves)})
 
+    responses: pd.DataFrame | None
     if files:
         responses, notes = to_responses(exports, study, has_folder, request.importing)
-        people = prepare(responses, study, settings)
-    elif shared:
-        people, notes = prepare(shared.responses(study), study, settings), []
     else:
-        people, notes = _stored_people(study, settings, optional="none" not in request.vectors), []
+        responses, notes = shared.responses(study) if shared else _stored_responses(study, request), []
+    people = nobody(study) if responses is None else prepare(responses, study, settings)
     items = analysed_items(people, study, planned=None if files else study.items)
     if items.empty:
         raise UserError("None of the answers is to a test item. Check the kind column.")
@@ -108,7 +118,9 @@ def load(request: Request) -> Dataset:
     )
     if not shared:  # A published data set stays as it is.
         update_sheet(dataset)
-    return dataset
+    elsewhere = [shared.folder.resolve()] if shared and not request.published else files
+    answers_from = ", ".join(path.name for path in elsewhere)
+    return dataset, Inputs(request, people.trials if responses is None else responses, answers_from)
 
 
 def _provenance(request: Request, study: Study, runs: list[Predictions]) -> dict[str, Any]:
@@ -129,13 +141,13 @@ def _provenance(request: Request, study: Study, runs: list[Predictions]) -> dict
     }
 
 
-def _stored_people(study: Study, settings: AnalysisSettings, optional: bool) -> People:
+def _stored_responses(study: Study, request: Request) -> pd.DataFrame | None:
+    """None if nobody has answered, and there may be models to report on."""
+    optional = "none" not in request.vectors
     try:
         responses = sources.stored_responses(study)
     except NobodyYet:
         if optional:
-            return nobody(study)
+            return None
         raise
-    if optional and responses.empty:
-        return nobody(study)
-    return prepare(study.with_current_keys(responses), study, settings)
+    return None if optional and responses.empty else study.with_current_keys(responses)

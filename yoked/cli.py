@@ -7,6 +7,7 @@ import click
 from analysis.compare import compare
 from analysis.load.importers.commands import import_
 from analysis.power.commands import power
+from analysis.preregistration.commands import freeze
 from experiment.commands import backup, check, export, forget, restore, resume_link, serve, simulate, status
 from experiment.prolific.commands import prolific
 from models.commands import predict, sweep
@@ -53,6 +54,7 @@ COMMANDS = [
     sweep,
     compare,
     power,
+    freeze,
 ]
 
 

@@ -1,0 +1,1 @@
+"""Freezing a study's plan, and holding its report to that plan."""
