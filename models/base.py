@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from stimuli.measures import WORD_POSITION
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.files import file_stem
+from stimuli.support.toml import Section
 from stimuli.tasks import Task
 
 
@@ -60,6 +61,17 @@ class Predictions:
         return self.kind == "vectors" and "sweep" in self.provenance
 
 
+@dataclass(frozen=True)
+class Description:
+    """What a frozen plan records of a model. It is the same on every machine, and names no local path."""
+
+    settings: Section
+    methods: Sequence[str]
+    """Empty if only its answers tell."""
+    revision: str | None = ""
+    """A commit, or a hash of its files. Empty if the settings say all, and None if it cannot be found."""
+
+
 class Model(ABC):
     name: str
     kind: str
@@ -89,7 +101,16 @@ class Model(ABC):
         return None
 
     @abstractmethod
+    def describe(self, provenance: Mapping[str, Any]) -> Description:
+        """Without running it or fetching anything. If it has run, the revision is its `provenance`'s."""
+
+    @abstractmethod
     def answer(self, items: pd.DataFrame) -> Predictions: ...
+
+
+def pinned_commit(source: str) -> str | None:
+    """Of REPO@REVISION, unless that is a branch or a tag, which can move."""
+    return found[1] if (found := re.search(r"@([0-9a-f]{40})$", source)) else None
 
 
 def with_short_names(runs: Sequence[Predictions]) -> list[Predictions]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from models.base import Model, Predictions
+from models.base import Description, Model, Predictions
 from models.progress import progress_bar
 from stimuli.items import complete_item, item_columns, reserved_columns
 from stimuli.measures import WORD_POSITION
@@ -133,6 +133,9 @@ class FunctionModel(OwnModel):
     def fingerprint(self) -> dict[str, Any]:
         return {"function": getattr(self.function, "__qualname__", type(self.function).__name__)}
 
+    def describe(self, provenance: Mapping[str, Any]) -> Description:
+        return Description(Section(), [], None)
+
     def answer(self, items: pd.DataFrame) -> Predictions:
         rows = {}
         with progress_bar(self.name, len(items), " items") as bar:
@@ -204,6 +207,9 @@ class TableModel(OwnModel):
 
     def fingerprint(self) -> dict[str, Any]:
         return {"file": self.path.name, "sha256": file_digest(self.path)}
+
+    def describe(self, provenance: Mapping[str, Any]) -> Description:
+        return Description(Section(), [], file_digest(self.path))
 
     def answer(self, items: pd.DataFrame) -> Predictions:
         return self.predictions(self.rows, items)

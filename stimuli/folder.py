@@ -111,6 +111,10 @@ class StudyFolder:
         return self.folder / "data"
 
     @property
+    def plans_folder(self) -> Path:
+        return self.folder / "preregistration"
+
+    @property
     def answered_marker(self) -> Path:
         """The store creates this once a real person has answered, which `stimuli` cannot ask it."""
         return self.data_folder / "real-people-have-answered"

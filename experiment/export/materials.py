@@ -88,6 +88,10 @@ def materials(study: Study, settings: Settings, responses: pd.DataFrame) -> File
     for name in dict.fromkeys((*PAGES, *shown)):
         files[f"pages/{name}.md"] = redact(study.page(name)) + "\n"
 
+    # Not their documents, in which the researcher may have written anything.
+    for path in sorted(study.plans_folder.glob("plan-[0-9]*.json")):
+        files[f"{study.plans_folder.name}/{path.name}"] = read_bytes(path)
+
     entries = list(_model_entries(public, study))
     for number, entry in enumerate(entries, 1):
         files |= _without_paths(entry, study, f"models/{number}")

@@ -8,6 +8,7 @@ from typing import Any
 
 from models.base import ModelUnavailable
 from models.hub_errors import hub_refusal
+from stimuli.support.files import files_digest
 
 HUB = "hf:"
 OTHER_JOBS = ("MaskedLM", "Classification", "QuestionAnswering", "MultipleChoice")
@@ -38,6 +39,14 @@ def stamps(folder: Path) -> dict[str, list[int]]:
         for name, status in files.items()
         if not name.startswith(".")
     }
+
+
+def weights_digest(folder: Path) -> str | None:
+    """Unlike `stamps`, it is the same for a copy, and reads every byte."""
+    try:
+        return files_digest(folder / name for name in stamps(folder))
+    except ModelUnavailable:
+        return None
 
 
 def load(source: Path | str, on_cpu: bool) -> tuple[Any, Any]:

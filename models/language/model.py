@@ -1,5 +1,6 @@
 """A Hugging Face language model as a participant in either task."""
 
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 from pydantic import Field
 
-from models.base import Model, ModelUnavailable, Predictions
+from models.base import Description, Model, ModelUnavailable, Predictions, pinned_commit
 from models.language import loading
 from models.language.prompts import BUILT_IN, PromptBuilder, read_prompts
 from stimuli.study import Study
@@ -64,6 +65,18 @@ class LanguageModel(Model):
         builder = PromptBuilder(self.study)
         return [builder.materials(item) for item in items.to_dict("records")]
 
+    def describe(self, provenance: Mapping[str, Any]) -> Description:
+        # Prompts count by their text, wherever their files are. The size of a batch changes no answer.
+        portable = self.settings.model_dump(exclude={"batch_size"})
+        portable |= {"prompts": [], "prompt_texts": self.prompts}
+        if isinstance(self.source, Path):
+            portable["source"] = self.source.name
+            revision = provenance.get("files_sha256") or loading.weights_digest(self.source)
+        else:
+            revision = provenance.get("settings", {}).get("revision") or loading.revision(self.source)
+            revision = revision or pinned_commit(self.source)
+        return Description(LanguageSettings(**portable), list(self.prompts), revision)
+
     def answer(self, items: pd.DataFrame) -> Predictions:
         builder, settings = PromptBuilder(self.study), self.settings
         network, tokeniser = loading.load(self.source, on_cpu=settings.device == "cpu")
@@ -109,6 +122,8 @@ class LanguageModel(Model):
             "caveats": _caveats(runner),
             "examples": runner.examples,
         }
+        if isinstance(self.source, Path):
+            facts["files_sha256"] = loading.weights_digest(self.source)
         return Predictions(self.name, self.kind, table, facts)
 
 

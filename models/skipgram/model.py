@@ -1,23 +1,24 @@
 """[[models.skipgram]]: a sweep of skip-gram models over the researcher's corpus."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from pydantic import Field
 
-from models.base import Model, ModelUnavailable, Predictions
+from models.base import Description, Model, ModelUnavailable, Predictions
 from models.skipgram.settings import SkipGramSettings
 from models.skipgram.sweeps import AXES, Grid, Kind, TrainAndScore, rare_word_threshold
 from models.skipgram.texts import corpus_files
 from models.sweeps.runner import Job, Sweep, SweptModel, Tables
+from models.vectors.search import METHODS
 from models.vectors.store import stamp
 from stimuli.answers.scoring import score
 from stimuli.study import Study
 from stimuli.support.errors import UserError
-from stimuli.support.files import digest
+from stimuli.support.files import digest, files_digest
 from stimuli.support.toml import Section
 from stimuli.tasks import Task
 from stimuli.tasks.analogy.task import TERMS, Analogy
@@ -79,6 +80,13 @@ class SkipGramSweep(SweptModel):
 
     def _paradigm(self) -> list[str]:
         return [word.text for word in self.study.lexicon.tested]
+
+    def describe(self, provenance: Mapping[str, Any]) -> Description:
+        settings = self.settings.model_copy(update={"corpus": self.source.name, "sweeps": [self.sweep]})
+        return Description(settings, METHODS, provenance.get("files_sha256") or self._corpus_digest())
+
+    def _corpus_digest(self) -> str | None:
+        return files_digest(corpus_files(self.source)) if self.source.exists() else None
 
     def _corpus_stamp(self) -> str:
         if not self.source.exists():
@@ -188,6 +196,7 @@ class SkipGramSweep(SweptModel):
             "best_setting": best,
             "paradigm_words": int(chosen["paradigm_words"]),
             "corpus": whole.facts,
+            "files_sha256": self._corpus_digest(),
             "skipped_sentences": skipped,
         }
         chance = 1 / max(int(chosen["vocabulary"]) - len(TERMS), 1)

@@ -95,12 +95,19 @@ def read_gensim_file(path: Path) -> Iterator[Block]:
         yield block, vectors[first : first + len(block)]
 
 
-def download(name: str) -> Path:
-    """The file of a model in gensim's catalogue, fetched on first use."""
+def download_path(name: str) -> Path:
+    """Where gensim keeps a model of its catalogue, once it has fetched it."""
     require_gensim(f"gensim:{name}")
     from gensim import downloader
 
-    path = Path(downloader.BASE_DIR, name, f"{name}.gz")
+    return Path(downloader.BASE_DIR, name, f"{name}.gz")
+
+
+def download(name: str) -> Path:
+    """The file of a model in gensim's catalogue, fetched on first use."""
+    path = download_path(name)
+    from gensim import downloader
+
     if path.is_file():
         return path
     try:

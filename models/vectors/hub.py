@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from models.base import ModelUnavailable
+from models.base import ModelUnavailable, pinned_commit
 from models.hub_errors import hub_refusal
 from models.vectors.formats import Block
 
@@ -34,6 +34,14 @@ def download(name: str) -> tuple[Path, Path]:
     except Exception as error:  # The hub's client raises its HTTP library's errors as well as its own.
         cause = hub_refusal(error) or str(error).strip().split("\n")[0]
         raise ModelUnavailable(f"could not get it from the Hugging Face hub: {cause}") from error
+
+
+def revision(name: str) -> str | None:
+    """The commit that is on this machine, or else the one that the name pins."""
+    try:
+        return _files(name, offline=True)[0].parent.name
+    except (FileNotFoundError, ValueError, ModelUnavailable):
+        return pinned_commit(name)
 
 
 def _files(name: str, offline: bool) -> tuple[Path, Path]:

@@ -1,7 +1,7 @@
 """Word vectors as a model of the analogy task."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from models.base import Model, ModelUnavailable, Predictions
+from models.base import Description, Model, ModelUnavailable, Predictions
 from models.vectors.analogies import section_scores, solve
 from models.vectors.paradigm import with_paradigm_responses
+from models.vectors.search import METHODS
 from models.vectors.space import Spellings
-from models.vectors.store import is_named, open_space, stamp
+from models.vectors.store import is_named, open_space, revision, stamp
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.files import digest
@@ -75,6 +76,11 @@ class Vectors(Model):
 
     def further_inputs(self, items: pd.DataFrame) -> list[str]:
         return [word.text for word in self.study.lexicon.tested]
+
+    def describe(self, provenance: Mapping[str, Any]) -> Description:
+        settings = self.settings.model_copy(update={"source": self.path.name} if self.path else {})
+        ran = provenance.get("revision") or provenance.get("file_sha256")
+        return Description(settings, METHODS, ran or revision(self.path or self.settings.source))
 
     def answer(self, items: pd.DataFrame) -> Predictions:
         space = open_space(str(self.path.absolute()) if self.path else self.settings.source)

@@ -36,6 +36,19 @@ def stamp(path: Path) -> list[int]:
     return [part for status in statuses for part in (status.st_size, status.st_mtime_ns, status.st_ctime_ns)]
 
 
+def revision(source: Path | str) -> str | None:
+    """The hub's commit or the file's SHA-256, as `open_space` would give them, but fetching nothing."""
+    if isinstance(source, str):
+        scheme, _, name = source.partition(":")
+        if scheme == "hf":
+            return hub.revision(name)
+        try:
+            source = gensim_files.download_path(name)
+        except ModelUnavailable:
+            return None
+    return file_digest(source) if source.is_file() else None
+
+
 def open_space(source: str) -> VectorSpace:
     scheme, _, name = source.partition(":")
     if scheme == "hf":

@@ -7,7 +7,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -246,6 +246,11 @@ def file_stem(name: str) -> str:
 def file_digest(path: File) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_digest(paths: Iterable[Path]) -> str:
+    """Of the files' names and contents, wherever they are."""
+    return digest([[path.name, file_digest(path)] for path in paths])
 
 
 def namesakes(path: Path) -> list[Path]:

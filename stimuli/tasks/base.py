@@ -118,6 +118,10 @@ class Task:
         """The items that the study's settings imply, beside those in items.csv."""
         return []
 
+    def settings(self, study: StudyFolder) -> dict[str, Section]:
+        """Its own `sections` as they were validated, each by its dotted name, for a frozen plan."""
+        return {}
+
     def label(self, item: Item) -> str:
         """The item in words, for tables and messages."""
         return " / ".join(item[name] for name in self.required)

@@ -23,6 +23,7 @@ from stimuli.support.toml import Section
 from stimuli.tasks import TASKS, task_sections
 from stimuli.tasks.verification.quantifiers import OwnQuantifier
 from stimuli.tasks.verification.settings import VerificationSettings
+from tests.analysis.preregistration import planning
 from yoked.cli import main
 
 REFERENCE = (Path(__file__).parents[2] / "docs" / "reference.md").read_text(encoding="utf-8")
@@ -50,6 +51,7 @@ SAME_SHAPE = {
     r"^skipgram\.person_place_object\.": "skipgram.",
     r"^skipgram\.partial_metrics\.best\.": "skipgram.partial_metrics.mean.",
     r"^skipgram\.by_size_and_context\.": "skipgram.by_size.",
+    r"^preregistration\.under_frozen_rules\.(?!plan)": "preregistration.comparisons.",
     r"^(provenance\.(models|versions))\..*": r"\1",
 }
 LANGUAGE_MODEL = """
@@ -228,10 +230,21 @@ def verification(yoked, tmp_path):
     return compared(yoked, folder)
 
 
+@pytest.fixture
+def preregistered(yoked, tmp_path):
+    """Frozen before and after people answered."""
+    folder = planning.small_study(tmp_path / "planned")
+    yoked("freeze", folder)
+    planning.take_part(folder, 4)
+    planning.configure(folder, exclusions__max_catch_errors=1)
+    yoked("freeze", folder)
+    return {"preregistration": planning.planned(folder)[1]}
+
+
 @pytest.mark.slow
 @pytest.mark.network
-def test_the_keys_of_summary_json(analogies, verification):
+def test_the_keys_of_summary_json(analogies, verification, preregistered):
     described = set()
     for parent, keys, _ in rows(part("summary.json")):
         described.update(f"{code(parent)[0]}.{key}".lstrip(".") for key in code(keys))
-    assert described == set(map(as_described, paths([analogies, verification])))
+    assert described == set(map(as_described, paths([analogies, verification, preregistered])))

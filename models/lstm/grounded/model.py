@@ -2,17 +2,19 @@
 
 import os
 import threading
+from collections.abc import Mapping
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from models.base import Model, ModelUnavailable, Predictions
+from models.base import Description, Model, ModelUnavailable, Predictions
 from models.lstm.grounded.settings import TrainingSettings
 from models.lstm.grounded.world import World
 from models.progress import progress_bar
 from models.vectors.analogies import solve
+from models.vectors.search import METHODS
 from models.vectors.space import VectorSpace, unit_rows
 from stimuli.study import Study
 from stimuli.support.prose import listed
@@ -52,6 +54,9 @@ class GroundedLSTM(Model):
 
     def fingerprint(self) -> dict[str, Any]:
         return {**self.settings.model_dump(), "seed": self.study.seed}
+
+    def describe(self, provenance: Mapping[str, Any]) -> Description:
+        return Description(self.settings, METHODS)
 
     def answer(self, items: pd.DataFrame) -> Predictions:
         lexicon = self.study.lexicon

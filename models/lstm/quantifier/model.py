@@ -1,12 +1,12 @@
 """Each design's networks as an ensemble that verifies people's items."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
 import pandas as pd
 from pydantic import Field
 
-from models.base import Model, ModelUnavailable, Predictions
+from models.base import Description, Model, ModelUnavailable, Predictions
 from models.lstm.quantifier.jobs import NetworkJob
 from models.lstm.quantifier.scenes import TooFewScenes
 from models.lstm.quantifier.settings import LEARNING_RATES, NetworkDesign, NetworkSettings, conditions_of
@@ -15,6 +15,8 @@ from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.tasks import Task
 from stimuli.tasks.verification.quantifiers import read_quantifiers
+
+METHOD = "ensemble"
 
 
 class QuantifierLSTMSettings(NetworkSettings):
@@ -54,6 +56,9 @@ class QuantifierLSTM(SweptModel):
     def further_inputs(self, items: pd.DataFrame) -> list[tuple[str, str]]:
         """The scenes of practice, catch and filler items are kept out of training too."""
         return self.experiment(items).probes
+
+    def describe(self, provenance: Mapping[str, Any]) -> Description:
+        return Description(self.settings.model_copy(update={"designs": [self.design]}), [METHOD])
 
     def _inputs(self) -> dict[str, Any]:
         words = {word.name: word for condition in self.conditions for word in condition.words}
@@ -123,7 +128,7 @@ def _predictions(items: pd.DataFrame, probes: pd.DataFrame) -> pd.DataFrame:
     true, covered = rows["probability_true"], rows["probability_true"].notna()
     return pd.DataFrame(
         {
-            "method": "ensemble",
+            "method": METHOD,
             "item": rows["item"],
             "response": (true > 0.5).map({True: "true", False: "false"}).where(covered, ""),
             "covered": covered,

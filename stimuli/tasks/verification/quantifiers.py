@@ -141,9 +141,13 @@ class Quantifiers(dict[str, Quantifier]):
 
 
 @lru_cache(maxsize=8)  # Every row of a study's items asks.
+def own_quantifiers(study: StudyFolder) -> list[OwnQuantifier]:
+    written = {"quantifiers": study.settings.get("quantifiers", [])}
+    return validate(_OwnQuantifiers, written, study.settings_path).quantifiers
+
+
 def read_quantifiers(study: StudyFolder) -> Quantifiers:
-    path = study.settings_path
-    own = validate(_OwnQuantifiers, {"quantifiers": study.settings.get("quantifiers", [])}, path).quantifiers
+    path, own = study.settings_path, own_quantifiers(study)
     found = Quantifiers({quantifier.name: quantifier for quantifier in PAPER})
     for entry in own:
         if fold(entry.name) in map(fold, found):

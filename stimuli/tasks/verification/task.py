@@ -9,11 +9,13 @@ from stimuli.answers.lexicon import Lexicon
 from stimuli.folder import StudyFolder
 from stimuli.measures import ACCURACY
 from stimuli.support.text import fill, fold_answer, usual_width
+from stimuli.support.toml import Section
 from stimuli.tasks.base import Item, ListGroup, Task
 from stimuli.tasks.verification.forms import form_groups, generated_items
+from stimuli.tasks.verification.quantifiers import own_quantifiers
 from stimuli.tasks.verification.rows import truth_value, verification_item
 from stimuli.tasks.verification.scenes import LETTERS, ZONES
-from stimuli.tasks.verification.settings import VerificationWording
+from stimuli.tasks.verification.settings import VerificationSettings, VerificationWording
 
 # For rehearsals, in log-odds. They go by what is shown, so no conservativity gap is built in.
 FORM_DIFFICULTY = {"english": -1.6, "nonce": 1.0}
@@ -70,6 +72,10 @@ class Verification(Task):
 
     def generate(self, study: StudyFolder) -> list[dict[str, str]]:
         return generated_items(study)
+
+    def settings(self, study: StudyFolder) -> dict[str, Section]:
+        own = {f"quantifiers.{entry.name}": entry for entry in own_quantifiers(study)}
+        return {"verification": study.section("verification", VerificationSettings), **own}
 
     def list_groups(self, items: Sequence[Item], study: StudyFolder) -> list[ListGroup]:
         return form_groups(items, study)
