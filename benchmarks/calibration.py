@@ -25,6 +25,9 @@ from analysis.item_means import ItemMeans, related_items
 from analysis.load.request import Request
 from analysis.load.sources import model_runs
 from analysis.people import nobody
+from analysis.power.design import study_design
+from analysis.power.plan import make_plan
+from analysis.power.simulation import Simulation
 from analysis.settings import AnalysisSettings
 from analysis.stats.consistency import error_consistency
 from analysis.stats.estimate import ALPHA, Estimate, holm
@@ -43,6 +46,7 @@ EVERY_GROUP = {"source_domain": 0.3, "target_domain": 0.4, "answer_word": 0.3, "
 Random = np.random.Generator
 Outcomes = dict[str, float]
 """Of one study: whether each claim was made, and the share of each kind of interval that covered."""
+Scenario = Callable[[Random], Outcomes]
 
 
 @dataclass(frozen=True)
@@ -266,18 +270,43 @@ def keyless(study: Study, people: int, shares: tuple[float, ...], copies: bool, 
     found = ItemMeans(rows[person < people], pd.DataFrame(), study).correlation(
         rows[person == people].set_index("unit")["value"]
     )
-    opposite = {"finds easy what people find hard": found.p < ALPHA and found.value < 0}
+    opposite: Outcomes = {"finds easy what people find hard": found.p < ALPHA and found.value < 0}
     return opposite if copies else opposite | {"some r": found.p < ALPHA}
 
 
-Scenario = Callable[[Random], Outcomes]
+def as_planned(simulation: Simulation, per_list: int, rng: Random) -> Outcomes:
+    """The report's own tests of a study that `yoked power` has planned."""
+    trials, true = simulation.study(per_list, rng)
+    (correlation,) = simulation.reported_correlations(trials, simulation.population.models(true[None], rng))
+    return {
+        "contrast found": simulation.reported_contrast(trials).p < ALPHA / simulation.assumed.contrasts,
+        "model found": correlation.p < ALPHA / simulation.assumed.models,
+    }
 
 
-def scenarios(
-    scratch: Path, real_models: bool, settings: AnalysisSettings | None = None
-) -> dict[str, Scenario]:
+def plans(scratch: Path) -> dict[str, Scenario]:
+    """Each is named with the power that is promised, from an analysis at another size."""
+    found: dict[str, Scenario] = {}
+    for name, contrast, where, stated, per_list in (
+        ("analogies", ("target_domain", "person", "time"), None, {"accuracies": (0.8, 0.58)}, 10),
+        ("conservativity", None, None, {"group_sd": 0.4}, 5),
+        ("conservativity", None, ("form", "nonce"), {"correlation": 0.5}, 15),
+    ):
+        study = Study(scratch / name)
+        design = study_design(study, contrast, where)
+        simulation = Simulation(design, make_plan(study, design, stated, 0.8, None).assumed, study.seed)
+        analysed = simulation.analysed(per_list * 2 // 3)
+        promised = simulation.contrast_power(per_list, analysed), simulation.likeness(per_list, analysed)[0]
+        power = " and ".join(f"{one.value:.0%}" for one in promised)
+        found[f"plan for {per_list * len(design.lists)} people on {name}, promising {power}"] = partial(
+            as_planned, simulation, per_list
+        )
+    return found
+
+
+def scenarios(scratch: Path, real_models: bool) -> dict[str, Scenario]:
     analogies, verification = (
-        template(name, scratch, settings or AnalysisSettings()) for name in ("analogies", "conservativity")
+        template(name, scratch, AnalysisSettings()) for name in ("analogies", "conservativity")
     )
     grouped, latin, study = grouped_models(analogies), latin_square(analogies), analogies.study
     null = partial(unrelated_people, analogies, template_models(analogies) if real_models else grouped)
@@ -301,10 +330,14 @@ def scenarios(
     }
 
 
-def rates(scenario: Scenario, studies: range) -> pd.Series:
+def rates(scenario: Scenario, studies: int) -> pd.Series:
     """Each study has its number as its seed."""
     with threadpool_limits(1):
-        return pd.DataFrame([scenario(np.random.default_rng(seed)) for seed in studies]).astype(float).mean()
+        return (
+            pd.DataFrame([scenario(np.random.default_rng(seed)) for seed in range(studies)])
+            .astype(float)
+            .mean()
+        )
 
 
 @click.command(help=__doc__)
@@ -313,9 +346,10 @@ def rates(scenario: Scenario, studies: range) -> pd.Series:
 def main(studies: int, only: tuple[str, ...]) -> None:
     results = {}
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor() as pool:
+        rows = scenarios(Path(scratch), real_models=True) | plans(Path(scratch))
         chosen = {
-            name: pool.submit(rates, scenario, range(studies))
-            for name, scenario in scenarios(Path(scratch), real_models=True).items()
+            name: pool.submit(rates, scenario, studies)
+            for name, scenario in rows.items()
             if not only or any(text in name for text in only)
         }
         for name, future in chosen.items():

@@ -1,8 +1,9 @@
 """Seconds to fit a crossed mixed logistic model: yoked beside lme4's glmer, and how far the two differ.
 
-Simulated people each answer one of five lists of 36 items, in six source and six target domains. Each side is
-timed in processor seconds, from a table in memory to estimates with standard errors. glmer has its default
-settings. It needs Rscript with lme4.
+Simulated people each answer one of five lists of 36 items, in six source and six target domains. The model
+has intercepts alone, or the random effects of the analogies' design. Each side is timed in processor seconds,
+from a table in memory to estimates with standard errors. glmer has its default settings. It needs Rscript
+with lme4.
 """
 
 import json
@@ -10,6 +11,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +25,19 @@ from analysis.stats.mixed.model import LOGISTIC, MixedFit, fit_mixed
 
 LISTS, ITEMS, DOMAINS = 5, 180, np.array(list("abcdef"))
 DOMAIN_MODEL = Specification([("source",), ("target",)])
+DESIGN_MODEL = replace(
+    DOMAIN_MODEL, groups=("pair", "relation", "answer"), varying=("participant",), by_design=True
+)
+DESIGN_TERMS = (
+    "+ (1 | pair) + (1 | relation) + (1 | answer) + (1 | participant:source) + (1 | participant:target)"
+)
 GLMER = """
 suppressMessages(library(lme4))
 trials <- read.csv("trials.csv", stringsAsFactors = TRUE)
-time <- system.time({
-  model <- glmer(correct ~ source + target + (1 | participant) + (1 | item), trials, binomial)
+time <- system.time({{
+  model <- glmer(correct ~ source + target + (1 | participant) + (1 | item) {terms}, trials, binomial)
   table <- coef(summary(model))
-})
+}})
 cat(format(c(time[1] + time[2], logLik(model), table[, 1], table[, 2]), digits = 12))
 """
 
@@ -63,22 +71,32 @@ def planted_trials(participants: int, seed: int = 1) -> pd.DataFrame:
     )
 
 
-def time_yoked(trials: pd.DataFrame) -> tuple[float, MixedFit]:
+def with_groups(trials: pd.DataFrame) -> pd.DataFrame:
+    """Further groups of the same items."""
+    number = trials["item"].str[1:].astype(int)
+    return trials.assign(
+        pair=trials["source"] + trials["target"],
+        relation=DOMAINS[number % 6],
+        answer=trials["target"] + DOMAINS[number % 3],
+    )
+
+
+def time_yoked(trials: pd.DataFrame, model: Specification = DOMAIN_MODEL) -> tuple[float, MixedFit]:
     start = time.process_time()
-    design = build_design(trials, "correct", DOMAIN_MODEL)
+    design = build_design(trials, "correct", model)
     fit = fit_mixed(design, LOGISTIC, tests=False)
     return time.process_time() - start, fit
 
 
-def beside_glmer(participants: int) -> dict[str, Any]:
-    trials = planted_trials(participants)
+def beside_glmer(participants: int, by_design: bool = False) -> dict[str, Any]:
+    trials = with_groups(planted_trials(participants))
     with tempfile.TemporaryDirectory() as scratch:
         trials.to_csv(Path(scratch, "trials.csv"), index=False)
-        Path(scratch, "fit.R").write_text(GLMER)
+        Path(scratch, "fit.R").write_text(GLMER.format(terms=DESIGN_TERMS * by_design))
         printed = subprocess.run(["Rscript", "fit.R"], cwd=scratch, check=True, stdout=subprocess.PIPE).stdout
     peer, log_likelihood, *numbers = map(float, printed.split())
     estimates, errors = np.reshape(numbers, (2, -1))
-    seconds, fit = time_yoked(trials)
+    seconds, fit = time_yoked(trials, DESIGN_MODEL if by_design else DOMAIN_MODEL)
     return {
         "ratio": round(peer / seconds, 1),
         "glmer_seconds": round(peer, 2),
@@ -97,9 +115,13 @@ def main(sizes: tuple[int, ...]) -> None:
     if not shutil.which("Rscript"):
         raise click.ClickException("Rscript was not found. Install R and lme4 (on Debian, r-cran-lme4).")
     time_yoked(planted_trials(20))  # Loading libraries is timed on neither side.
-    results = {f"{size}_participants": beside_glmer(size) for size in sizes}
+    results = {
+        f"{size}_participants{'_by_design' * by_design}": beside_glmer(size, by_design)
+        for by_design in (False, True)
+        for size in sizes
+    }
     for name, result in results.items():
-        click.echo(f"{name:<20}" + "   ".join(f"{key} {value}" for key, value in result.items()))
+        click.echo(f"{name:<28}" + "   ".join(f"{key} {value}" for key, value in result.items()))
     click.echo(json.dumps({"ratio": min(result["ratio"] for result in results.values())} | results))
 
 

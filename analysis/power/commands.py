@@ -93,6 +93,7 @@ def power(
         note("No --contrast was named, so the one below is only an example.")
     piloted = read_pilot(study, design, responses, waves) if pilot or waves or responses else None
     plan = make_plan(study, design, stated, target, piloted)
+    note("Running the report's analysis on simulated studies ...")
     found = curves(Simulation(design, plan.assumed, study.seed), target, max_participants)
     write_power(plan, found, out)
     click.echo(power_text(plan, found))

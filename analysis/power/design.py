@@ -151,7 +151,7 @@ def _reported_model(
 
     # Position, age and the like are known only once people have answered.
     unknown = [text for text in texts if not of_items(text)]
-    chosen = {
+    chosen: dict[str, list[str]] = {
         key: list(filter(of_items, getattr(settings, key)))
         for key in ("fixed_effects", "participant_slopes", "item_slopes")
         if key in settings.model_fields_set

@@ -42,8 +42,7 @@ def power_text(plan: PowerPlan, found: Curves) -> str:
         "Assumed": _assumptions(plan),
         f"Contrast in {design.factor}: {' against '.join(design.levels)}": [
             compared,
-            "The report's mixed model tests "
-            f"it{_correction(plan.assumed.contrasts, 'planned comparisons' if plan.planned else 'pairs of levels')}.",
+            f"The report's mixed model tests it{_correction(plan.assumed.contrasts, family)}.",
             _verdict(found.contrast, plan),
         ],
         f"A model that correlates {values['correlation']:g} with the true item {effect_name(design)}": [

@@ -76,9 +76,9 @@ class Simulation:
         order = self.design.items.index.get_indexer(means.sampling.units)
         return [means.correlation(scores[order]) for scores in models]
 
-    def analysed(self, per_list: int, studies: int = ANALYSED) -> Analysed:
+    def analysed(self, per_list: int) -> Analysed:
         rng, contrasts, correlations = np.random.default_rng([self.seed, 1]), [], []
-        for _ in range(studies):
+        for _ in range(ANALYSED):
             trials, true = self.study(per_list, rng)
             contrasts.append(self.reported_contrast(trials))
             models = self.population.models(np.tile(true, (MODELS_A_STUDY, 1)), rng)

@@ -76,8 +76,15 @@ def test_a_model_can_be_reported_before_anybody_answers(planted, name):
     assert (summary["models"][0]["covered"], summary["human"]["mean"]) == (48, None)
 
 
-def test_power_is_refused_and_not_planned_as_accuracy(planted, yoked):
-    assert "this task measures rating" in yoked("power", planted("acceptability"), status=2).output
+def test_power_is_planned_in_the_measures_own_unit(planted, yoked):
+    folder, few = planted("acceptability"), ("--max-participants", 20)
+    contrast = ("--contrast", "condition", *sorted(set(Study(folder).items["condition"]) - {""}))
+    assert "--means 4.2 3.6 (stated)" in yoked("power", folder, *contrast, "--means", 4.2, 3.6, *few).stdout
+    for flags, cause in (
+        (("--accuracies", 0.7, 0.6), "measures rating"),
+        (("--means", 4, 9), "from 1 up to 7"),
+    ):
+        assert cause in yoked("power", folder, *contrast, *flags, status=2).output
 
 
 def test_a_detail_is_stored_as_it_was_sent_or_refused(planted, each_database):

@@ -80,9 +80,7 @@ def likeness(dataset: Dataset) -> Likeness:
     predictors, held = pd.DataFrame(), Controls([], None, [])
     if dataset.scored:
         items = observed.groupby("unit")["item"].first().loc[sampling.units]
-        held = controls(
-            dataset.items.set_index("item").loc[items], study.task, study.language
-        )
+        held = controls(dataset.items.set_index("item").loc[items], study.task, study.language)
         predictors = predictor_table(means, dataset.predictors, held.design, _controls_among(dataset))
     if models:
         order = pd.concat([models.ranked[MODEL], predictors[MODEL]]).drop_duplicates()
@@ -164,7 +162,7 @@ def controls(items: pd.DataFrame, task: Task, language: str) -> Controls:
     if task.typed:
         try:
             frequencies = _frequencies(items, task, language)
-        except LookupError:
+        except (LookupError, ValueError):
             notes.append(f"Word frequency is not controlled for: there are no frequencies for '{language}'.")
         except ImportError as error:
             notes.append(

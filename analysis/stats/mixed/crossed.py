@@ -151,7 +151,7 @@ class Crossed:
                 return np.asarray(start + columns[:, earlier] % width * length + within[:, later - nested])
             return np.asarray(end + others[:, later - nested] * self.rest + others[:, earlier - nested])
 
-        later, earlier = np.tril_indices(columns.shape[1])
+        later, earlier = (side.tolist() for side in np.tril_indices(columns.shape[1]))
         places = np.column_stack([place(*pair).astype(np.int32) for pair in zip(later, earlier, strict=True)])
         used = np.zeros(end + self.rest**2, bool)
         used[places] = True

@@ -1,6 +1,7 @@
 """The part, from tables of answers and predictions to its sections and summary."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -53,7 +54,7 @@ def analysed(study, responses, runs, excluded=()):
     )
     part = likeness_chapter(dataset)
     found = json.loads(json.dumps(as_json(part.summary), allow_nan=False))["likeness"]
-    blocks = [block for section in part.sections for block in section.blocks]
+    blocks = [*part.opening, *(block for section in part.sections for block in section.blocks)]
     assert all(section.blocks for section in part.sections)
     assert not any(block.shown.empty for block in blocks if isinstance(block, Table))
     assert " nan" not in " ".join([*part.headlines[TITLE], *(getattr(block, "text", "") for block in blocks)])
@@ -76,16 +77,38 @@ def test_models_are_ranked_with_their_signs(study, items):
     assert (alike["same_error"], opposite["same_error"]) == (1, 0)
     assert found["differences"][0]["p_holm"] < 0.001
     assert found["controls"] == ["source domain", "target domain", "word frequency"]
+    human = answers(items, 20).pipe(
+        lambda rows: rows["response"].eq(rows["b_star"]).groupby(rows["item"]).mean()
+    )
     graded = {row["predictor"]: row for row in found["predictors"] if row["model"] == "alike"}
-    assert graded["rank"]["items"] == len(items)
-    assert graded["rank"]["r"] > 0.5
-    assert graded["probability"]["r"] == pytest.approx(found["ceiling"], abs=0.05)
-    assert "1 reliably finds easy what people find hard; the highest is alike" in part.headlines[TITLE][0]
-    assert [name for name, block in blocks.items() if not getattr(block, "folded", False)] == [
-        "likeness_ranking",
-        "likeness",
+    assert graded["rank"]["items"] == (ease > 0.45).sum()  # A blank is missing.
+    assert graded["rank"]["r"] > 0.4
+    assert graded["probability"]["r"] == pytest.approx(np.corrcoef(np.log(ease), human[items["item"]])[0, 1])
+    assert "1 reliably finds easy what people find hard. The closest is alike" in part.finding[0]
+    assert part.finding[1].endswith("20 people, but not beyond these items and their 2 relations.")
+    assert [label.get_text() for label in blocks["likeness"].draw().axes[0].get_yticklabels()] == [
+        "alike",
+        "opposite",
     ]
-    assert len(blocks["likeness"].draw().axes) == 2
+
+
+def test_a_control_is_shown_and_neither_ranked_nor_tested(study, items):
+    ease = items["ease"]
+    runs = [replace(model("control", items, ease > 0.5), control=True), model("weak", items, ease > 0.85)]
+    part, (found,), _ = analysed(study, answers(items, 20), runs)
+    weak, control = found["models"]
+    assert control["r"] > weak["r"]
+    assert (control["rank"], control["p_holm"], control["kappa_p_holm"], found["differences"]) == (
+        None,
+        None,
+        None,
+        [],
+    )
+    assert (weak["rank"], weak["p_holm"]) == (1, weak["p"])
+    assert part.finding[0].startswith("weak ")
+    assert part.warnings[0].startswith(
+        f"The correlation of weak rests on only {(ease > 0.85).sum()} right answers"
+    )
 
 
 def test_a_conclusion_that_rests_on_exclusions_is_named(study, items):

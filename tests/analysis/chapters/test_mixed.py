@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from analysis.chapters.mixed.analyses import trim
 from analysis.chapters.mixed.chapter import mixed_chapter
@@ -67,12 +68,14 @@ def test_compare_fits_the_model_in_study_toml(compare, folder, tmp_path):
     without_models(folder)
     append(
         folder / "study.toml",
-        '[analysis]\nfixed_effects = ["condition * Age"]\nparticipant_slopes = ["condition"]',
+        '[analysis]\nfixed_effects = ["condition * Age"]\n'
+        'item_slopes = []\nparticipant_slopes = ["condition"]',
     )
     results = compare(folder, "--responses", tmp_path / "answers.csv")
     mixed, times = (results.summary["regression"][key] for key in ("mixed", "mixed_rt"))
     assert column(mixed["terms"], "term") == ["Intercept", "condition[y]", "age", "condition[y]:age"]
-    assert column(mixed["variances"], "term") == ["Intercept", "condition[y]", "Intercept"]
+    assert column(mixed["variances"], "term")[:3] == ["Intercept", "condition[y]", "Intercept"]
+    assert column(mixed["variances"], "group").count("participant") == 2
     assert list(results.table("mixed_tests")["predictor"]) == ["condition", "age", "condition:age"]
     assert len(results.table("mixed_trials")) == mixed["trials"] == 720
     assert len(results.table("mixed_rt_trials")) == times["trials"] == times["trimming"]["kept"]
@@ -100,8 +103,11 @@ def test_bare_answers_still_give_the_variances(regression):
 
 
 def test_slopes_by_item_are_over_item_sets(regression):
-    table = answers().assign(item_set=lambda table: table["a"].str[-1])
-    mixed = regression(table, fixed_effects=["condition"], item_slopes=["condition"])["mixed"]
+    table = answers().drop(columns=["source_domain", "target_domain"])
+    table["item_set"] = table["a"].str[-1]
+    mixed = regression(table, fixed_effects=["condition"], item_slopes=["condition"], participant_slopes=[])[
+        "mixed"
+    ]
     assert (mixed["items"], column(mixed["variances"], "group")) == (10, ["participant", "item", "item"])
 
 
@@ -153,3 +159,30 @@ def test_each_form_has_its_own_models_and_the_summary_pools_them(yoked, tmp_path
 
     nobody = replace(dataset.people, trials=dataset.people.trials.assign(included=False))
     assert mixed_chapter(replace(dataset, people=nobody)).sections == []
+
+
+def test_intercepts_alone_have_large_sample_tests(regression):
+    mixed = regression(answers(), random_effects="intercepts", fixed_effects=["target_domain"])["mixed"]
+    assert column(mixed["variances"], "group") == ["participant", "item"]
+    (test,) = mixed["tests"]
+    assert test["p"] == pytest.approx(stats.chi2.sf(test["chi_square"], 5))
+    assert "but not beyond these items" in test["over"]
+
+
+def test_a_researchers_groups_get_an_intercept_and_a_slope(regression):
+    table = answers().drop(columns=["source_domain", "target_domain", "rt_ms"])
+    table["verb_class"] = "v" + table["a"].str[-1]
+    mixed = regression(table, groups=["Verb_Class"])["mixed"]
+    assert column(mixed["variances"], "group").count("verb_class") == 2
+    assert (mixed["tests"][0]["denominator_df"], mixed["tests"][0]["over"]) == (
+        9,
+        "20 people, 180 items and 10 verb classes",
+    )
+    with pytest.raises(UserError, match=r"groups: the items have no column 'age'.*one value for each item"):
+        regression(table, groups=["age"])
+
+
+def test_a_latin_square_is_tested_within_its_sets(compare, shared):
+    found = compare("--responses", shared / "faults/files/latin-square.csv")
+    assert found.summary["regression"]["mixed"]["tests"][0]["p"] == pytest.approx(0.003, abs=0.002)
+    assert "reliably depends on condition" in found.printed

@@ -13,6 +13,11 @@ pytestmark = pytest.mark.slow
 CONTRAST = ("--contrast", "target_domain", "person", "time")
 
 
+@pytest.fixture(autouse=True)
+def few_analysed(monkeypatch):
+    monkeypatch.setattr("analysis.power.simulation.ANALYSED", 6)
+
+
 def pilot_file(folder, people):
     """Everybody answers every test item. The last person leaves blanks, and so is excluded."""
     rng, items = np.random.default_rng(1), Study(folder).items.query("kind == 'test'")
@@ -31,11 +36,12 @@ def pilot_file(folder, people):
 
 
 def test_stated_effects(yoked, folder):
-    printed = yoked("power", folder, *CONTRAST, "--accuracies", 0.8, 0.55, "--max-participants", 50).stdout
+    printed = yoked("power", folder, *CONTRAST, "--accuracies", 0.85, 0.55, "--max-participants", 50).stdout
     out = folder / "results" / "power"
     table = pd.read_csv(out / "power.csv").query("measure == 'contrast power' and value >= 0.8").iloc[0]
     assert f"{table['participants']} usable participants ({table['per_list']:.0f} a list)" in printed
-    assert "--accuracies 0.8 0.55 (stated)" in printed and "--item-sd 0.6 (default)" in printed
+    assert "--accuracies 0.85 0.55 (stated)" in printed and "--item-sd 0.6 (default)" in printed
+    assert "corrected for 15 pairs of levels" in printed and "--models 4 (the study's)" in printed
     assert {path.suffix for path in out.iterdir()} == {".csv", ".txt", ".svg", ".pdf", ".png"}
     assert "SIMULATED" not in printed + (out / "power.svg").read_text()
 
@@ -74,6 +80,8 @@ def test_forms_are_kept_apart(tmp_path):
         ("--contrast target_domain time Time", "two different levels"),
         ("--where target_domain time", "do not differ in target_domain"),
         ("--accuracies 75 60", "not in the range"),
+        ("--item-sd 6", "in log-odds"),
+        ("--means 4 3", "State the effect with --accuracies"),
         ("--item-sd nan", "not a number"),
         ("--max-participants 3", "at least 10"),
         ("--pilot", "yoked simulate"),

@@ -36,8 +36,9 @@ def assert_matches(found, estimates, errors, log_likelihood, deviations):
 
 
 @pytest.mark.usefixtures("rscript")
-def test_50_participants_match_a_live_glmer():
-    gaps = beside_glmer(50)
+@pytest.mark.parametrize(("participants", "by_design"), [(50, False), (20, True)])
+def test_a_live_glmer_agrees(participants, by_design):
+    gaps = beside_glmer(participants, by_design)
     assert gaps["coefficient_gap"] < 0.01
     assert gaps["se_gap_percent"] < 5
     assert gaps["log_likelihood_gap"] < 0.05

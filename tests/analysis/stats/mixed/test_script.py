@@ -17,13 +17,22 @@ COLUMN = 'kind`"\nfile.create("ran") #'
 LEVELS = ["-ing", "NA", 'a"); file.create("ran"); c("', "größe\\ 😀", "two\r\nlines", " 007"]
 
 
-@pytest.mark.parametrize(("outcome", "binary"), [("correct", True), ("log_rt", False)])
-def test_r_refits_the_same_model_whatever_the_names(rscript, tmp_path, outcome, binary):
+@pytest.mark.parametrize(
+    ("outcome", "binary", "by_design"),
+    [("correct", True, False), ("log_rt", False, False), ("log_rt", False, True)],
+)
+def test_r_refits_the_same_model_whatever_the_names(rscript, tmp_path, outcome, binary, by_design):
     trials = planted_trials(15)
     trials[COLUMN] = trials["source"].map(dict(zip("abcdef", LEVELS, strict=True)))
     trials = trials.assign(**{"if": trials["age"] / 10, "participant": "=" + trials["participant"]})
     terms = [(COLUMN,), ("condition",), ("if",), ("condition", "if")]
-    design = build_design(trials, outcome, Specification(terms, {"participant": [("condition",)]}))
+    model = Specification(terms, {"participant": [("condition",)]})
+    if by_design:
+        trials["for each"] = trials["item"].str[-1].map(dict(zip("123456", LEVELS, strict=True))).fillna("")
+        model = Specification(
+            terms, groups=("for each",), varying=("participant", "for each"), by_design=True
+        )
+    design = build_design(trials, outcome, model)
     for name, text in refit_files(design, binary, "model", simulated=True).items():
         assert "SIMULATED" in text
         write_text(tmp_path / name, text)
