@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.item_means import ItemMeans, related_items
+from analysis.load.request import Inputs
 from analysis.people import People
 from analysis.predictors import ScoredPredictions, group_means, scored_predictions
 from analysis.settings import AnalysisSettings
@@ -45,6 +46,8 @@ class Dataset:
     """Why each model that could not run is missing."""
     notes: list[str]
     provenance: dict[str, Any]
+    inputs: Inputs | None = None
+    """None for one that was derived from another."""
 
     @property
     def answered(self) -> bool:

@@ -1,6 +1,7 @@
 """The main job from end to end: load, observe, write the chapters, and save them."""
 
 import platform
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -23,9 +24,8 @@ from analysis.load.importers.columns import Options
 from analysis.load.importers.exports import read_exports
 from analysis.load.importers.fitting import best_fitting
 from analysis.load.importers.responses import to_responses
-from analysis.load.request import Request, with_data_set
+from analysis.load.request import Inputs, Request, with_data_set
 from analysis.people import nobody, prepare
-from analysis.preregistration.audit import Inputs
 from analysis.preregistration.chapter import exploratory, preregistration_chapter
 from analysis.report.blocks import Chapter, Report
 from analysis.report.output import write_results
@@ -56,20 +56,20 @@ CHAPTERS = (
 
 
 def run(request: Request) -> Report:
-    dataset, inputs = load(request)
-    report = assemble(dataset, chapters(dataset, inputs))
+    dataset = load(request)
+    report = assemble(dataset, chapters(dataset))
     write_results(report, request.out)
     return report
 
 
-def chapters(dataset: Dataset, inputs: Inputs) -> list[Chapter]:
+def chapters(dataset: Dataset) -> list[Chapter]:
     written = {chapter: chapter(dataset) for chapter in CHAPTERS}
     tests = written[likeness_chapter].summary | written[mixed_chapter].summary
-    planned = preregistration_chapter(dataset, inputs, tests)
+    planned = preregistration_chapter(dataset, tests)
     return [planned, *map(exploratory, written.values())] if planned.summary else [*written.values()]
 
 
-def load(request: Request) -> tuple[Dataset, Inputs]:
+def load(request: Request) -> Dataset:
     request, shared = with_data_set(request)
     folder, files, out, has_folder = request.folder, request.responses, request.out, request.has_folder
     if out.is_file():
@@ -120,7 +120,8 @@ def load(request: Request) -> tuple[Dataset, Inputs]:
         update_sheet(dataset)
     elsewhere = [shared.folder.resolve()] if shared and not request.published else files
     answers_from = ", ".join(path.name for path in elsewhere)
-    return dataset, Inputs(request, people.trials if responses is None else responses, answers_from)
+    inputs = Inputs(request, people.trials if responses is None else responses, answers_from)
+    return replace(dataset, inputs=inputs)
 
 
 def _provenance(request: Request, study: Study, runs: list[Predictions]) -> dict[str, Any]:

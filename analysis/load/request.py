@@ -40,6 +40,17 @@ class Request:
         return bool(self.vectors or self.predictions or self.functions)
 
 
+@dataclass(frozen=True)
+class Inputs:
+    """What an analysis started from, so that it can be held against a plan and made again by its rules."""
+
+    request: Request
+    responses: pd.DataFrame
+    """Of every wave, before any exclusion."""
+    answers_from: str
+    """Names them, if they are not the study's own."""
+
+
 def results_folder(folder: Path | None, out: Path | None) -> Path:
     return out or (folder or Path()) / "results"
 

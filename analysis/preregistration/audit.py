@@ -13,11 +13,12 @@ from analysis.chapters.mixed.chapter import mixed_chapter
 from analysis.chapters.overview import as_json
 from analysis.dataset import Dataset
 from analysis.load import sources
-from analysis.load.request import Request
+from analysis.load.request import Inputs
 from analysis.preregistration.deviations import (
     Deviation,
     analysis_deviations,
     decision_deviations,
+    sample_deviations,
     study_deviations,
 )
 from analysis.preregistration.outcomes import Outcome, Row, outcomes, untested
@@ -27,17 +28,6 @@ from analysis.preregistration.restore import frozen_acceptances, restored
 from stimuli.answers.scoring import acceptances
 from stimuli.support.errors import UserError
 from stimuli.support.prose import joined, listed
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """What a data set was made from."""
-
-    request: Request
-    responses: pd.DataFrame
-    """Of every wave, before any exclusion."""
-    answers_from: str
-    """Names them, if they are not the study's own."""
 
 
 @dataclass(frozen=True)
@@ -131,7 +121,7 @@ def _audit(
     changed = {one.model for one in deviations if one.kind == "model"}.intersection(compared) - set(lacking)
     unusable = lacking | dict.fromkeys(changed, "has changed, and the planned one was not run")
 
-    as_frozen, not_restored = None, _not_restored(deviations, frozen, compared)
+    as_frozen, as_planned = None, dataset
     if plan.comparisons and dataset.answered and any(one.kind in ("rule", "materials") for one in deviations):
         try:
             as_planned = restored(frozen, current, dataset, inputs.responses, accepted)
@@ -145,6 +135,9 @@ def _audit(
         as_frozen = outcomes(plan.comparisons, dataset, summary, unusable)
     now = outcomes(plan.comparisons, dataset, summary, lacking)
     unchecked = _unchecked(plan, current, dataset)
+    # The frozen rules may include other people, and so reach the planned number or miss it.
+    not_restored = _not_restored([*deviations, *sample_deviations(frozen, as_planned)], frozen, compared)
+    deviations += sample_deviations(frozen, dataset)
     return Audit(
         plan, timing, deviations, now, as_frozen, not_restored if plan.comparisons else [], unchecked
     )

@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.chapters.overview import as_json
 from analysis.dataset import Dataset
 from analysis.preregistration import sentences
-from analysis.preregistration.audit import Audit, Inputs, Review, review
+from analysis.preregistration.audit import Audit, Review, review
 from analysis.preregistration.deviations import Deviation
 from analysis.preregistration.outcomes import Outcome, outcomes
 from analysis.preregistration.plan import Plans, read_plans
@@ -26,9 +26,10 @@ EXPLORATORY = (
 CAPTION = "Holm's correction is among these alone. Intervals are 95%, and uncorrected."
 
 
-def preregistration_chapter(dataset: Dataset, inputs: Inputs, tests: dict[str, Any]) -> Chapter:
+def preregistration_chapter(dataset: Dataset, tests: dict[str, Any]) -> Chapter:
     """`tests` has the summaries of the likeness and mixed chapters. Empty without a plan or `primary`."""
-    plans = read_plans(dataset.study.plans_folder)
+    plans, inputs = read_plans(dataset.study.plans_folder), dataset.inputs
+    assert inputs
     if plans.intact:
         return _frozen(plans, review(plans.intact, dataset, inputs, as_json(tests)), dataset)
     if not (dataset.settings.primary or plans.damaged):
@@ -57,10 +58,10 @@ def _unfrozen(plans: Plans, found: list[Outcome], dataset: Dataset) -> Chapter:
     warnings = sentences.damage(plans, dataset)
     finding = ["No plan can be read, so every result is exploratory."]
     if found:
-        warnings.append(sentences.NOT_FROZEN)
+        warnings += [sentences.NOT_FROZEN, *sentences.cautions(found, dataset)]
         finding = [f"With no frozen plan, {sentences.result(found, dataset, noun)}."]
     blocks: list[Block] = [Text(text, "warning") for text in warnings]
-    blocks += [_table("planned_comparisons", found, dataset), Text(EXPLORATORY)] if found else []
+    blocks += [_table("planned_comparisons", found, None, dataset), Text(EXPLORATORY)] if found else []
     methods = [sentences.correction(found, noun), "No frozen plan shows when that was decided."]
     return Chapter(
         sections=[Section(UNFROZEN_TITLE, blocks)],
@@ -86,7 +87,8 @@ def _frozen(plans: Plans, found: Review, dataset: Dataset) -> Chapter:
     for audit in earlier:
         text = (
             f"Plan {plan.number} may have been written knowing some of these answers, so the analysis is "
-            f"also held against plan {audit.plan.number}, frozen {sentences.timing_text(audit.timing)}."
+            f"also held against plan {audit.plan.number}, frozen on {audit.plan.date}, "
+            f"{sentences.timing_text(audit.timing)}."
         )
         blocks = [Text(text), *_audit_blocks(audit, "_earlier", dataset)]
         sections.append(Section(f"The earlier plan {audit.plan.number}", blocks, level=3))
@@ -104,23 +106,18 @@ def _frozen(plans: Plans, found: Review, dataset: Dataset) -> Chapter:
         methods={"analysis": [*sentences.methods(found), *damage, rest]},
         finding=sentences.finding(found, dataset),
         opening=_opening(latest.current, latest.frozen, dataset, f"The comparisons of plan {plan.number}."),
-        warnings=[*damage, *sentences.warnings(found)],
+        warnings=[*damage, *sentences.warnings(found), *sentences.cautions(latest.current, dataset)],
     )
 
 
-def _brief(outcome: Outcome) -> str:
-    if not outcome.tested:
-        return sentences.verdict(outcome)
-    parts = [sentences.size(outcome)] if outcome.scale else []
-    return ", ".join([*parts, f"corrected {sentences.p_text(outcome.p_holm)}", sentences.verdict(outcome)])
-
-
 def _lines(found: Sequence[Outcome], dataset: Dataset) -> list[str]:
-    return [
-        f"{sentences.title(one.comparison, dataset)}: {_brief(one)}"
-        + (f", generalising over {one.estimate.over}." if one.estimate.over else ".")
-        for one in found
-    ]
+    lines = []
+    for one in found:
+        parts = [sentences.size(one)] if one.scale else []
+        parts += [f"corrected {sentences.p_text(one.p_holm)}"] if one.tested else []
+        parts += [sentences.verdict(one), one.estimate.over and f"generalising over {one.estimate.over}"]
+        lines.append(f"{sentences.title(one.comparison, dataset)}: {', '.join(filter(None, parts))}.")
+    return lines
 
 
 def _row(outcome: Outcome) -> dict[str, Any]:
@@ -137,31 +134,32 @@ def _row(outcome: Outcome) -> dict[str, Any]:
         **estimate.row("estimate"),
         "p_holm": outcome.p_holm,
         "reliable": outcome.reliable if outcome.tested else None,
+        "simplified": outcome.simplified,
         "over": estimate.over or None,
         "not_tested": estimate.undefined or None,
     }
 
 
-def _shown(found: Sequence[Outcome], frozen: Sequence[Outcome] | None, dataset: Dataset) -> pd.DataFrame:
-    columns: dict[str, list[Any]] = {
-        "comparison": [sentences.title(one.comparison, dataset) for one in found],
-        "estimate": [sentences.size(one) for one in found],
-        "p": [one.estimate.p for one in found],
-        "p (Holm)": [one.p_holm for one in found],
-        "result": [sentences.verdict(one) for one in found],
-        "generalises over": [one.estimate.over for one in found],
-        "under the frozen rules": [_brief(one) for one in frozen or ()],
-    }
-    return pd.DataFrame({name: cells for name, cells in columns.items() if name[0] == "p" or any(cells)})
-
-
-def _table(
-    name: str, found: Sequence[Outcome], dataset: Dataset, frozen: Sequence[Outcome] | None = None
-) -> Table:
-    rows = [_row(one) | {"rules": "current"} for one in found]
-    rows += [_row(one) | {"rules": "frozen"} for one in frozen or ()]
+def _table(name: str, found: Sequence[Outcome], frozen: Sequence[Outcome] | None, dataset: Dataset) -> Table:
+    """Each comparison has its result under the frozen rules right below it."""
+    both = [(one, "current") for one in found]
+    if frozen:
+        pairs = zip(found, frozen, strict=True)
+        both = [entry for pair in pairs for entry in zip(pair, ("current", "frozen"), strict=True)]
+    shown = pd.DataFrame(
+        {
+            "comparison": sentences.title(one.comparison, dataset) if rules == "current" else "",
+            **({"rules": rules} if frozen else {}),
+            "estimate": sentences.size(one),
+            "p": one.estimate.p,
+            "p (Holm)": one.p_holm,
+            "result": sentences.verdict(one),
+            "generalises over": one.estimate.over,
+        }
+        for one, rules in both
+    )
     caption = f"Two-sided tests, each of which counts even if it could not be made. {CAPTION}"
-    return Table(name, caption, pd.DataFrame(rows), _shown(found, frozen, dataset))
+    return Table(name, caption, pd.DataFrame(_row(one) | {"rules": rules} for one, rules in both), shown)
 
 
 def _opening(
@@ -169,8 +167,10 @@ def _opening(
 ) -> list[Block]:
     if not found:
         return []
-    shown = _shown(found, frozen, dataset).drop(columns="p")
-    return [Table("planned_summary", f"{caption} {CAPTION}", shown)]
+    table = _table("planned_summary", found, frozen, dataset)
+    assert table.shown is not None
+    shown = table.shown.drop(columns=["p", "generalises over"])
+    return [replace(table, caption=f"{caption} {CAPTION}", shown=shown)]
 
 
 def _value(value: Any) -> str:
@@ -190,7 +190,7 @@ def _audit_blocks(audit: Audit, suffix: str, dataset: Dataset) -> list[Block]:
         audit.timing.unverifiable and not suffix
     )
     if audit.current:
-        blocks.append(_table(f"planned_comparisons{suffix}", audit.current, dataset, audit.frozen))
+        blocks.append(_table(f"planned_comparisons{suffix}", audit.current, audit.frozen, dataset))
     else:
         blocks.append(
             Text(f"Plan {number} names no primary comparison, so by it every result is exploratory.")

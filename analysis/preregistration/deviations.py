@@ -167,7 +167,6 @@ def analysis_deviations(
             yield Deviation(f"models.{name}", "planned", "could not be run", "model", name)
     if dataset.answered:
         yield from _answered_items(frozen, current, dataset)
-        yield from _sample(frozen, dataset)
 
 
 def _answered_items(frozen: Record, current: Record, dataset: Dataset) -> Iterator[Deviation]:
@@ -197,8 +196,8 @@ def _answered_items(frozen: Record, current: Record, dataset: Dataset) -> Iterat
             yield Deviation("items", plural(len(frozen.items), "item"), now, kind)
 
 
-def _sample(frozen: Record, dataset: Dataset) -> Iterator[Deviation]:
-    if not (planned := frozen.sample_size):
+def sample_deviations(frozen: Record, dataset: Dataset) -> Iterator[Deviation]:
+    if not (dataset.answered and (planned := frozen.sample_size)):
         return
     people = dataset.people.participants
     included, each = people[people["included"]], planned // len(frozen.lists)

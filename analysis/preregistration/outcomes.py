@@ -28,6 +28,8 @@ class Outcome:
     levels: tuple[str, ...] = ()
     """The two that the value compares."""
     p_holm: float = math.nan
+    simplified: bool = False
+    """Whether its mixed model lacks random effects that the design calls for."""
 
     @property
     def tested(self) -> bool:
@@ -87,11 +89,13 @@ def _outcome(comparison: Comparison, dataset: Dataset, summary: Row, lacking: Ma
     form = _stratum(comparison.form, dataset)
     if comparison.methods:
         likeness: Row = _row(summary["likeness"], form=form or None) or {}
-        test = _correlation if comparison.kind == "correlation" else _difference
-        return test(comparison, likeness)
+        if comparison.kind == "correlation":
+            return _correlation(comparison, likeness, dataset.strata[form])
+        return _difference(comparison, likeness)
     regression = summary["regression"]
     fit = _fit((_row(regression["mixed_by_form"], form=form) or {}) if form else regression, dataset)
-    return (_contrast if comparison.levels else _term)(comparison, fit, dataset.measure.binary)
+    found = (_contrast if comparison.levels else _term)(comparison, fit, dataset.measure.binary)
+    return replace(found, simplified=fit["simplified"])
 
 
 def _stratum(form: str, dataset: Dataset) -> str:
@@ -109,19 +113,22 @@ def _row(rows: Sequence[Row], **cells: Any) -> Row | None:
 
 def _estimate(row: Row, name: str, sign: int = 1) -> Estimate:
     if row["p"] is None:
-        raise NotTested(row.get("undefined") or "it has no test")
+        raise NotTested(row["undefined"] or "it has no test")
     value, *ends = (math.nan if row[key] is None else sign * row[key] for key in Estimate().columns(name))
     low, high = ends[::sign]
-    return Estimate(value, low, high, row["p"], over=row.get("over") or "")
+    return Estimate(value, low, high, row["p"], over=row["over"])
 
 
-def _correlation(comparison: Comparison, likeness: Row) -> Outcome:
+def _correlation(comparison: Comparison, likeness: Row, dataset: Dataset) -> Outcome:
     (one,) = comparison.methods
-    # A model that gives numbers and no response is among the predictors alone.
-    rows = [*likeness.get("models", []), *likeness.get("predictors", [])]
-    if (row := _row(rows, model=one.model, method=one.method)) is None:
-        raise NotTested(f"{one.title} is not in this analysis")
-    return Outcome(comparison, _estimate(row, "r"), "r")
+    if row := _row(likeness.get("models", []), model=one.model, method=one.method):
+        return Outcome(comparison, _estimate(row, "r"), "r")
+    # A model that gives numbers and no response is not in the ranking.
+    estimates = (scored.by_unit for scored in dataset.scored if scored.label == one.label)
+    estimate = next(estimates, Estimate(undefined=f"{one.title} is not in this analysis"))
+    if math.isnan(estimate.p):
+        raise NotTested(estimate.undefined or "it has no test")
+    return Outcome(comparison, estimate, "r")
 
 
 def _difference(comparison: Comparison, likeness: Row) -> Outcome:
@@ -153,7 +160,7 @@ def _term(comparison: Comparison, fit: Row, binary: bool) -> Outcome:
         raise NotTested("it is not in the mixed model, or does not vary in these answers")
     if row["p"] is None:
         raise NotTested("the mixed model has no test of it")
-    tested = Outcome(comparison, Estimate(p=row["p"], over=row.get("over") or ""))
+    tested = Outcome(comparison, Estimate(p=row["p"], over=row["over"]))
     pairs = [pair for pair in fit["contrasts"] if pair["factor"] == row["predictor"]]
     # With one coefficient, and so in no interaction, a factor's test and its only contrast ask the same.
     coefficients = [one for one in fit["terms"] if f":{row['predictor']}[" in f":{one['term']}"]
@@ -177,10 +184,10 @@ def _contrast(comparison: Comparison, fit: Row, binary: bool) -> Outcome:
 
 def _pair(comparison: Comparison, row: Row, sign: int, binary: bool) -> Outcome:
     """The table's own interval is widened for all the factor's contrasts, so this takes a plain one."""
-    value, margin = sign * row["estimate"], t_margin(row["se"], row.get("df") or math.inf)
+    value, margin = sign * row["estimate"], t_margin(row["se_adjusted"], row["df"] or math.inf)
     values = np.array([value, value - margin, value + margin])
     with np.errstate(over="ignore"):
         value, low, high = (np.exp(values) if binary else values).tolist()
-    estimate = Estimate(value, low, high, row["p_uncorrected"], over=row.get("over") or "")
+    estimate = Estimate(value, low, high, row["p_uncorrected"], over=row["over"])
     levels = (row["level"], row["against"])[::sign]
     return Outcome(comparison, estimate, "odds ratio" if binary else "difference", levels)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import pandas as pd
-from pydantic_core import to_jsonable_python
+from pydantic import TypeAdapter
 
 from analysis.dataset import Dataset
 from analysis.load import sources
@@ -20,6 +20,7 @@ from stimuli.support.errors import UserError
 from stimuli.support.files import digest, file_digest
 from stimuli.support.toml import Section
 
+JSON: TypeAdapter[Any] = TypeAdapter(Any)
 SAMPLING = ("per_list", "timeout_minutes")
 """The other keys of [experiment] are about the server, and some are secret."""
 UNSET_MATTERS = ("participant_slopes", "item_slopes", "training.min_count", "training.seed")
@@ -100,7 +101,11 @@ def _flattened(section: Section, prefix: str = "") -> Iterator[tuple[str, Any, b
         elif key in UNSET_MATTERS:
             yield key, value if given else None, given
         else:
-            yield key, to_jsonable_python(value), value != field.get_default(call_default_factory=True)
+            yield (
+                key,
+                JSON.dump_python(value, mode="json"),
+                value != field.get_default(call_default_factory=True),
+            )
 
 
 def model_records(dataset: Dataset, request: Request) -> dict[str, ModelRecord]:

@@ -56,7 +56,9 @@ def size(outcome: Outcome) -> str:
 def verdict(outcome: Outcome) -> str:
     if not outcome.tested:
         return f"not tested: {outcome.estimate.undefined}"
-    return "reliable" if outcome.reliable else "not reliable"
+    if not outcome.reliable:
+        return "not reliable"
+    return "reliable, in a simplified model" if outcome.simplified else "reliable"
 
 
 def _claim(outcome: Outcome, dataset: Dataset) -> str:
@@ -115,7 +117,9 @@ def finding(review: Review, dataset: Dataset) -> list[str]:
         if latest.timing.analysed:
             who = plural(latest.timing.analysed, "person", "people")
             first = f"By a plan frozen after {who} had answered, {first[0].lower()}{first[1:]}"
-    clauses = [_by_frozen_rules(latest, dataset)] if latest.frozen else []
+    # Beside an earlier plan's result, this one's under its own rules is news only if it differs.
+    news = not (_same_conclusions(latest) and any(one.current for one in earlier))
+    clauses = [_by_frozen_rules(latest, dataset)] if latest.frozen and news else []
     clauses += [
         f"by the earlier plan {one.plan.number} and its rules{_as_far(one)}, "
         + result(one.frozen or one.current, dataset, "planned comparison")
@@ -129,10 +133,13 @@ def _as_far(audit: Audit) -> str:
     return ", as far as they can be restored" if audit.not_restored else ""
 
 
+def _same_conclusions(audit: Audit) -> bool:
+    return [one.verdict for one in audit.frozen or ()] == [one.verdict for one in audit.current]
+
+
 def _by_frozen_rules(audit: Audit, dataset: Dataset) -> str:
     frozen = audit.frozen or []
-    same = [one.verdict for one in frozen] == [one.verdict for one in audit.current]
-    if same and any(one.tested for one in frozen):
+    if _same_conclusions(audit) and any(one.tested for one in frozen):
         said = f"the {'conclusions are' if len(frozen) > 1 else 'conclusion is'} the same"
     else:
         said = result(frozen, dataset, "planned comparison")
@@ -197,6 +204,12 @@ def warnings(review: Review) -> list[str]:
         if since:
             found.append(f"Changed since plan {blind}, the last before any answer: {_settings(since)}.")
     return [*found, *dict.fromkeys(text for audit in review.audits for text in audit.unchecked)]
+
+
+def cautions(found: Sequence[Outcome], dataset: Dataset) -> list[str]:
+    names = joined(f"“{title(one.comparison, dataset)}”" for one in found if one.simplified)
+    text = f"The mixed model had to be simplified, so p may be too small for {names}."
+    return [text] if names else []
 
 
 def correction(found: Sequence[Outcome], noun: str) -> str:

@@ -83,9 +83,9 @@ def configure(folder, **changes):
 
 def planned(folder, **options):
     """The chapter, its part of summary.json, and the summaries that it drew on."""
-    dataset, inputs = pipeline.load(Request(folder, folder / "results", **options))
+    dataset = pipeline.load(Request(folder, folder / "results", **options))
     tests = likeness_chapter(dataset).summary | mixed_chapter(dataset).summary
-    chapter = preregistration_chapter(dataset, inputs, tests)
+    chapter = preregistration_chapter(dataset, tests)
     return chapter, as_json(chapter.summary.get("preregistration")), as_json(tests)
 
 

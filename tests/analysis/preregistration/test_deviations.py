@@ -132,14 +132,14 @@ def test_the_frozen_rules_give_the_result_as_it_was(answered, as_planned, edit, 
     assert numbers(summary["under_frozen_rules"]) == pytest.approx(before, rel=1e-6)
     assert numbers(summary["comparisons"]) != pytest.approx(before, rel=1e-6)
     assert next(iter(expected)) in chapter.warnings[0]
-    assert "under the frozen rules" in chapter.opening[0].data
+    assert chapter.opening[0].shown["rules"].tolist() == ["current", "frozen"] * 2
 
 
 def test_a_conclusion_that_rests_on_a_deviation_is_said_to(answered):
     configure(answered, exclusions__max_catch_errors=1)
     chapter, summary, _ = planned(answered)
     assert chapter.finding[0] == "None of the 2 planned comparisons is reliable after correction."
-    assert "2 of the 2 planned comparisons are reliable" in chapter.finding[1]
+    assert "under the frozen rules, 2 of the 2 planned comparisons are reliable" in chapter.finding[1]
     assert deviations(summary)["experiment.per_list"] == (
         "12 usable participants (12 a list)",
         "24 included (24 a list)",

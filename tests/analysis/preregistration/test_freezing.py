@@ -178,7 +178,8 @@ def test_the_document_answers_each_question_and_keeps_text_as_text(study, yoked)
     hostile = "<b>x</b> *y* `z` [link](http://a.b)"
     replace(study / "items.csv", "middle", hostile)
     yoked("lists", study)
-    yoked("power", study, "--contrast", "level", "Easy", "hard", "--max-participants", 8)
+    (study / "results" / "power").mkdir(parents=True)
+    (study / "results" / "power" / "power.txt").write_text(f"Design\n```\n# {hostile}\n")
     models = [{"file": "good.csv", "name": hostile}]
     configure(study, title=f"{hostile}\n# Two", models__predictions=models, analysis__primary=[hostile])
     plan = freeze(study).plan

@@ -45,8 +45,10 @@ def test_each_is_the_reports_own_test_corrected_within_the_family(unfrozen):
         (theirs["p_uncorrected"], 1 / theirs["odds_ratio"])
     )
     assert contrast["high"] < 1 / theirs["low"]
-    assert size["estimate"] == pytest.approx(row(mixed["contrasts"], factor="size")["odds_ratio"])
-    assert graded["estimate"] == row(likeness["predictors"], model="graded")["r"]
+    theirs = row(mixed["contrasts"], factor="size")
+    assert (size["estimate"], size["low"]) == pytest.approx((theirs["odds_ratio"], theirs["low"]))
+    theirs = row(likeness["predictors"], model="graded")
+    assert (graded["estimate"], graded["low"]) == pytest.approx((theirs["r"], theirs["r_low"]))
     assert "is a control" in control["not_tested"]
     assert missing["not_tested"] == "gone, offset could not be run"
     assert deviations(summary) == {"models.gone": ("planned", "could not be run")}
@@ -73,21 +75,26 @@ def test_a_claim_goes_the_way_that_the_result_does(unfrozen, written, claim):
 
 
 def test_degrees_of_freedom_scope_and_a_failed_fit_are_taken_from_the_tests(answered, as_planned):
-    dataset, inputs = pipeline.load(Request(answered, answered / "results"))
+    dataset = pipeline.load(Request(answered, answered / "results"))
     tests = copy.deepcopy(as_planned[2])
     fit = tests["regression"]["mixed"]
     theirs = row(fit["contrasts"], level="hard", against="Easy")
     theirs |= {"df": 5, "over": "people and 6 sets"}
-    chapter = preregistration_chapter(dataset, inputs, tests)
+    chapter = preregistration_chapter(dataset, tests)
     contrast = chapter.summary["preregistration"]["comparisons"][1]
     assert math.log(contrast["high"]) == pytest.approx(
-        theirs["estimate"] + stats.t.ppf(0.975, 5) * theirs["se"]
+        theirs["estimate"] + stats.t.ppf(0.975, 5) * theirs["se_adjusted"]
     )
     assert "generalising over people and 6 sets" in chapter.finding[0]
-    assert "people and 6 sets" in chapter.opening[0].data["generalises over"].tolist()
+    assert "people and 6 sets" in chapter.sections[0].blocks[1].shown["generalises over"].tolist()
+
+    fit["simplified"] = True
+    assert (
+        "p may be too small for “Level: hard vs Easy”" in preregistration_chapter(dataset, tests).warnings[0]
+    )
 
     fit["converged"] = False
-    contrast = preregistration_chapter(dataset, inputs, tests).summary["preregistration"]["comparisons"][1]
+    contrast = preregistration_chapter(dataset, tests).summary["preregistration"]["comparisons"][1]
     assert (contrast["reliable"], contrast["not_tested"]) == (None, "the mixed model did not converge")
 
 
@@ -148,7 +155,7 @@ def test_the_report_leads_with_the_plan_and_calls_the_rest_exploratory(answered,
     report = pipeline.run(Request(answered, answered / "results"))
     assert report.summary["preregistration"]["deviations"][0]["setting"] == "analysis.rt_max_sd"
     assert report.tables["deviations"].to_numpy().tolist() == [["analysis.rt_max_sd", "3", "2.0"]]
-    assert report.tables["planned_comparisons"]["rules"].tolist() == ["current"] * 2 + ["frozen"] * 2
+    assert report.tables["planned_comparisons"]["rules"].tolist() == ["current", "frozen"] * 2
     page = (answered / "results" / "report.html").read_text(encoding="utf-8")
     assert page.index("Planned comparisons") < page.index("How human are the models? (exploratory)")
     assert "All other analyses were exploratory." in report.files["methods.txt"]
