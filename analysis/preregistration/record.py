@@ -21,6 +21,8 @@ from stimuli.support.files import digest, file_digest
 from stimuli.support.toml import Section
 
 JSON: TypeAdapter[Any] = TypeAdapter(Any)
+LANGUAGE = "frequency_language"
+"""Recorded as it applies: unset, it is the pages' language."""
 SAMPLING = ("per_list", "timeout_minutes")
 """The other keys of [experiment] are about the server, and some are secret."""
 UNSET_MATTERS = ("participant_slopes", "item_slopes", "training.min_count", "training.seed")
@@ -30,6 +32,7 @@ UNSET_MATTERS = ("participant_slopes", "item_slopes", "training.min_count", "tra
 def record(dataset: Dataset, request: Request) -> Record:
     study = dataset.study
     experiment, questions, redact = sources.participant_settings(study)
+    analysis = study.section("analysis", AnalysisSettings)
     tables = {
         "": Settings(values={"task": study.task.name, "seed": study.seed}, chosen=["task", "seed"]),
         "design": _settings(study.design),
@@ -38,7 +41,7 @@ def record(dataset: Dataset, request: Request) -> Record:
         **{f"questions.{name}": _settings(one, redact=redact) for name, one in questions.items()},
         "experiment": _settings(experiment, only=SAMPLING),
         "exclusions": _settings(study.rules),
-        "analysis": _settings(study.section("analysis", AnalysisSettings)),
+        "analysis": _settings(analysis.model_copy(update={LANGUAGE: study.language})),
         "import": _settings(study.section("import", ImportSettings)),
     }
     items = _or_nothing(lambda: study.items.to_dict("records")) or []

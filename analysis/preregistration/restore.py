@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.dataset import Dataset, analysed_items, build_dataset
 from analysis.people import prepare
 from analysis.preregistration.plan import Record
-from analysis.preregistration.record import answer_hash
+from analysis.preregistration.record import LANGUAGE, answer_hash
 from analysis.settings import AnalysisSettings
 from stimuli.answers.decisions import Decisions, ItemAnswer
 from stimuli.answers.lexicon import Lexicon
@@ -70,6 +70,7 @@ def restored(
 
 def _section(kind: type[SectionT], frozen: Record, table: str, dataset: Dataset) -> SectionT:
     values = {key: value for key, value in frozen.settings[table].values.items() if value is not None}
+    values.pop(LANGUAGE, None)  # It may be a page's language tag, and no planned test depends on it.
     return validate(kind, values, dataset.study.plans_folder, table)
 
 

@@ -65,6 +65,16 @@ def test_any_single_change_of_a_setting_is_exactly_that_deviation(study):
     check("exclusions.max_unanswered", 0)
 
 
+def test_the_language_of_word_frequencies_deviates_when_the_pages_language_sets_it(study):
+    configure(study, wording__language="en-GB")
+    freeze(study)
+    take_part(study, 12)
+    configure(study, wording__language="de")
+    _, summary, _ = planned(study)
+    assert deviations(summary) == {"analysis.frequency_language": ("en-GB", "de")}
+    assert numbers(summary["under_frozen_rules"]) == pytest.approx(numbers(summary["comparisons"]))
+
+
 def test_a_study_that_keeps_to_its_plan(as_planned):
     chapter, summary, _ = as_planned
     assert (summary["plan"], summary["deviations"], summary["under_frozen_rules"]) == (1, [], [])
