@@ -29,6 +29,8 @@ REST_PER_SECOND_READ = 10
 
 NAME = "yoked_dashboard"
 MAX_FORM_BYTES = 4096
+DOWNLOAD_NAMES = {"psychds": "anonymised-psychds", "ethics": "ethics-pack"}
+"""Every other format is called raw, so that nobody shares it by mistake."""
 OPEN_TO_ALL = {f"{NAME}.{view}" for view in ("entrance", "static", "login_form", "login")}
 HEADERS = {
     "Content-Security-Policy": (
@@ -100,7 +102,8 @@ class Downloads:
             self._exporting.release()
         content.seek(0)
         stem = secure_filename(self._site.title.lower())[:60] or "study"
-        name = f"{stem}-{datetime.now(UTC):%Y%m%d-%H%M}{'-with-recruiter-ids' if recruiter_ids else ''}.zip"
+        holds = DOWNLOAD_NAMES.get(format, f"raw-{format}") + "-with-recruiter-ids" * recruiter_ids
+        name = f"{stem}-{datetime.now(UTC):%Y%m%d-%H%M}-{holds}.zip"
         return send_file(content, "application/zip", as_attachment=True, download_name=name)
 
 

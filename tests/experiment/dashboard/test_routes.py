@@ -50,6 +50,20 @@ def test_a_download_is_the_export_and_names_nobody_unless_asked(each_database, f
     assert plain.headers["Cache-Control"] == "no-store"
 
 
+def test_a_downloads_name_says_whether_it_is_anonymised(folder):
+    with watched(folder) as app:
+        person = Person(app, folder)
+        person.consent()
+        person.save(1, "queen")
+        researcher = Researcher(app, folder).sign_in()
+        for format, ending in {
+            "csv": "-raw-csv.zip",
+            "psiturk": "-raw-psiturk.zip",
+            "psychds": "-anonymised-psychds.zip",
+        }.items():
+            assert researcher.post("download", format=format).headers["Content-Disposition"].endswith(ending)
+
+
 def test_watchers_share_one_reading_and_never_wait_for_the_next(folder, monkeypatch):
     reads, started, go_on = [], threading.Event(), threading.Event()
     roster = StudySite.roster
