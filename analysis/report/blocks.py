@@ -7,11 +7,15 @@ from typing import Any, Literal
 import pandas as pd
 from matplotlib.figure import Figure
 
+from analysis.report.glossary import Glossary
+
 
 @dataclass(frozen=True)
 class Text:
     text: str
     style: str = ""
+    verbatim: bool = False
+    """Whether it keeps models' long names and columns' own names, as a source or a command must."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,8 @@ class Table:
     sortable: bool = False
     latex: bool = True
     """False for raw data, which no paper would print."""
+    verbatim: bool = False
+    """Whether the page keeps models' long names and columns' own names, as a record of the run must."""
 
 
 @dataclass(frozen=True)
@@ -78,11 +84,11 @@ class Chapter:
     headlines: dict[str, list[str]] = field(default_factory=dict)
     """Sentences under their headings: the results with their statistics, folded below the first screen."""
     methods: dict[Topic, list[str]] = field(default_factory=dict)
-    """Sentences for the methods paragraph, in the past tense."""
+    """Sentences for each part of the methods, in the past tense."""
     files: dict[str, str] = field(default_factory=dict)
     """Further text files, by their path within the results folder."""
     notes: list[str] = field(default_factory=list)
-    """For the end of the report's summary and of the terminal's."""
+    """Folded on the page, and in the terminal as far as they fit."""
     terminal: list[str] = field(default_factory=list)
     """Lines that the terminal has in place of a table."""
     appendix: bool = False
@@ -96,22 +102,42 @@ class Chapter:
 
 
 @dataclass(frozen=True)
+class Opening:
+    """The first screen, which is never folded."""
+
+    lead: list[Text]
+    finding: list[str]
+    warnings: list[str]
+    picture: Picture | None
+    beside: list[Block]
+    """The tables of scores, which stand beside the picture where there is room."""
+
+
+@dataclass(frozen=True)
 class Report:
     title: str
     simulated: bool
+    opening: Opening
     parts: dict[str, list[Section]]
+    """Each section of level 2 is folded away, with those of level 3 that follow it."""
+    glossary: Glossary
     files: dict[str, str]
     summary: dict[str, Any]
     terminal: str
 
     @property
+    def blocks(self) -> list[Block]:
+        first = [self.opening.picture] if self.opening.picture else []
+        folded = (block for part in self.parts.values() for section in part for block in section.blocks)
+        return [*first, *self.opening.beside, *folded]
+
+    @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """By name, as their files hold them."""
-        blocks = (block for part in self.parts.values() for section in part for block in section.blocks)
         return {
             block.name: block.data.assign(data="SIMULATED")
             if self.simulated and block.of_people
             else block.data
-            for block in blocks
+            for block in self.blocks
             if isinstance(block, Table)
         }

@@ -7,11 +7,12 @@ from typing import Any
 import pandas as pd
 
 from analysis.report.blocks import Scored, Table
+from analysis.report.glossary import AS_WRITTEN, Glossary
 
 MAX_ROWS = 1000
-MAX_UNBROKEN_CHARACTERS = 32
+MAX_UNBROKEN_CHARACTERS, MAX_ORDINARY_CHARACTERS = 12, 32
 MAX_CHARACTERS = 4000
-ESTIMATE = re.compile(r"[-+\d.]+ \[[-+\d.]+, [-+\d.]+\]")
+ESTIMATE = re.compile(r"[-+−\d.]+ \[[-+−\d.]+, [-+−\d.]+\]")
 
 
 @dataclass(frozen=True)
@@ -28,14 +29,15 @@ class Grid:
     rows: list[tuple[Cell, ...]]
 
 
-def grid_of(table: Table) -> Grid:
+def grid_of(table: Table, glossary: Glossary = AS_WRITTEN) -> Grid:
+    glossary = AS_WRITTEN if table.verbatim else glossary
     shown = (table.data if table.shown is None else table.shown).iloc[:MAX_ROWS]
     header, columns = [], []
     for name, column in shown.items():
         numeric = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
         is_p = _is_p_value(str(name))
-        header.append(Cell(_heading(str(name)), "number" if numeric else ""))
-        columns.append([_cell(value, numeric, is_p) for value in column.tolist()])
+        header.append(Cell(_heading(str(name), glossary), "number" if numeric else ""))
+        columns.append([_cell(value, numeric, is_p, glossary) for value in column.tolist()])
     return Grid(header, list(zip(*columns, strict=True)))
 
 
@@ -48,20 +50,24 @@ def _is_p_value(column: str) -> bool:
     return "p" in column.replace("_", " ").split()
 
 
-def _heading(column: str) -> str:
-    """Our column names read better with spaces; a model's name stays as it is."""
-    return column.replace("_", " ") if column.isidentifier() else column
+def _heading(column: str, glossary: Glossary) -> str:
+    """Our column names read better with spaces; a model's name keeps its underscores."""
+    if column.isidentifier() and column not in glossary.models:
+        return glossary.columns.get(column) or column.replace("_", " ").replace("p holm", "p (Holm)")
+    return glossary.label(column)
 
 
-def _cell(value: Any, numeric: bool, is_p: bool) -> Cell:
+def _cell(value: Any, numeric: bool, is_p: bool, glossary: Glossary) -> Cell:
     if isinstance(value, Scored):
         return _scored(value)
-    text = clipped(_text(value, is_p), MAX_CHARACTERS)
+    text = clipped(glossary.cell(value) if isinstance(value, str) else _text(value, is_p), MAX_CHARACTERS)
     if numeric:
         return Cell(text, "number", None if pd.isna(value) else value)
     if ESTIMATE.fullmatch(text):
         return Cell(text, "estimate")
-    return Cell(text, "short" if len(text) <= MAX_UNBROKEN_CHARACTERS else "long")
+    if len(text) <= MAX_UNBROKEN_CHARACTERS:
+        return Cell(text, "short")
+    return Cell(text, "" if len(text) <= MAX_ORDINARY_CHARACTERS else "long")
 
 
 def _scored(value: Scored) -> Cell:

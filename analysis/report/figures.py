@@ -1,17 +1,23 @@
 """Figures, as functions of tables. The colours are safe for colour-blind readers."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
+from matplotlib.path import Path
+from matplotlib.textpath import TextPath
+from matplotlib.transforms import IdentityTransform
 
 BLUE, ORANGE, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#666666"
 STYLE: dict[Any, Any] = {
     "font.size": 9,
-    "axes.titlesize": 9.5,
+    "axes.titlesize": 9,
+    "axes.titley": 1,  # Otherwise every drawing measures all tick labels again, to place the title.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
@@ -20,11 +26,14 @@ STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,
 }
 MAX_LABELLED_LEVELS = 12
+HEATMAP_POINTS = 8
+PHONE_INCHES = 4.4
+"""A figure of this width fits a phone without scrolling."""
 POINT_AREA, MAX_POINT_AREA = 20, 300
 Limits = tuple[float, float]
 
 
-def panels(rows: int, columns: int, width: float = 3.3, height: float = 3.1) -> tuple[Figure, list[Axes]]:
+def panels(rows: int, columns: int, width: float = 3.2, height: float = 3) -> tuple[Figure, list[Axes]]:
     figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
 
@@ -36,18 +45,38 @@ def heatmap(axes: Axes, means: pd.Series, rows: Sequence[str], columns: Sequence
         np.ma.masked_invalid(grid), cmap="Blues", vmin=-0.1, vmax=1, edgecolors="white", linewidth=0.5
     )
     if max(len(rows), len(columns)) <= MAX_LABELLED_LEVELS:
-        for (row, column), value in np.ndenumerate(grid):
-            if not np.isnan(value):
-                label = f"{value:.2f}".removeprefix("0")
-                colour = "white" if value > 0.6 else "black"
-                place = column + 0.5, row + 0.5
-                axes.text(*place, label, ha="center", va="center", size=8, color=colour, in_layout=False)
+        _write_values(axes, grid)
     axes.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=40, ha="right", rotation_mode="anchor")
     axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
     row_name, column_name = (str(name).replace("_", " ") for name in means.index.names)
     axes.set(title=title, ylabel=row_name, xlabel=column_name, ylim=(len(rows), 0))
-    axes.tick_params(length=0)
+    axes.tick_params(length=0, labelsize=HEATMAP_POINTS)
     axes.spines[:].set_visible(False)
+
+
+def _write_values(axes: Axes, grid: np.ndarray) -> None:
+    """As outlines in one collection, which is drawn many times faster than a text for each cell."""
+    rows, columns = np.nonzero(~np.isnan(grid))
+    values = grid[rows, columns]
+    numbers = PathCollection(
+        [_outline(f"{value:.2f}".removeprefix("0")) for value in values],
+        sizes=[1],
+        offsets=np.c_[columns, rows] + 0.5,
+        offset_transform=axes.transData,
+        transform=IdentityTransform(),
+        facecolors=["white" if value > 0.6 else "black" for value in values],
+        linewidths=0,
+        in_layout=False,
+    )
+    axes.add_collection(numbers, autolim=False)
+
+
+@cache
+def _outline(text: str) -> Path:
+    """In points, about its centre."""
+    path = TextPath((0, 0), text, size=HEATMAP_POINTS)
+    points = np.asarray(path.vertices)[path.codes != Path.CLOSEPOLY]
+    return Path(path.vertices - (points.min(axis=0) + points.max(axis=0)) / 2, path.codes)
 
 
 def scatter(
@@ -79,7 +108,7 @@ def scatter(
 
 def people_figure(means: dict[str, pd.Series], measure: str, limits: Limits, majority: float) -> Figure:
     """A histogram of each series of means, with the `majority` baseline unless that is NaN."""
-    figure, panes = panels(1, len(means), width=4, height=2.6)
+    figure, panes = panels(len(means), 1, width=PHONE_INCHES, height=1.9)
     for axes, (unit, values) in zip(panes, means.items(), strict=True):
         bounded = np.isfinite(limits).all()
         edges = np.histogram_bin_edges(values.dropna(), 10, limits if bounded else None)

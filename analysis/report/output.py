@@ -1,19 +1,26 @@
 """Writing the results folder, with each figure in every format."""
 
 import base64
+import gc
 import json
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import matplotlib.style
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.ticker import FixedLocator
 
-from analysis.report.blocks import Block, Picture, Points, Report, Table
+from analysis.report.blocks import Picture, Report, Table
 from analysis.report.cells import grid_of
 from analysis.report.figures import ORANGE, STYLE
+from analysis.report.glossary import AS_WRITTEN, Glossary
 from analysis.report.latex import latex_table
+from analysis.report.page import Image, page
 from stimuli.support.files import atomic_folder, file_digest, write_json, write_text
 from stimuli.support.tables import write_table
 
@@ -23,13 +30,20 @@ PRINT_DPI, PRINT_INCHES = 300, 7
 """A figure wider than a page's text is scaled down in print, and so needs no more dots than this."""
 
 
-def save_figure(picture: Picture, folder: Path, simulated: bool, earlier: Path | None = None) -> None:
+def save_figure(
+    picture: Picture,
+    folder: Path,
+    simulated: bool,
+    earlier: Path | None = None,
+    glossary: Glossary = AS_WRITTEN,
+) -> Image:
     """A PDF or PNG names the SVG that it matches, so one in the folder `earlier` need not be drawn again."""
     folder.mkdir(exist_ok=True)
     # From the defaults, so that a user's matplotlibrc changes nothing.
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = picture.draw()
+        _reword(figure, glossary)
         if simulated:
             figure.suptitle("SIMULATED people", color=ORANGE)
         # Layout costs more than drawing, and matplotlib would do it again for each format.
@@ -45,6 +59,21 @@ def save_figure(picture: Picture, folder: Path, simulated: bool, earlier: Path |
             figure.savefig(path, dpi=dpi, metadata=metadata | about)
             if suffix == "svg":
                 about["Subject"] = f"SVG SHA-256 {file_digest(path)}"
+    sizes = [float(text.get_fontsize()) for text in figure.findobj(Text) if text.get_text()]
+    svg = base64.b64encode((folder / f"{picture.name}.svg").read_bytes()).decode()
+    return Image(svg, figure.get_figwidth(), figure.get_figheight(), min(sizes, default=STYLE["font.size"]))
+
+
+def _reword(figure: Figure, glossary: Glossary) -> None:
+    """Titles, axis labels and named ticks read as the page's tables do."""
+    for axes in figure.axes:
+        for text in (axes.title, axes.xaxis.label, axes.yaxis.label):
+            text.set_text(glossary.prose(text.get_text()))
+        for axis in (axes.xaxis, axes.yaxis):
+            if isinstance(locator := axis.get_major_locator(), FixedLocator):
+                names = axis.get_major_formatter().format_ticks(list(locator()))
+                if (words := list(map(glossary.label, names))) != names:
+                    axis.set_ticklabels(words)
 
 
 def _copied(source: Path, target: Path, mark: str) -> bool:
@@ -56,32 +85,40 @@ def _copied(source: Path, target: Path, mark: str) -> bool:
 
 def write_results(report: Report, out: Path) -> None:
     earlier = _files_of_last_run(out)
-    with atomic_folder(out) as scratch:
+    with atomic_folder(out) as scratch, _old_objects_frozen():
         for name, table in report.tables.items():
             write_table(table, scratch / "tables" / f"{name}.csv")
-        parts = {
-            name: [
-                {
-                    "title": section.title,
-                    "level": section.level,
-                    "blocks": [_saved(block, scratch, out, report.simulated) for block in section.blocks],
-                }
-                for section in sections
-            ]
-            for name, sections in report.parts.items()
-        }
+        grids, images = {}, {}
+        for block in report.blocks:
+            if isinstance(block, Table):
+                grids[block.name] = grid = grid_of(block, report.glossary)
+                if block.latex:
+                    worded = replace(block, caption=report.glossary.prose(block.caption))
+                    text = latex_table(worded, grid, report.simulated and block.of_people)
+                    write_text(scratch / "tables" / f"{block.name}.tex", text)
+            elif isinstance(block, Picture):
+                marked = report.simulated and block.of_people
+                images[block.name] = save_figure(
+                    block, scratch / "figures", marked, out / "figures", report.glossary
+                )
         for name, text in report.files.items():
             write_text(scratch / name, text)
         files = sorted(_files_in(scratch))
-        environment = jinja2.Environment(loader=jinja2.PackageLoader("analysis.report", "."), autoescape=True)
-        page = environment.get_template("report.html").render(
-            title=report.title, simulated=report.simulated, parts=parts
-        )
-        write_text(scratch / "report.html", page)
+        write_text(scratch / "report.html", page(report, grids, images))
         write_json(scratch / "summary.json", {**report.summary, "files": files})
     # A file left from an earlier run, perhaps of simulated people, would pass for one of this run's.
     for name in earlier.difference(files).intersection(_files_in(out)):
         (out / name).unlink()
+
+
+@contextmanager
+def _old_objects_frozen() -> Iterator[None]:
+    """Drawing makes so many objects that the collector would keep searching all the libraries' too."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def _files_in(folder: Path) -> list[str]:
@@ -93,17 +130,3 @@ def _files_of_last_run(out: Path) -> set[str]:
     with suppress(OSError, ValueError, KeyError, TypeError):
         return set(json.loads((out / "summary.json").read_bytes())["files"])
     return set()
-
-
-def _saved(block: Block, folder: Path, earlier: Path, simulated: bool) -> dict[str, Any]:
-    """Writes the block's LaTeX or images, and returns what the page needs."""
-    if isinstance(block, Table):
-        marked, grid = simulated and block.of_people, grid_of(block)
-        if block.latex:
-            write_text(folder / "tables" / f"{block.name}.tex", latex_table(block, grid, marked))
-        return {"kind": "table", "block": block, "header": grid.header, "rows": grid.rows}
-    if isinstance(block, Picture):
-        save_figure(block, folder / "figures", simulated and block.of_people, earlier / "figures")
-        svg = (folder / "figures" / f"{block.name}.svg").read_bytes()
-        return {"kind": "picture", "block": block, "svg": base64.b64encode(svg).decode()}
-    return {"kind": "points" if isinstance(block, Points) else "text", "block": block}

@@ -4,7 +4,8 @@ import pytest
 from PIL import Image
 
 from analysis.report.blocks import Picture
-from analysis.report.figures import people_figure
+from analysis.report.figures import PHONE_INCHES, panels, people_figure
+from analysis.report.glossary import Glossary
 from analysis.report.output import save_figure
 
 SCORES = pd.Series([0.2, 0.5, 0.9])
@@ -26,6 +27,19 @@ def test_three_formats_with_the_same_bytes_whatever_the_date_or_the_users_style(
     assert all(b"SIMULATED" in data for data in first.values())
     assert b"/Type3" not in first[".pdf"]  # Publishers refuse such fonts.
     with Image.open(tmp_path / "first" / "people.png") as image:
+        assert image.width == round(PHONE_INCHES * 300)
+
+
+def test_a_wide_figure_has_the_dots_of_a_page_and_names_in_words(tmp_path):
+    def draw():
+        figure, (axes,) = panels(1, 1, width=10)
+        axes.set_yticks([0], ["target_domain[time]"])
+        return figure
+
+    glossary = Glossary(columns={"target_domain": "target domain"})
+    save_figure(Picture("wide", "", draw), tmp_path, simulated=False, glossary=glossary)
+    assert "target domain: time" in (tmp_path / "wide.svg").read_text(encoding="utf-8")
+    with Image.open(tmp_path / "wide.png") as image:
         assert image.width == 7 * 300
 
 
