@@ -44,8 +44,13 @@ def _items(dataset: Dataset) -> Section:
     caption += ", with people's commonest answers and how many gave each." if dataset.answered else "."
     if binary and dataset.models:
         caption += " A model's answer is marked ✓ if it scores and ✗ if not; a dash means that it had none."
-    if binary and any(model.item_scores.between(0, 1, "neither").any() for model in dataset.main_models):
+    partly = [model for model in dataset.main_models if model.item_scores.between(0, 1, "neither").any()]
+    if binary and any(model.answers["item"].duplicated().any() for model in partly):
         caption += " An ensemble has its commonest answer, and the share of its members that score."
+    if binary and any(
+        model.answers[dataset.measure.column].between(0, 1, "neither").any() for model in partly
+    ):
+        caption += " An answer that ties for people's commonest has its share of the tie."
     return Section(
         "Items",
         [
@@ -107,6 +112,7 @@ def provenance_chapter(dataset: Dataset) -> Chapter:
     provenance = dataset.provenance
     rows = [("Run", "seed", provenance["seed"])]
     rows += [("Versions", name, version) for name, version in provenance["versions"].items()]
+    rows += [("Models", run.short_name, run.name) for run in dataset.runs if run.short_name != run.name]
     hashes = [(entry["file"], entry["sha256"]) for entry in provenance["inputs"]]
     if dataset.answered:
         hashes.append((f"the {len(dataset.people.trials):,} responses", dataset.people.sha256))
@@ -118,7 +124,7 @@ def provenance_chapter(dataset: Dataset) -> Chapter:
     rows += [("SHA-256 of the inputs", name, digest) for name, digest in hashes]
     table = pd.DataFrame(rows, columns=["group", "what", "value"]).astype(str)
     blocks: list[Block] = [
-        Table("provenance", "The seed, versions and inputs.", table, grouped=True, latex=False)
+        Table("provenance", "The seed, versions and inputs.", table, grouped=True, latex=False, verbatim=True)
     ]
     settings = [("Analysis", *entry) for entry in _flat(dataset.settings.model_dump(mode="json"))]
     settings += [("Exclusions", *entry) for entry in _flat(dataset.study.rules.model_dump(mode="json"))]
@@ -127,7 +133,11 @@ def provenance_chapter(dataset: Dataset) -> Chapter:
         settings += [(run.name, name.removeprefix("settings."), text) for name, text in _flat(recorded)]
     caption = "The settings of the analysis and of each model, with any prompts."
     table = pd.DataFrame(settings, columns=["of", "setting", "value"])
-    blocks.append(Table("settings", caption, table, folded=True, grouped=True, of_people=False, latex=False))
+    blocks.append(
+        Table(
+            "settings", caption, table, folded=True, grouped=True, of_people=False, latex=False, verbatim=True
+        )
+    )
     responses = {"responses_sha256": dataset.people.sha256 if dataset.answered else None}
     return Chapter([Section("Provenance", blocks)], {"provenance": provenance | responses}, appendix=True)
 

@@ -1,76 +1,127 @@
-"""The chapters as one report, with what draws on them all: the summary, the methods and summary.json."""
+"""The chapters as one report, with what draws on them all: the first screen, methods and summary.json."""
 
 import math
-import textwrap
 from collections.abc import Sequence
-from typing import Any, get_args
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from analysis.chapters.methods.parts import methods_parts
+from analysis.chapters.terminal import terminal_summary
 from analysis.dataset import Dataset
-from analysis.report.blocks import Block, Chapter, Points, Report, Section, Text, Topic
+from analysis.report.blocks import Block, Chapter, Opening, Picture, Points, Report, Section, Table, Text
+from analysis.report.glossary import Glossary
+from stimuli.answers.scoring import normalised
 from stimuli.support.prose import plural
 
 FORMAT = 1
-TERMINAL_WIDTH = 100
+MAX_FINDING_SENTENCES = 3
 AGREEMENT = (
-    "Where an item has no key, an answer counts if it is the commonest that people gave (for a person, the "
-    "commonest among the others; ties all count). This measures agreement, not accuracy."
+    "Without a key, an answer scores 1 if it is the commonest among the included people, and 1/k if it is "
+    "one of k tied commonest answers, for people and models alike. This measures agreement, not accuracy."
 )
 
 
 def assemble(dataset: Dataset, chapters: Sequence[Chapter]) -> Report:
-    lead = [text for text in (_people_sentence(dataset), dataset.pooling_warning) if text]
-    headlines = [Points(*entry) for chapter in chapters for entry in chapter.headlines.items() if entry[1]]
+    glossary, simulated = _glossary(dataset), dataset.people.simulated
+    lead = [*_people_sentences(dataset), *filter(None, [dataset.pooling_warning])]
+    finding = [glossary.prose(sentence) for chapter in chapters for sentence in chapter.finding]
+    warnings = [warning for chapter in chapters for warning in chapter.warnings]
     missing = [f"Missing model {name}: {reason}" for name, reason in dataset.missing.items()]
-    notes = [*dataset.notes, *(note for chapter in chapters for note in chapter.notes)]
-    methods = _methods(dataset, chapters)
-    overview: list[Block] = [
-        Text(" ".join(lead), "lead"),
-        *([Text(AGREEMENT)] if dataset.measure != dataset.study.task.measure else []),
-        *(Text(warning, "warning") for warning in missing),
-        *headlines,
-        *(Text(note, "note") for note in notes),
+    notes = [glossary.prose(note) for chapter in chapters for note in chapter.notes]
+    headlines = [
+        Points(glossary.prose(heading), list(map(glossary.prose, sentences)))
+        for chapter in chapters
+        for heading, sentences in chapter.headlines.items()
+        if sentences
     ]
+    first = [block for chapter in chapters for block in chapter.opening]
+    pictures = [block for block in first if isinstance(block, Picture)]
+    opening = Opening(
+        [Text(" ".join(lead), "lead")]
+        + [Text(AGREEMENT, "note")] * (dataset.measure != dataset.study.task.measure),
+        finding[:MAX_FINDING_SENTENCES],
+        [*warnings, *missing],
+        next(iter(pictures), None),
+        [block for block in first if not isinstance(block, Picture)],
+    )
+    further = finding[MAX_FINDING_SENTENCES:]
+    results: list[Block] = [*[Points("Further findings", further)] * bool(further), *headlines, *pictures[1:]]
+    every_note: list[Block] = [Text(note, verbatim=True) for note in (*dataset.notes, *notes)]
+    methods = methods_parts(dataset, chapters, glossary)
     evidence, details = (
-        [section for chapter in chapters if chapter.appendix == appendix for section in chapter.sections]
+        [_without(first, section) for one in chapters if one.appendix == appendix for section in one.sections]
         for appendix in (False, True)
     )
     parts = {
-        "The finding": [Section("Summary", overview)],
-        "The evidence": _without_empty(evidence),
-        "The details": _without_empty(
-            [Section("Methods", [Text(methods), Text("Also in methods.txt.", "file")]), *details]
-        ),
+        "In brief": [Section("Results", results), Section(f"Notes ({len(every_note):,})", every_note)],
+        "The evidence": evidence,
+        "The details": [*_methods_sections(methods), *details],
     }
-    lines = ["SIMULATED people: these results say nothing about real ones."] * dataset.people.simulated
-    lines += [*lead, *(line for chapter in chapters for line in chapter.terminal)]
+    terminal = terminal_summary(
+        ["SIMULATED people: these results say nothing about real ones."] * simulated + lead,
+        opening.finding,
+        [*(f"Warning: {warning}" for warning in warnings), *missing],
+        [glossary.prose(line) for chapter in chapters for line in chapter.terminal],
+        dataset.notes,
+        notes,
+        headlines,
+    )
     return Report(
         dataset.title,
-        dataset.people.simulated,
-        {name: sections for name, sections in parts.items() if sections},
-        {"methods.txt": methods + "\n"}
+        simulated,
+        opening,
+        {name: kept for name, sections in parts.items() if (kept := _without_empty(sections))},
+        glossary,
+        {"methods.txt": "\n".join(f"{heading}\n\n{text}\n" for heading, text in methods.items())}
         | {name: text for one in chapters for name, text in one.files.items()},
         _summary(dataset, chapters),
-        _terminal(lines, headlines, [*missing, *(f"Note: {note}" for note in notes)]),
+        terminal,
     )
 
 
-def _people_sentence(dataset: Dataset) -> str:
+def _glossary(dataset: Dataset) -> Glossary:
+    task, lexicon, trials = dataset.study.task, dataset.study.lexicon, dataset.people.trials
+    models = {run.name: run.short_name for run in dataset.runs}
+    models |= {one.label: one.title for one in dataset.scored}
+    columns = {*dataset.items, *trials, *task.related(dataset.items[:1], lexicon)}
+    answers = (run.table.drop(columns=["model", "method"], errors="ignore") for run in dataset.runs)
+    tables = [dataset.items, trials, *answers]
+    written = {
+        text for table in tables for _, cells in table.select_dtypes(str).items() for text in cells.unique()
+    }
+    written.update(normalised(trials["response"].drop_duplicates(), task, lexicon))
+    return Glossary(models, {name: name.replace("_", " ") for name in columns if name}, frozenset(written))
+
+
+def _people_sentences(dataset: Dataset) -> list[str]:
     if not dataset.answered:
-        return "Nobody has answered yet, so these results are the models' alone."
+        return ["Nobody has answered yet, so these results are the models' alone."]
     counts, measure = dataset.counts, dataset.measure
     size = (
         f"{plural(counts['participants'], 'participant')} ({counts['included']:,} included) gave "
         f"{plural(counts['responses'], 'response')} to {plural(counts['items'], 'item')}."
     )
     if dataset.people.tests.empty:
-        return f"{size} No included person has a test answer that can be scored."
+        return [size, "No included person has a test answer that can be scored."]
     if not measure.binary:
-        return f"{size} Their mean {measure.name} is {dataset.human_mean:.2f}."
-    what = measure.name.replace("agreement", "agreement with the others' commonest answer")
-    return f"{size} Their {what} is {dataset.human_mean:.2f} (majority baseline {dataset.majority:.2f})."
+        return [size, f"Their mean {measure.name} is {dataset.human_mean:.2f}."]
+    what = measure.name.replace("agreement", "agreement with the commonest answer")
+    return [size, f"Their {what} is {dataset.human_mean:.2f} (majority baseline {dataset.majority:.2f})."]
+
+
+def _methods_sections(methods: dict[str, str]) -> list[Section]:
+    parts = (Section(heading, [Text(text, verbatim=True)], level=3) for heading, text in methods.items())
+    return [Section("Methods", [Text("Also in methods.txt.", "note")]), *parts]
+
+
+def _without(first: Sequence[Block], section: Section) -> Section:
+    """A table or picture that opens the report is not shown again."""
+    shown = {(type(block), block.name) for block in first if isinstance(block, Table | Picture)}
+    blocks = [block for block in section.blocks if (type(block), getattr(block, "name", "")) not in shown]
+    return replace(section, blocks=blocks)
 
 
 def _without_empty(sections: list[Section]) -> list[Section]:
@@ -80,23 +131,6 @@ def _without_empty(sections: list[Section]) -> list[Section]:
         if section.blocks or (section.title and kept and kept[-1].level > section.level):
             kept.append(section)
     return kept[::-1]
-
-
-def _methods(dataset: Dataset, chapters: Sequence[Chapter]) -> str:
-    versions = dataset.provenance["versions"]
-    sentences = [text for topic in get_args(Topic) for one in chapters for text in one.methods.get(topic, [])]
-    sentences.append(
-        f"The analysis used yoked {versions['yoked']} on Python {versions['python']}, with random seed "
-        f"{dataset.provenance['seed']}."
-    )
-    return " ".join(sentences)
-
-
-def _terminal(lines: list[str], headlines: Sequence[Points], notes: list[str]) -> str:
-    wrapper = textwrap.TextWrapper(TERMINAL_WIDTH, "  ", "    ", break_on_hyphens=False)
-    for points in headlines:
-        lines += [f"\n{points.heading}", *map(wrapper.fill, points.sentences)]
-    return "\n".join([*lines, *([""] if notes else []), *notes])
 
 
 def _summary(dataset: Dataset, chapters: Sequence[Chapter]) -> dict[str, Any]:

@@ -1,21 +1,30 @@
 """Who answered, who was excluded and why, which trials were analysed, and how people did."""
 
+import math
 import textwrap
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from analysis.dataset import Dataset
 from analysis.report.blocks import Block, Chapter, Picture, Section, Table, Text
-from analysis.report.figures import BLUE, GREY, people_figure
+from analysis.report.figures import BLUE, GREY, PHONE_INCHES, people_figure
+from stimuli.exclusions import Flag
+from stimuli.responses import QUESTION_PREFIX
 from stimuli.support.prose import joined, plural
 
-# In inches.
-LINE, PADDING, GAP, TOP = 0.17, 0.09, 0.14, 0.35
-MAIN, SIDE = (0.1, 2.7), (3.0, 6.5)
-SIDE_CHARACTERS = 50
+NEARLY_ALL = 0.9
+"""Where the data do not say how many trials were due, fewer than this share of the usual is a stop."""
+MAX_LISTED = 6
+FLAG_COLUMNS: dict[Flag, str] = {"no_keystrokes": "keystrokes", "too_fast": "rt_ms", "rushed": "outran_clock"}
+"""The evidence for each flag that is not a column of its own name."""
+
+# In inches, for a figure that fits a phone.
+LINE, PADDING, GAP, TOP = 0.17, 0.08, 0.12, 0.35
+MAIN, SIDE, SPINE = (0.05, 2.75), (0.75, PHONE_INCHES - 0.05), 0.4
+SIDE_CHARACTERS = 42
 
 
 @dataclass(frozen=True)
@@ -41,10 +50,15 @@ def people_chapter(dataset: Dataset) -> Chapter:
         "exclusions": excluded.to_dict("records"),
     }
     if not dataset.answered:
-        alone = f"The study had {plural(len(dataset.items), 'test item')}, and no participants."
-        return Chapter(summary=summary, methods={"participants": [alone]})
-    section = Section("People", [*_flow(dataset, excluded), *_spread(dataset)])
-    return Chapter([section], summary, methods={"participants": _methods(dataset)})
+        return Chapter(summary=summary)
+    spread = _spread(dataset)
+    return Chapter(
+        [Section("People", [*_flow(dataset, excluded), *spread])],
+        summary,
+        notes=[*early_stops(dataset), *_rules_not_applied(dataset)],
+        # With no model to set beside them, people's own scores are the result.
+        opening=[] if dataset.scored else [block for block in spread if isinstance(block, Picture)],
+    )
 
 
 def _flow(dataset: Dataset, excluded: pd.DataFrame) -> list[Block]:
@@ -87,54 +101,57 @@ def _spread(dataset: Dataset) -> list[Block]:
     ]
 
 
-def _methods(dataset: Dataset) -> list[str]:
-    counts, tests = dataset.counts, dataset.people.tests
-    who = "SIMULATED participant" if dataset.people.simulated else "participant"
-    sentences = [
-        f"In all, {plural(counts['participants'], who)} gave {plural(counts['responses'], 'response')} to "
-        f"{plural(counts['items'], 'item')}."
+def early_stops(dataset: Dataset) -> list[str]:
+    """A sentence on included people who did not reach the end, if there are any."""
+    trials = dataset.people.trials
+    people = trials[trials["kind"] != "practice"].groupby("participant")
+    reached = people.size()
+    if known := "assigned" in trials and trials["assigned"].notna().all():
+        due = people["assigned"].first()
+        short = reached < due
+    else:
+        due = _usual_lengths(dataset, reached)
+        short = reached < NEARLY_ALL * due
+    short &= people["included"].first().astype(bool)
+    if not short.any():
+        return []
+    counts, totals = reached[short].sort_values(), due[short]
+    few = len(counts) <= MAX_LISTED
+    after = joined(f"{n:,}" for n in counts) if few else f"{counts.min():,} to {counts.max():,}"
+    total = f"{totals.min():,.0f}" + f" to {totals.max():,.0f}" * (totals.nunique() > 1)
+    who = f"Of the included participants, {len(counts):,}"
+    if known:
+        return [f"{who} stopped early, after {after} of their {total} trials. Their answers count."]
+    return [
+        f"{who} seem{'s' * (len(counts) == 1)} to have stopped early, after {after} of the usual {total} "
+        "trials. Their answers count."
     ]
-    if repeats := counts["responses"] - len(dataset.people.trials):
-        sentences.append(
-            f"Only a person's first answer to an item counted, which set aside {plural(repeats, 'repeat')}."
-        )
-    if rules := _rules(dataset):
-        sentences.append(f"Participants were excluded if they {joined(rules, 'or')}.")
-    lost = participant_flow(dataset)[0].lost
-    reasons = "; ".join(f"{reason}: {count:,}" for reason, count in lost.items())
-    excluded = f"We excluded {sum(lost.values()):,} ({reasons})" if lost else "Nobody was excluded"
-    sentences.append(
-        f"{excluded}, leaving {plural(counts['included'], 'participant')} and "
-        f"{plural(len(tests), 'scored trial')} on {plural(tests['item'].nunique(), 'test item')}."
-    )
-    keyless = int(dataset.items[dataset.study.task.key].eq("").sum()) * dataset.measure.binary
-    if dataset.study.task.typed and keyless < len(dataset.items):
-        sentences.append("An answer was right if it matched the key or a listed synonym.")
-    if keyless:
-        sentences.append(
-            f"For the {plural(keyless, 'test item')} without a key, we scored agreement with the included "
-            "participants' commonest answer, judging each person by the others alone and counting all ties."
-        )
-    return sentences
 
 
-def _rules(dataset: Dataset) -> list[str]:
-    """Those that could exclude somebody here."""
-    rules, trials = dataset.study.rules, dataset.people.trials
-    phrases = []
-    if rules.max_catch_errors >= 0 and trials["kind"].eq("catch").any():
-        phrases.append(f"made more than {plural(rules.max_catch_errors, 'error')} on catch trials")
-    if rules.max_unanswered >= 0:
-        limit = f"more than {plural(rules.max_unanswered, 'question')}" if rules.max_unanswered else ""
-        phrases.append(f"left {limit or 'any question'} unanswered")
-    if rules.flags:
-        phrases.append(f"were flagged as {joined(rules.flags, 'or')}")
-    phrases += [
-        f"did not answer {joined(answers, 'or')} to “{question}”"
-        for question, answers in rules.require.items()
-        if answers
-    ]
-    return phrases
+def _usual_lengths(dataset: Dataset, reached: pd.Series) -> pd.Series:
+    """The commonest number of trials among those of the same list and form, if most of them come near it."""
+    trials = dataset.people.trials
+    tests = trials[trials["kind"] == "test"].drop_duplicates("participant").set_index("participant")
+    alike = tests.filter(["list", dataset.study.task.stratify_by]).assign(everybody=0).reindex(reached.index)
+
+    def usual(counts: pd.Series) -> float:
+        mode = counts.mode().max()
+        return mode if counts.between(NEARLY_ALL * mode, mode / NEARLY_ALL).mean() > 0.5 else math.nan
+
+    return reached.groupby([alike[name] for name in alike], dropna=False).transform(usual)
+
+
+def _rules_not_applied(dataset: Dataset) -> list[str]:
+    trials, rules = dataset.people.trials, dataset.study.rules
+    names = [f"the flag {flag}" for flag in rules.flags if not can_raise(flag, trials)]
+    names += [f"the question {name}" for name in rules.require if QUESTION_PREFIX + name not in trials]
+    note = f"These answers do not record what is needed for {joined(names, 'or')}, so that excluded nobody."
+    return [note] if names else []
+
+
+def can_raise(flag: Flag, trials: pd.DataFrame) -> bool:
+    column = FLAG_COLUMNS.get(flag, flag)
+    return column in trials and bool(trials[column].notna().any())
 
 
 def participant_flow(dataset: Dataset) -> list[Step]:
@@ -146,7 +163,8 @@ def participant_flow(dataset: Dataset) -> list[Step]:
         measure = dataset.measure
         unused["no key and nobody to agree with" if measure.binary else f"not {measure.valid}"] = unscored
     broken = map(dataset.people.reasons.__getitem__, people["participant"][~people["included"]])
-    reasons = Counter(rules[0].heading for rules in broken)  # The first, so that each is counted once.
+    firsts = (rules[0] for rules in broken)  # So that each person is counted once.
+    reasons = Counter(replace(first, name=first.name.replace("_", " ")).heading for first in firsts)
     return [
         Step("answered", "participant", len(people), dict(reasons.most_common())),
         Step("included", "participant", dataset.counts["included"], {}),
@@ -167,14 +185,12 @@ def flow_figure(steps: list[Step], room_for_title: bool) -> Figure:
     figure = Figure()
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
-    centre = sum(MAIN) / 2
 
     def box(sides: tuple[float, float], top: float, lines: list[str], colour: str, fill: str) -> float:
         bottom = top + LINE * len(lines) + 2 * PADDING
         axes.fill_between(sides, top, bottom, facecolor=fill, edgecolor=colour, linewidth=0.9)
-        x, align = (centre, "center") if sides == MAIN else (sides[0] + PADDING, "left")
         for at, line in enumerate(lines):
-            axes.text(x, top + PADDING + LINE * (at + 0.55), line, ha=align, va="center")
+            axes.text(sides[0] + PADDING, top + PADDING + LINE * (at + 0.55), line, va="center")
         return bottom
 
     def arrow(start: tuple[float, float], end: tuple[float, float]) -> None:
@@ -186,11 +202,11 @@ def flow_figure(steps: list[Step], room_for_title: bool) -> Figure:
         bottom = box(MAIN, top, [f"{plural(step.count, step.unit)} {step.name}"], BLUE, "#E8F1F8")
         top = bottom + 2 * GAP
         if step.lost:
-            end = box(SIDE, bottom, _losses(step), GREY, "white")
-            arrow((centre, (bottom + end) / 2), (SIDE[0], (bottom + end) / 2))
-            top = end
+            end = box(SIDE, bottom + GAP, _losses(step), GREY, "white")
+            arrow((SPINE, (bottom + GAP + end) / 2), (SIDE[0], (bottom + GAP + end) / 2))
+            top = end + GAP
         if step is not steps[-1]:
-            arrow((centre, bottom), (centre, top))
+            arrow((SPINE, bottom), (SPINE, top))
     width = MAIN[0] + (SIDE if any(step.lost for step in steps) else MAIN)[1]
     figure.set_size_inches(width, bottom + GAP)
     axes.set(xlim=(0, width), ylim=(bottom + GAP, 0))

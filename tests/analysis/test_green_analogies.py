@@ -43,6 +43,17 @@ def test_minilm_is_compared_with_people_on_the_items_it_covers(green):
     assert offset["human_accuracy"] == pytest.approx(covered["human"].mean())
 
 
+def test_the_methods_own_up_to_those_who_stopped_early(green):
+    methods = (green.folder / "methods.txt").read_text(encoding="utf-8")
+    assert "3 seem to have stopped early, after 9, 9 and 27 of the usual 45 trials" in methods
+    assert "were excluded if" not in methods
+
+
+def test_the_terminals_summary_fits_one_screen(green):
+    lines = green.printed.splitlines()[:-1]  # The last is the report's path.
+    assert sum(max(1, -(-len(line) // 80)) for line in lines) <= 23
+
+
 def test_report_of_real_people_without_a_key(green):
     assert "disagreements with people" in green.page
     for text in ("SIMULATED", "-0.00", "Beside the paper"):

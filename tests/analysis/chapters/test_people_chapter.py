@@ -2,8 +2,6 @@
 
 import pytest
 
-from tests.editing import without_models
-
 HEADER = "participant,a,a_star,b,b_star,kind,response"
 
 
@@ -34,7 +32,7 @@ def test_everybody_and_every_trial_is_accounted_for(compare, csv_file):
     for phrase in (
         "5 participants gave 38 responses to 9 items",
         "set aside 1 repeat",
-        "more than 3 errors on catch trials or left any question unanswered",
+        "more than 3 errors on catch trials or gave a blank answer to any question",
         "We excluded 3 (more than 3 catch errors: 2; left a question unanswered: 1)",
         "2 participants and 5 scored trials on 3 test items",
         "the 1 test item without a key",
@@ -51,14 +49,3 @@ def test_the_hash_of_the_responses_follows_their_content_and_not_their_order(com
         for each in (rows, rows[::-1], answers("p", test="v"))
     )
     assert same == reordered != changed
-
-
-@pytest.mark.parametrize("rule", ["catch trials", "unanswered"])
-def test_a_rule_that_is_off_is_not_claimed(compare, csv_file, folder, rule):
-    without_models(folder)
-    settings = folder / "study.toml"
-    key = "max_catch_errors = 3" if rule == "catch trials" else "max_unanswered = 0"
-    settings.write_text(settings.read_text().replace(key, f"{key[:-1]}-1"))
-    results = compare(folder, "--responses", csv_file(HEADER, *answers("p")))
-    methods = (results.folder / "methods.txt").read_text(encoding="utf-8")
-    assert rule not in methods[: methods.index("Nobody was excluded")]
