@@ -51,7 +51,7 @@ def compare(
     importing = Options.parse(columns, items)
     report = run(Request(folder, out, responses, vectors, waves, predictions, importing=importing))
     click.echo(report.terminal)
-    click.echo(f"\nReport: {out / 'report.html'}")
+    click.echo(f"Report: {out / 'report.html'}")
 
 
 if __name__ == "__main__":

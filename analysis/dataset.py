@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.item_means import ItemMeans, related_items
+from analysis.load.collection import Collection
 from analysis.load.request import Inputs
 from analysis.people import People
 from analysis.predictors import ScoredPredictions, group_means, scored_predictions
@@ -48,6 +49,7 @@ class Dataset:
     provenance: dict[str, Any]
     inputs: Inputs | None = None
     """None for one that was derived from another."""
+    collection: Collection = field(default_factory=Collection)
 
     @property
     def answered(self) -> bool:

@@ -121,7 +121,8 @@ def load(request: Request) -> Dataset:
     elsewhere = [shared.folder.resolve()] if shared and not request.published else files
     answers_from = ", ".join(path.name for path in elsewhere)
     inputs = Inputs(request, people.trials if responses is None else responses, answers_from)
-    return replace(dataset, inputs=inputs)
+    served = dataset.answered and not (files or shared)
+    return replace(dataset, inputs=inputs, collection=sources.collection(study, served))
 
 
 def _provenance(request: Request, study: Study, runs: list[Predictions]) -> dict[str, Any]:

@@ -65,9 +65,13 @@ class _Questions(Section):
     questions: list[Question] = []
 
 
+def read_questions(study: Study) -> list[Question]:
+    values = {"questions": study.settings.get("questions", [])}
+    return validate(_Questions, values, study.settings_path).questions
+
+
 def read_settings(study: Study) -> Settings:
-    path = study.settings_path
-    questions = validate(_Questions, {"questions": study.settings.get("questions", [])}, path).questions
+    path, questions = study.settings_path, read_questions(study)
     by_name = {question.name: question for question in questions}
     if len(by_name) < len(questions):
         raise UserError(f"{path}, [[questions]]: two questions have the same name. Rename one.")

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.load.collection import Collection, Sessions
 from analysis.load.request import Request
 from models.base import Model, Predictions, with_short_names
 from stimuli.study import Study
@@ -19,6 +20,25 @@ def stored_responses(study: Study) -> pd.DataFrame:
 
     with StudySite(study.folder).open_store() as database:
         return snapshot(database, study).responses
+
+
+def collection(study: Study, served: bool) -> Collection:
+    """With `served`, the answers are those in the study's store, which knows of their sessions too."""
+    from experiment.settings import read_questions
+
+    questions = read_questions(study)
+    choices = {question.name: question.choices for question in questions}
+    if not served:
+        return Collection(choices)
+
+    from experiment.sites import StudySite
+    from experiment.store.records import participants_table
+
+    site = StudySite(study.folder)
+    with site.open_store() as database, database.read() as connection:
+        people = participants_table(connection)
+    when = {question.name: question.when for question in questions}
+    return Collection(choices, Sessions(people, site.settings.experiment.timeout_minutes, when))
 
 
 def real_participants(study: Study) -> pd.DataFrame:

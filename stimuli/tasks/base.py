@@ -78,6 +78,8 @@ class Task:
     """Its models are an experiment in themselves, which its own chapter reports until somebody answers."""
     label_note = ""
     """How to read an item's label."""
+    item_description = ""
+    """What an item is, wherever its answers were collected: a sentence for a paper's methods."""
 
     sections: tuple[str, ...] = ()
     """Its own sections of study.toml. They are published with a data set."""
@@ -158,6 +160,10 @@ class Task:
     def display(self, item: Item) -> dict[str, Any]:
         """What the browser needs to show the item. Never the key."""
         return {name: item[name] for name in self.required}
+
+    def trial_description(self, items: pd.DataFrame) -> str:
+        """What people saw and did on the task's own screen, given these items: for a paper's methods."""
+        return ""
 
     # Responses
 

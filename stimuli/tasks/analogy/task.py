@@ -60,6 +60,7 @@ class Analogy(Task):
     typed = True
     main_method = "offset"
     control_methods = ("baseline",)
+    item_description = "Each was an analogy, a : a* :: b : ?, whose fourth term was missing."
     listed_as = (*TERMS, "response")
     wording = AnalogyWording
     how_to_generate = "give words.csv two domains that share two combinations of force and polarity"
@@ -140,6 +141,9 @@ class Analogy(Task):
     def unlisted_factors(self, items: pd.DataFrame) -> Collection[str]:
         """A benchmark's sections are also its items' target domains, and are shown once."""
         return ["target_domain"] if items["target_domain"].equals(items.get("section", pd.Series())) else []
+
+    def trial_description(self, items: pd.DataFrame) -> str:
+        return "On each trial they read the three terms of one analogy, and typed the fourth."
 
     def as_text(self, item: Item, study: StudyFolder) -> str:
         return fill(study.wording(AnalogyWording).analogy, self.display(item))

@@ -8,6 +8,7 @@ import pandas as pd
 from stimuli.answers.lexicon import Lexicon
 from stimuli.folder import StudyFolder
 from stimuli.measures import ACCURACY
+from stimuli.support.prose import joined
 from stimuli.support.text import fill, fold_answer, usual_width
 from stimuli.support.toml import Section
 from stimuli.tasks.base import Item, ListGroup, Task
@@ -51,6 +52,7 @@ class Verification(Task):
     label_note = (
         "A scene has a letter for each thing: A (only in set A), B (only in B), X (both) or O (neither)."
     )
+    item_description = "Each paired a quantified sentence with a scene of which it was true or false."
     columns = ("form", "word", "quantifier", "scene", "truth", "sentence", "conservativity")
     required = ("scene",)
     key = "truth"
@@ -90,6 +92,21 @@ class Verification(Task):
             "display_ms": int(item.get("display_ms") or 0),
             "example": item["form"] == "nonce" and item["kind"] == "practice",
         }
+
+    def trial_description(self, items: pd.DataFrame) -> str:
+        asked = [shown for shown in map(self.display, items.to_dict("records")) if not shown["example"]]
+        limits = sorted({shown["display_ms"] for shown in asked})
+        timed = joined((f"{limit:,}" for limit in limits if limit), "or")
+        seen = (
+            f"{'On some trials, they' if 0 in limits else 'They'} read the sentence first and then called up "
+            f"the picture, which was shown for {timed} ms."
+            if timed
+            else "Both stayed on the screen until they answered."
+        )
+        return (
+            "On each trial they judged, by a button or a key, whether a sentence was true of a picture of "
+            f"blue and yellow circles and squares. {seen}"
+        )
 
     def as_text(self, item: Item, study: StudyFolder) -> str:
         """The sentence, the picture as a screen reader hears it, and the buttons."""

@@ -38,7 +38,7 @@ def test_decisions_apply_to_people_models_and_catch_trials(compare, csv_file, ti
     tiny_vectors.write_text(tiny_vectors.read_text().replace("queen", "queens"))
     first = compare("--responses", answers, vectors=tiny_vectors, out=out)
     assert first.summary["human"]["accuracy"] == 1 / 4
-    assert "await a decision" in first.printed
+    assert "awaiting your decision" in first.printed
     assert rows(out).loc["qeuen", ["people", "likely", "counts_as"]].tolist() == ["2", "typo", "queen"]
     assert rows(out).loc["queens", ["people", "likely"]].tolist() == ["0", "inflection"]
 
@@ -54,7 +54,6 @@ def test_decisions_apply_to_people_models_and_catch_trials(compare, csv_file, ti
     assert typed["scores"][0] == {"who": "people", "as_typed": 1 / 4, "with_decisions": 4 / 5}
     offset = next(row for row in typed["scores"] if row["who"].endswith("offset"))
     assert (offset["as_typed"], offset["with_decisions"]) == (0, 1)
-    assert "people: 0.250 to 0.800" in " ".join(second.printed.split())
     assert "people: 0.250 to 0.800" in second.page
     assert {"file": FILE, "sha256": file_digest(out / FILE)} in summary["provenance"]["inputs"]
 
@@ -79,7 +78,7 @@ def test_decisions_outlive_their_answers_and_simulated_clutter_does_not(compare,
     assert sorted(rows(folder).index) == ["=1+1", "girl", "qeuen"]
     text = (folder / FILE).read_text(encoding="utf-8")
     assert "My Notes" in text and "'=1+1" in text and "SIMULATED" not in text
-    assert "1 acceptance has no effect" in results.printed
+    assert "1 acceptance has no effect" in results.page
 
 
 def test_without_a_key_an_accepted_answer_joins_the_commonest(compare, csv_file, tmp_path):

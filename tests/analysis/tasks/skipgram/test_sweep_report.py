@@ -63,7 +63,7 @@ def test_the_papers_results_come_back(report, folder):
     for text in ("t = 2.45", "0.27 to 0.39", "1% of the 3.4 billion"):
         assert text in results.page
     assert f"figures/figure3_{SIZES}.svg" in results.summary["files"]
-    assert "offset accuracy is 0.29 (0.23 to 0.35)" in results.printed
+    assert "offset accuracy is 0.29 (0.23 to 0.35)" in results.page
 
 
 def test_zero_everywhere_is_said_plainly(report, folder):
@@ -75,7 +75,7 @@ def test_zero_everywhere_is_said_plainly(report, folder):
     contexts, sizes = results.summary["skipgram"]
     assert contexts["best_setting"] is sizes["best_setting"] is contexts["t_test"]["p"] is None
     assert {(row["offset"], row["p_offset_baseline"]) for row in contexts["settings"]} == {(0, None)}
-    assert "every test is undefined" in results.printed
+    assert "every test is undefined" in results.page
     assert "too small: samples of 1,000,000 sentences" in results.page
     assert " nan" not in results.printed
     assert ">nan" not in results.page

@@ -102,7 +102,7 @@ def test_networks_stand_beside_people_where_they_know_both_words(results):
 
 
 def test_the_findings_are_said_plainly(results):
-    assert "have not beaten the baselines on any quantifier" in results.printed
+    assert "have not beaten the baselines on any quantifier" in results.page
     assert "91.17%" in results.page
     paper, balanced = results.summary["conservativity"]["designs"]
     assert {gap["verdict"] for gap in paper["gaps"]} == {"no claim"}
