@@ -15,7 +15,7 @@ from analysis.stats.correlation import r_text
 from analysis.stats.estimate import Estimate
 from stimuli.support.prose import joined, plural
 
-MAX_SCORE_ROWS = 8
+MAX_SCORE_ROWS = 6
 MAX_PANELS, PANELS_IN_A_ROW = 6, 2
 
 
@@ -28,14 +28,16 @@ def scores_chapter(dataset: Dataset) -> Chapter:
     )
     if dataset.left_to_the_task:
         return chapter
-    blocks = [_table(dataset, records), *_caveats(dataset), *_against_people(dataset)] if records else []
+    blocks = (
+        [_table(dataset, records), *_group_scopes(dataset), *_caveats(dataset), *_against_people(dataset)]
+        if records
+        else []
+    )
     return replace(
         chapter,
         sections=[Section("Models' scores", blocks), Section("By kind of item", _by_factor(dataset))],
         opening=[own] if (own := _own_scores(dataset)) else [],
-        terminal=own.shown.to_string(index=False, na_rep="–", float_format="{:.2f}".format).splitlines()
-        if own and own.shown is not None
-        else [],
+        terminal=_lines(own.data) if own else [],
     )
 
 
@@ -102,6 +104,18 @@ def _table(dataset: Dataset, records: list[dict[str, Any]]) -> Table:
     if any(run.is_skipgram_sweep for run in dataset.runs):
         caption += " A sweep stands here by its best setting. Its own section counts every item."
     return pooled(Table("models", caption, data, pd.DataFrame(rows), grouped=True), dataset)
+
+
+def _group_scopes(dataset: Dataset) -> list[Block]:
+    """The section on likeness has those of the correlations by unit."""
+    names: dict[str, dict[str, None]] = {}
+    for model in (one for one in dataset.scored if one.by_group.over and not dataset.pooling_warning):
+        names.setdefault(model.by_group.over, {})[model.run.short_name] = None
+    by = dataset.study.task.group_name
+    return [
+        Text(f"By {by}, the intervals of {joined(own)} generalise over {over}.", "note")
+        for over, own in names.items()
+    ]
 
 
 def _caveats(dataset: Dataset) -> list[Block]:
@@ -172,9 +186,10 @@ def _by_factor(dataset: Dataset) -> list[Block]:
 
 
 def _own_scores(dataset: Dataset) -> Table | None:
-    """For the first screen: people's score and each model's, in each form. With many, one method a model."""
+    """For the first screen: people's score and each model's, in each form. With many, controls give way."""
     measure, people = dataset.measure, dataset.answered and not dataset.people.tests.empty
-    models = dataset.models if len(dataset.models) <= MAX_SCORE_ROWS else dataset.main_models
+    choices = (dataset.models, [model for model in dataset.models if not model.control])
+    models = next((some for some in choices if len(some) <= MAX_SCORE_ROWS), dataset.main_models)
     if not (people or models):
         return None
     who = ["people"] * people + [model.marked_title for model in models]
@@ -186,15 +201,21 @@ def _own_scores(dataset: Dataset) -> Table | None:
     caption = f"People's and each model's {what}, on the test items that each answered."
     if measure.binary:
         chances = [chance_text(model.run.provenance.get("chance")) for model in models]
-        table["baseline"] = [f"{dataset.majority:.2f}"] * people + chances
-        caption += " The baseline is chance for a model" * bool(models) or " The baseline is"
+        table["guessing"] = [f"{dataset.majority:.2f}"] * people + chances
+        caption += " Guessing is chance for a model" * bool(models) or " Guessing is"
         caption += (
             f"{', and for people' * bool(models)} always giving the commonest right answer" * people + "."
         )
     table["items"] = [dataset.observations["item"].nunique()] * people + [
         len(one.item_scores) for one in models
     ]
-    return Table("scores", caption, table, table.rename(columns={"who": ""}), of_people=people)
+    return Table("scores", caption, table, of_people=people)
+
+
+def _lines(table: pd.DataFrame) -> list[str]:
+    width = table["who"].str.len().max()
+    table = table.assign(who=table["who"].str.ljust(width)).rename(columns={"who": ""})
+    return table.to_string(index=False, na_rep="–", float_format="{:.2f}".format).splitlines()
 
 
 def _coverage(dataset: Dataset) -> list[str]:

@@ -90,7 +90,7 @@ class HumanItemMeans:
             low, high = np.sqrt(np.maximum(0, 1 - (1 - found.reliability) * np.exp([width, -width])))
         return Estimate(found.ceiling, float(low), float(high))
 
-    def best(self, predictor: np.ndarray) -> Estimate:
+    def best(self, predictor: np.ndarray) -> float:
         """The r to expect if the same scores went to the units in the order of their true difficulty.
 
         Scores that are right or wrong cannot follow a graded difficulty, least of all if nearly all are one
@@ -98,22 +98,21 @@ class HumanItemMeans:
         reliable variance. On a numeric measure this is the ceiling.
         """
         at = covered(predictor)
-        ceiling = self.ceiling(at)
-        if not self._binary or math.isnan(ceiling.value):
+        ceiling = self.split_half(at).ceiling
+        if not self._binary or math.isnan(ceiling):
             return ceiling
         if self._undefined(predictor):
-            return Estimate()
+            return math.nan
         human, n = self.sampling.human[at], int(at.sum())
-        size = max(human.mean() * (1 - human.mean()) / (human.var() * ceiling.value**2) - 1, 1e-3)
+        size = max(human.mean() * (1 - human.mean()) / (human.var() * ceiling**2) - 1, 1e-3)
         true = special.betaincinv(size * human.mean(), size * (1 - human.mean()), (np.arange(n) + 0.5) / n)
-        reach = float(pearson(np.sort(member_mean(predictor)[at]), true))
-        return Estimate(reach * ceiling.value, reach * ceiling.low, reach * ceiling.high)
+        return ceiling * float(pearson(np.sort(member_mean(predictor)[at]), true))
 
     def share_of_best(self, predictor: np.ndarray) -> Estimate:
         """r / `best`, with a delta-method interval. Undefined where r is, or where the ceiling may be
         zero."""
         at = covered(predictor)
-        ceiling, best = self.ceiling(at), self.best(predictor).value
+        ceiling, best = self.ceiling(at), self.best(predictor)
         if self._undefined(predictor) or not ceiling.low > 0:
             return Estimate()
         cover, df, reliability = self.sampling.cover(at), int(at.sum()) - 2, ceiling.value**2
@@ -190,7 +189,7 @@ def ranking(
 
     The `controls`, and those without an r, come last and are neither ranked nor tested.
     Columns: `rank, model, method, items, r, p, p_holm, ceiling, share` (of `best_r`), `undefined`, `best_r`,
-    `control` and `over`, with `_low` and `_high` for each of the four estimates.
+    `control` and `over`, with `_low` and `_high` for r, the ceiling and the share.
     """
     rows = []
     for (model, method), score in scores.items():
@@ -205,7 +204,7 @@ def ranking(
                 **means.ceiling(at).columns("ceiling"),
                 **means.share_of_best(score).columns("share"),
                 "undefined": found.undefined,
-                **means.best(score).columns("best_r"),
+                "best_r": means.best(score),
                 "control": control,
                 "over": found.over,
             }

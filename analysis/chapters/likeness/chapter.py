@@ -24,14 +24,10 @@ def likeness_chapter(dataset: Dataset) -> Chapter:
         for form, found in forms.items()
         if _has_excluded(found.dataset)
     }
-    headlines, finding = [], []
+    headlines = []
     for form, found in forms.items():
         own = sentences.headlines(found, everyone.get(form), brief=len(forms) > 1)
         headlines += [titled(dataset, form, " ".join(own))] if form else own
-        plain = sentences.finding(found)
-        finding += [titled(dataset, form, " ".join(plain))] if form and dataset.scored else plain
-    if not dataset.scored:
-        finding = finding[:1]
     summary = [
         {"form": form or None, **_summary(found), "no_exclusions": _again(found, everyone.get(form))}
         for form, found in forms.items()
@@ -41,9 +37,13 @@ def likeness_chapter(dataset: Dataset) -> Chapter:
         summary={"likeness": summary},
         headlines={TITLE: headlines},
         methods={"analysis": sentences.methods(dataset, list(forms.values()), repeated=bool(everyone))},
-        finding=finding,
+        finding=sentences.finding(dataset, forms),
         opening=opening_figure(dataset, forms),
-        warnings=[titled(dataset, form, text) for form, found in forms.items() for text in cautions(found)],
+        warnings=[
+            titled(dataset, form, text)
+            for form, found in forms.items()
+            for text in cautions(found, everyone.get(form))
+        ],
     )
 
 

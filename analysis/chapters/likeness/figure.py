@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from analysis.report.figures import BLUE, GREY, ORANGE
 
 MAX_ROWS = 24
-LABEL_WIDTH = 24
+LABEL_WIDTH = 27
 
 
 def likeness_figure(
@@ -39,7 +39,7 @@ def likeness_figure(
 
 def _panel(axes: Axes, table: pd.DataFrame, value: str, reference: str, label: str) -> None:
     rows = np.arange(len(table))
-    low, high = table[f"{reference}_low"], table[f"{reference}_high"]
+    low, high = (table.get(f"{reference}_{end}", pd.Series(np.nan, table.index)) for end in ("low", "high"))
     axes.axvline(0, color=GREY, linewidth=0.8, linestyle=":")
     known = low.notna().to_numpy()
     axes.barh(rows[known], (high - low)[known], 0.8, low[known], color=ORANGE, alpha=0.16, linewidth=0)
@@ -50,7 +50,10 @@ def _panel(axes: Axes, table: pd.DataFrame, value: str, reference: str, label: s
                 table[value][at], rows[at], "o", color=colour, mfc=fill, markersize=5, label=name, zorder=3
             )
     axes.plot(table[reference], rows, "|", color=ORANGE, markersize=13, markeredgewidth=2, label=label)
-    names = [textwrap.fill(name, LABEL_WIDTH, max_lines=2, placeholder="…") for name in table["title"]]
+    names = [
+        textwrap.fill(name, LABEL_WIDTH, max_lines=2, placeholder="…", break_on_hyphens=False)
+        for name in table["title"]
+    ]
     axes.set_yticks(rows, names, linespacing=0.95)
     axes.set_ylim(len(table) - 0.4, -0.6)
     axes.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])

@@ -14,7 +14,7 @@ from analysis.predictors import OF_THE_RIGHT_ANSWER, score_name
 from analysis.report.blocks import Block, Picture, Section, Table, Text
 from analysis.stats.estimate import Estimate
 from analysis.stats.likeness import labels, wins
-from stimuli.support.prose import plural
+from stimuli.support.prose import joined, plural
 
 TITLE = "How human are the models?"
 MAX_ROWS_SHOWN = 300
@@ -115,7 +115,11 @@ def _overview(
         "model": _names(data, dataset),
         "r": _intervals(data, "r"),
         "p": data["p_holm"],
-        "best possible r" if measure.binary else "noise ceiling": _intervals(data, "best_r"),
+        **(
+            {"best possible r": data["best_r"]}
+            if measure.binary
+            else {"noise ceiling": _intervals(data, "ceiling")}
+        ),
         "share of that": _intervals(data, "share"),
         f"{unit}s": data["items"],
     }
@@ -141,7 +145,14 @@ def opening_figure(dataset: Dataset, forms: Forms) -> list[Block]:
     best = "best possible" if measure.binary else "noise ceiling"
     beside = "the best possible at its accuracy" if measure.binary else "the noise ceiling"
     caption = f"Each model's correlation with people's {measure.name} by {unit}, beside {beside}."
-    return _figure(forms, "likeness", caption, "r", "best_r", ("correlation with people (r)", best))
+    return _figure(
+        forms,
+        "likeness",
+        caption,
+        "r",
+        "best_r" if measure.binary else "ceiling",
+        ("correlation with people (r)", best),
+    )
 
 
 def _figure(
@@ -153,7 +164,7 @@ def _figure(
         if found.models
         and len(table := found.models.ranked.merge(found.models.mistakes).dropna(subset=value))
     }
-    caption += " Lines and bands are 95% intervals."
+    caption += f" Lines{' and bands' * (reference != 'best_r')} are 95% intervals."
     if any(len(table) > MAX_ROWS for table in tables.values()):
         caption += f" The first {MAX_ROWS} are shown."
     return (
@@ -169,10 +180,11 @@ def _scopes(data: pd.DataFrame, dataset: Dataset, what: str = "intervals") -> li
     """What the rows' intervals generalise over: once for those that share it."""
     known, blocks = data[data["over"] != ""], []
     for form, rows in known.groupby(known.get(FORM, pd.Series("", known.index)), sort=False):
-        for over, names in _names(rows, dataset).groupby(rows["over"], sort=False):
-            whose = (
-                f"The {what}" if len(names) == len(rows) else f"For {'; '.join(names.unique())}, the {what}"
-            )
+        # A model's methods nearly always share it, and then go by the model's name.
+        alike = rows.groupby("model")["over"].transform("nunique") == 1
+        models = rows["model"].map({run.name: run.short_name for run in dataset.runs})
+        for over, names in models.where(alike, _names(rows, dataset)).groupby(rows["over"], sort=False):
+            whose = f"The {what}" if len(names) == len(rows) else f"For {joined(names.unique())}, the {what}"
             blocks.append(Text(titled(dataset, str(form), f"{whose} generalise over {over}."), "note"))
     return [*blocks]
 
@@ -180,7 +192,7 @@ def _scopes(data: pd.DataFrame, dataset: Dataset, what: str = "intervals") -> li
 def _reasons(data: pd.DataFrame, dataset: Dataset) -> list[Block]:
     lacking = data[data["undefined"] != ""]
     names = _names(lacking, dataset).astype(str) + (
-        " (" + lacking[FORM] + " form)" if FORM in lacking else ""
+        " (" + lacking[FORM].map(dataset.stratum_title) + ")" if FORM in lacking else ""
     )
     return [
         Text(f"No r for {'; '.join(who)}: {why}.", "note") for why, who in names.groupby(lacking["undefined"])

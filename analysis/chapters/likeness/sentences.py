@@ -45,40 +45,47 @@ def _name(row: Any, found: Likeness) -> str:
     return title if model == title else f"{model} ({row['method']})"
 
 
+def _verbs(dataset: Dataset) -> tuple[str, str, str]:
+    """What a model does, and the rest of the phrase for a positive and for a negative correlation."""
+    if dataset.measure.binary:
+        return "find", "the same items hard as people do", "easy what people find hard"
+    theirs = f"with people's {dataset.measure.name}"
+    return "correlate", f"positively {theirs}", f"negatively {theirs}"
+
+
+def reliable_signs(models: Comparison | None) -> tuple[int, int]:
+    """How many correlate reliably with people: positively, and negatively."""
+    r = models.contenders["r"][models.contenders["p_holm"] < ALPHA] if models else pd.Series()
+    return int((r > 0).sum()), int((r < 0).sum())
+
+
 def fit_sentence(found: Likeness, plain: bool = False) -> str:
-    """Which models go with people. A `plain` one has a single figure."""
+    """Which models go with people. A `plain` one has no brackets of numbers."""
     dataset, models = found.dataset, found.models
     if models is None:
         return "No model was run, so there is none to compare with people."
     if (ranked := models.contenders).empty:
         why = "; ".join(filter(None, models.ranked["undefined"][~models.ranked["control"]].unique()))
         return f"No model can be correlated with people: {why or 'there are only controls'}."
-    best = _leader(models)
-    name, figures = _name(best, found), _r_over(best, dataset)
-    reliable = ranked["p_holm"] < ALPHA
-    above, below = (int((reliable & side).sum()) for side in (ranked["r"] > 0, ranked["r"] < 0))
-    if plain:
-        figures = f"r = {best['r']:z.2f}"
-        if not above:
-            figures += f", and could lie between {best['r_low']:z.2f} and {best['r_high']:z.2f}"
-    if pd.notna(best["best_r"]) and (above or not plain):
+    best, (above, below), (verb, alike, unlike) = _leader(models), reliable_signs(models), _verbs(dataset)
+    name, figures = _name(best, found), f"r = {best['r']:z.2f}" if plain else _r_over(best, dataset)
+    if plain and not above:
+        figures += f", which could truly lie between {best['r_low']:z.2f} and {best['r_high']:z.2f}"
+    elif pd.notna(best["best_r"]):
         most = "the best possible at its accuracy" if dataset.measure.binary else "the noise ceiling"
         figures += f", where {most} is {best['best_r']:.2f}"
-    verb, alike, unlike = "find", "the same items hard as people do", "easy what people find hard"
-    if not dataset.measure.binary:
-        theirs = f"with people's {dataset.measure.name}"
-        verb, alike, unlike = "correlate", f"positively {theirs}", f"negatively {theirs}"
     if len(ranked) == 1:
         verdict = f"reliably {verb}s {alike if above else unlike}"
         return f"{name} {verdict if above or below else f'was not shown to {verb} {alike}'}: {figures}."
     opposite = f", and {below} reliably {verb}{'s' * (below == 1)} {unlike}" if below else ""
     if not above:
-        return f"No model was shown to {verb} {alike}{opposite}. The closest is {name}, with {figures}."
-    which = "That is" if above == 1 and not below else "The closest is"
-    return (
-        f"Of {len(ranked)} models and methods, {above} reliably {verb}{'s' * (above == 1)} "
-        f"{alike}{opposite}. {which} {name}, with {figures}."
-    )
+        return f"No model was shown to {verb} {alike}{opposite}; the closest is {name}, with {figures}."
+    many = f"Of {len(ranked)} models and methods"
+    if above == 1 and not below:
+        return f"{many}, one was shown to {verb} {alike}: {name}, with {figures}."
+    count = "both" if above == len(ranked) == 2 else above
+    result = f"{count} reliably {verb}{'s' * (above == 1)} {alike}{opposite}"
+    return f"{many}, {result}; the highest is {name}, with {figures}."
 
 
 def scope_sentence(found: Likeness) -> str:
@@ -87,10 +94,27 @@ def scope_sentence(found: Likeness) -> str:
     return f"The test generalises over {_leader(found.models)['over']}."
 
 
-def finding(found: Likeness) -> list[str]:
-    if found.models is None and (strongest := strongest_sentence(found)):
+def finding(dataset: Dataset, forms: dict[str, Likeness]) -> list[str]:
+    """Two sentences or, where several forms share the room, one for each that has something to report."""
+    first = next(iter(forms.values()))
+    if first.models is None and (strongest := strongest_sentence(first)) and len(forms) == 1:
         return [strongest]
-    return [text for text in (fit_sentence(found, plain=True), scope_sentence(found)) if text]
+    if len(forms) == 1 or not dataset.scored:
+        return [text for text in (fit_sentence(first, plain=True), scope_sentence(first)) if text]
+    compared = {form: found for form, found in forms.items() if found.models and len(found.models.contenders)}
+    sentences = [
+        f"{dataset.stratum_title(form)}: {fit_sentence(found, plain=True)[:-1]}; "
+        f"the{scope_sentence(found)[3:]}"
+        for form, found in compared.items()
+        if any(reliable_signs(found.models))
+    ]
+    if unshown := [form for form, found in compared.items() if not any(reliable_signs(found.models))]:
+        (verb, alike, _), names = (
+            _verbs(dataset),
+            joined((f"“{dataset.stratum_title(form)}”" for form in unshown), "or"),
+        )
+        sentences.append(f"No model was shown to {verb} {alike}, in the form {names}.")
+    return sentences
 
 
 def lead_sentence(models: Comparison, found: Likeness) -> str:
@@ -208,7 +232,10 @@ def headlines(found: Likeness, everyone: Likeness | None, brief: bool) -> list[s
         sentences = [fit_sentence(found), ceiling_sentence(found)]
     else:
         lead, mistakes = lead_sentence(found.models, found), mistakes_sentence(found.models)
-        sentences = [fit_sentence(found), *([mistakes] if brief else [lead, mistakes, robust])]
+        sentences = [
+            f"{fit_sentence(found)} {scope_sentence(found)}",
+            *([mistakes] if brief else [lead, mistakes, robust]),
+        ]
     return [sentence for sentence in sentences if sentence]
 
 

@@ -8,7 +8,7 @@ from analysis.chapters.mixed.analyses import Analysis
 from analysis.dataset import Dataset
 from analysis.stats.design_matrix import label
 from analysis.stats.estimate import ALPHA, holm
-from analysis.stats.groups import nouns
+from analysis.stats.groups import ALONE, nouns
 from analysis.stats.mixed.design import MixedDesign
 from analysis.stats.mixed.model import LINEAR, LOG_TIME, LOGISTIC, Family, MixedFit
 from analysis.stats.mixed.random_terms import GROUPS, described
@@ -102,10 +102,10 @@ def finding(analysis: Analysis, dataset: Dataset) -> str:
         if (tests["p"] < ALPHA).any():
             whose = f"After correction for {len(tests)} tests, p{whose[1:]}"
         return f"{whose} was not shown to depend on {joined(map(in_words, tests['predictor']), 'or')}."
-    effects = (
-        f"{in_words(test.predictor)} ({_p(test.p)}, over {test.over})" for test in reliable.itertuples()
-    )
-    return f"{whose} reliably depends on {joined(effects)}."
+    effects = joined(f"{in_words(test.predictor)} ({_p(test.p)})" for test in reliable.itertuples())
+    # With several scopes, the narrowest holds for all.
+    over = min(reliable["over"], key=lambda text: (ALONE not in text, " if " not in text, len(text)))
+    return f"{whose} reliably depends on {effects}, generalising over {over}."
 
 
 def _size(fit: MixedFit, predictor: str) -> str:

@@ -10,14 +10,13 @@ from analysis.dataset import Dataset
 from analysis.predictors import ScoredPredictions, chance_text
 from analysis.report.blocks import Block, Chapter, Picture, Section, Table, Text
 from analysis.stats.correlation import MIN_POINTS
-from analysis.stats.estimate import Estimate
 from analysis.tasks.analogy.candidates import candidates_section, candidates_sentence, paradigm_scores
 from analysis.tasks.analogy.figures import by_method, figure_2, heatmaps, item_figure
 from analysis.tasks.analogy.linzen import beside_the_paper, by_target_domain, partial_metrics
 from analysis.tasks.analogy.skipgram.chapter import skipgram_chapter
 from analysis.tasks.analogy.skipgram.sweep import METHODS
 from stimuli.support.files import file_stem
-from stimuli.support.prose import joined, listed, plural
+from stimuli.support.prose import listed, plural
 from stimuli.support.text import alternatives
 
 MAX_PANELS = 3
@@ -142,14 +141,6 @@ def _domain_table(dataset: Dataset, domains: pd.DataFrame) -> list[Block]:
     return [Table("by_target_domain", caption, domains, shown, folded=True, grouped=True)]
 
 
-def _scope(**correlations: Estimate) -> str:
-    """What the intervals in a figure's titles generalise over."""
-    known = [
-        f"over {found.over} by {by.replace('_', ' ')}" for by, found in correlations.items() if found.over
-    ]
-    return f" The 95% intervals are {joined(known)}." if known else ""
-
-
 def _model(dataset: Dataset, main: ScoredPredictions) -> Section:
     run = main.run
     models = [model for model in dataset.models if model.run is run]
@@ -175,12 +166,13 @@ def _model(dataset: Dataset, main: ScoredPredictions) -> Section:
         caption = (
             f"Mean item {dataset.measure.name} by source and target domain, and the {_method_name(main)} "
             "against people, after Figure 2 of Linzen et al. (2016). A point's area shows how many coincide."
-            + _scope(domain_pair=main.by_group, item=main.by_unit)
+            + " Intervals are 95%."
+            * dataset.answered
         )
         blocks.append(Picture(f"figure2_{stem}", caption, lambda: figure_2(dataset, models, main)))
     elif main.by_unit.n >= MIN_POINTS:
         caption = "Each method against people. A point's area shows how many items coincide."
-        caption += _scope(item=main.by_unit)
+        caption += " Intervals are 95%."
         blocks.append(Picture(f"items_{stem}", caption, lambda: item_figure(dataset, models)))
     elif not dataset.answered and len(dataset.group_means(main.scores)) > 1:
         caption = "Mean item accuracy by source and target domain, after Figure 2 of Linzen et al. (2016)."

@@ -101,7 +101,7 @@ def form_sentences(form: Any, gaps: pd.DataFrame) -> list[str]:
     ]
     sentences += [
         f"The gap, {row.contrast}, is {with_interval(row.gap, row.low, row.high)} points "
-        f"({row.compared}, n = {row.people:,})."
+        f"({row.compared}), generalising over {row.over}."
         for row in gaps[gaps["form"] == form.form].itertuples()
     ]
     return sentences

@@ -97,4 +97,4 @@ def test_an_oracle_that_is_right_or_wrong_reaches_the_best_that_its_accuracy_all
         means = HumanItemMeans(Sampling(trials), seed, splits=25)
         shares.append(means.share_of_best((ease > np.quantile(ease, 1 - right)) * 1.0).value)
     assert np.mean(shares) == pytest.approx(1, abs=0.06)
-    assert means.best(binary_model(ease, rng)).value < 0.9 * means.ceiling(means.everywhere).value
+    assert means.best(binary_model(ease, rng)) < 0.9 * means.ceiling(means.everywhere).value
