@@ -109,7 +109,7 @@ def beside_glmer(participants: int, by_design: bool = False) -> dict[str, Any]:
 
 @click.command(help=__doc__)
 @click.option(
-    "--participants", "sizes", default=[50, 500], multiple=True, show_default=True, help="Repeatable."
+    "--participants", "sizes", default=[50, 200], multiple=True, show_default=True, help="Repeatable."
 )
 def main(sizes: tuple[int, ...]) -> None:
     if not shutil.which("Rscript"):

@@ -1,4 +1,5 @@
 import html
+import re
 import subprocess
 import sys
 
@@ -67,7 +68,7 @@ def test_nobody_included_is_a_result(compare, csv_file, tiny_vectors):
 def test_a_model_that_covers_nothing_is_reported(compare, csv_file, tiny_vectors):
     results = compare("--responses", csv_file(f"{HEADER},b_star", "p,x,y,z,w,w"), vectors=tiny_vectors)
     assert [(model["covered"], model["accuracy"]) for model in results.summary["models"]] == [(0, None)] * 3
-    assert "covers 0 of 1 test item" in results.printed
+    assert re.search(r"offset +– +\S+ +0\n", results.printed)
 
 
 @pytest.mark.parametrize("name", ["items", "level"])

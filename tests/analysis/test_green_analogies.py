@@ -58,3 +58,11 @@ def test_report_of_real_people_without_a_key(green):
     assert "disagreements with people" in green.page
     for text in ("SIMULATED", "-0.00", "Beside the paper"):
         assert text not in green.page + green.printed
+
+
+def test_a_tie_is_not_the_hardest_item_and_the_catch_trials_are_pointed_out(green):
+    items = green.table("items").set_index("label")["human"]
+    assert items["aspirin : pain :: muffler"] == pytest.approx(7 / 30)
+    assert items.min() < 7 / 30
+    for text in ("only 5 right answers in 40", "5 test items look like catch trials"):
+        assert text in green.page

@@ -18,7 +18,7 @@ def test_accuracy_and_coverage_by_section(compare, folder, tiny_vectors):
     assert list(table.loc["s00", ["items", f"{name}: covered", f"{name}, offset"]]) == [22, 2, 0.5]
     offset = results.summary["models"][1]
     assert (offset["items"], offset["covered"], offset["accuracy"]) == (283, 3, pytest.approx(0.5))
-    assert "accuracy 0.50" in results.printed
+    assert "solves 50% of 2 items" in results.printed
     assert "1 test item cannot be scored" in results.printed
     for absent in ("r undefined", "majority baseline", "Each participant", ">Regression<"):
         assert absent not in results.page + results.printed

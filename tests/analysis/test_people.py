@@ -49,12 +49,12 @@ def test_limits_come_from_the_study(careless, folder):
 @pytest.mark.parametrize(
     ("given", "scores"),
     [
-        (["cat", " CAT", "dog"], [1, 1, 0]),  # Each cat sees a tie among the others, and ties count.
-        (["cat", "cat", "dog", "dog"], [0, 0, 0, 0]),  # Each sees the other answer lead.
-        (["cat", "dog"], [0, 0]),
+        (["cat", " CAT", "dog"], [1, 1, 0]),
+        (["cat", "cat", "dog", "dog"], [0.5] * 4),
+        (["cat", "dog", "emu", "ant"], [0.25] * 4),
     ],
 )
-def test_without_a_key_a_person_is_judged_by_the_others(csv_file, given, scores):
+def test_without_a_key_tied_answers_share_one_point(csv_file, given, scores):
     people = people_in(csv_file(HEADER, *(f"p{at},x,y,z,{answer}" for at, answer in enumerate(given))))
     assert list(people.tests["correct"]) == scores
 

@@ -45,9 +45,13 @@ def test_everything_says_simulated(rehearsal):
     assert rehearsal.printed.startswith("SIMULATED")
     files = [rehearsal.folder / name for name in rehearsal.summary["files"]]
     assert {path.suffix for path in files} >= {".csv", ".tex", ".svg", ".txt"}
-    assert [path.name for path in files if b"SIMULATED" not in path.read_bytes()] == ["settings.csv"]
+    assert [path.name for path in files if b"SIMULATED" not in path.read_bytes()] == [
+        "same_candidates.csv",
+        "same_candidates.tex",
+        "settings.csv",
+    ]
     captions = re.findall(r'<(?:figcaption|summary|p class="caption")>(.{30})', rehearsal.page)
-    assert sum("SIMULATED" not in caption for caption in captions) == 1 < len(captions)
+    assert sum("SIMULATED" not in caption for caption in captions) == 2 < len(captions)
     assert "replicates nothing" in rehearsal.page
 
 

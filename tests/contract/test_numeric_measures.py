@@ -78,7 +78,7 @@ def test_a_model_can_be_reported_before_anybody_answers(planted, name):
 
 def test_power_is_planned_in_the_measures_own_unit(planted, yoked):
     folder, few = planted("acceptability"), ("--max-participants", 20)
-    contrast = ("--contrast", "condition", *sorted(set(Study(folder).items["condition"]) - {""}))
+    contrast = ("--contrast", "verb", *sorted(set(Study(folder).items["verb"]) - {""})[:2])
     assert "--means 4.2 3.6 (stated)" in yoked("power", folder, *contrast, "--means", 4.2, 3.6, *few).stdout
     for flags, cause in (
         (("--accuracies", 0.7, 0.6), "measures rating"),

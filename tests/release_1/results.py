@@ -9,7 +9,7 @@ from tests.release_1.matching import assert_none, losses, rows_of, without
 # Later versions may correct the values of these keys and columns, but must keep their names.
 INFERENCE = (
     r"(.*_)?(p|low|high|ci)|(.*_)?p_.*|se|t|t_tests?|slopes|significant|beats_baselines|verdict|regressions?"
-    r"|(everyone_)?(rank|ceiling|kappa.*)|reliability|share|partial_r|r2_.*|same_.*_chance|differences"
+    r"|(everyone_)?(rank|ceiling|kappa.*)|reliability|share|partial_r|r2_.*|same_.*_chance|differences|probability_r"
 )
 SENTENCES = r"notes|reason|why|undefined|changes|stage|data|answers"
 ABOUT_THE_RUN = r"provenance|files"
@@ -44,6 +44,15 @@ def without_networks(value):
         named = (entry for entry in value if not (isinstance(entry, dict) and _names_a_network(entry)))
         return [without_networks(entry) for entry in named]
     return value
+
+
+def without_corrected(value):
+    """A probability is correlated as its logarithm, and a blank rank of one's own model is missing."""
+    if isinstance(value, dict):
+        own_rank = value.get("predictor") == "rank" and not re.search("vectors|hf:|LSTM", value["model"])
+        corrected = ("r", "items") if own_rank else ("r",) * (value.get("predictor") == "probability")
+        return {key: without_corrected(inner) for key, inner in value.items() if key not in corrected}
+    return list(map(without_corrected, value)) if isinstance(value, list) else value
 
 
 def _names_a_network(row):
@@ -83,5 +92,6 @@ class Comparison:
         self._assert_same(tables, self.new.tables)
 
     def _assert_same(self, old, new):
-        old = without(without_networks(old) if self.retrained else old, FREE_KEY.fullmatch)
+        old = without_corrected(without_networks(old) if self.retrained else old)
+        old = without(old, FREE_KEY.fullmatch)
         assert_none(losses(old, new, ordered=False, rounding=True))

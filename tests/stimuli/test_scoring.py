@@ -1,5 +1,5 @@
 import math
-from collections import Counter
+from statistics import multimode
 
 import pandas as pd
 import pytest
@@ -26,13 +26,13 @@ def scores(answers, people=None):
     return score(answers, STUDY.task, STUDY.lexicon, people).tolist()
 
 
-def agreement_by_recounting(rows, person, item, response):
-    firsts = {}
-    for other, other_item, answer in rows:
-        if other != person and other_item == item:
-            firsts.setdefault(other, MEANINGS[answer])
-    votes = Counter(filter(None, firsts.values()))
-    return float(votes[MEANINGS[response]] == max(votes.values())) if votes else math.nan
+def agreement_by_recounting(rows, item, response):
+    firsts = {person: MEANINGS[answer] for person, asked, answer in reversed(rows) if asked == item}
+    votes = [answer for answer in firsts.values() if answer]
+    if len(votes) < 2:
+        return math.nan
+    commonest = multimode(votes)
+    return (MEANINGS[response] in commonest) / len(commonest)
 
 
 @pytest.mark.parametrize(
@@ -65,9 +65,9 @@ def test_case_and_spacing_never_matter_but_letters_do(key):
 
 @settings(max_examples=200)
 @given(ANSWERS)
-def test_without_a_key_each_answer_is_judged_by_the_others(rows):
+def test_without_a_key_people_and_models_are_scored_by_one_rule(rows):
     asked = rows + [("a model", item, response) for item in "ij" for response in MEANINGS]
-    expected = [agreement_by_recounting(rows, *row) for row in asked]
+    expected = [agreement_by_recounting(rows, *row[1:]) for row in asked]
     assert scores(table(asked), table(rows)) == pytest.approx(expected, nan_ok=True)
 
 

@@ -42,7 +42,7 @@ def test_the_first_study(tmp_path, monkeypatch, yoked, new_page):
     printed = follow("first-study.md", yoked, new_page)
     assert printed.count("2 practice, 40 test, 4 catch") == 3
     assert "(18 included)" in printed
-    assert "target inflection χ²(1)" in (tmp_path / "degrees/results/report.html").read_text("utf-8")
+    assert "target inflection F(1, " in (tmp_path / "degrees/results/report.html").read_text("utf-8")
     assert (tmp_path / "degrees" / "typed-answers.csv").is_file()
 
 

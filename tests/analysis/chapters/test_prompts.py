@@ -68,7 +68,9 @@ def test_the_spread_is_over_the_items_that_every_prompt_covers(part_for):
         [5, 0.8, 0.4],
         [4, 0.25, 0.5],
     ]
-    assert table["probability_r"][0] == pytest.approx(np.corrcoef(PROBABILITIES, [4, 3, 2, 1, 0])[0, 1])
+    assert table["probability_r"][0] == pytest.approx(
+        np.corrcoef(np.log(PROBABILITIES), [4, 3, 2, 1, 0])[0, 1]
+    )
     assert part.headlines["Language models"] == [
         "lm: accuracy 0.25 to 0.75 over 2 prompts on 4 items (majority baseline 0.50). "
         "All prompts gave the same answer to 50% of them."

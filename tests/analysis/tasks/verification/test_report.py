@@ -73,7 +73,15 @@ def test_peoples_gap_is_paired_in_english_and_between_people_for_the_made_up_wor
     english, pair, nonce = results.summary["conservativity"]["people_gaps"]
     assert (pair["contrast"], nonce["contrast"]) == ("all minus only", "not all minus not only")
     for found, test, planted in zip((english, nonce), expected, (20, -20), strict=True):
-        assert [found["low"], found["high"]] == pytest.approx(list(test.confidence_interval()))
+        rows = answers[answers["form"] == found["form"]]
+        unit = "quantifier" if rows["quantifier"].nunique() >= 5 else "scene"
+        assert ("quantifiers alone" in found["over"]) == (unit == "scene")
+        by_unit = 100 * rows.groupby([unit, "conservativity"])["right"].mean().unstack()
+        other = stats.ttest_ind(*by_unit.to_numpy().T, equal_var=False, nan_policy="omit")
+        # Clark's min F′ and its degrees of freedom, with both F of the one gap.
+        f1, f2 = (test.statistic**2, (other.statistic * found["gap"] / by_unit.mean().diff().iloc[1]) ** 2)
+        df = (f1 + f2) ** 2 / (f1**2 / other.df + f2**2 / test.df)
+        assert found["p"] == pytest.approx(stats.f.sf(f1 * f2 / (f1 + f2), 1, df))
         assert found["gap"] == pytest.approx(planted, abs=7)
 
 
