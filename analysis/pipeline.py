@@ -1,6 +1,9 @@
 """The main job from end to end: load, observe, write the chapters, and save them."""
 
+import gc
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -57,9 +60,20 @@ CHAPTERS = (
 
 def run(request: Request) -> Report:
     dataset = load(request)
-    report = assemble(dataset, chapters(dataset))
-    write_results(report, request.out)
+    with _old_objects_frozen():
+        report = assemble(dataset, chapters(dataset))
+        write_results(report, request.out)
     return report
+
+
+@contextmanager
+def _old_objects_frozen() -> Iterator[None]:
+    """Tables and figures make so many objects that the collector would keep searching the libraries'."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def chapters(dataset: Dataset) -> list[Chapter]:

@@ -1,11 +1,9 @@
 """Writing the results folder, with each figure in every format."""
 
 import base64
-import gc
 import json
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -85,7 +83,7 @@ def _copied(source: Path, target: Path, mark: str) -> bool:
 
 def write_results(report: Report, out: Path) -> None:
     earlier = _files_of_last_run(out)
-    with atomic_folder(out) as scratch, _old_objects_frozen():
+    with atomic_folder(out) as scratch:
         for name, table in report.tables.items():
             write_table(table, scratch / "tables" / f"{name}.csv")
         grids, images = {}, {}
@@ -109,16 +107,6 @@ def write_results(report: Report, out: Path) -> None:
     # A file left from an earlier run, perhaps of simulated people, would pass for one of this run's.
     for name in earlier.difference(files).intersection(_files_in(out)):
         (out / name).unlink()
-
-
-@contextmanager
-def _old_objects_frozen() -> Iterator[None]:
-    """Drawing makes so many objects that the collector would keep searching all the libraries' too."""
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()
 
 
 def _files_in(folder: Path) -> list[str]:
