@@ -44,9 +44,11 @@ class PageLanguage(Section):
 
 
 class StudyFolder:
-    def __init__(self, folder: Path, task_sections: Collection[str]) -> None:
+    def __init__(self, folder: Path, task_sections: Collection[str], borrowed: bool = False) -> None:
         """`task_sections` are the further sections of study.toml that tasks have."""
         self.folder = folder
+        self.borrowed = borrowed
+        """Whether it is a template that stands in for the study of answers collected elsewhere."""
         self.settings_path = folder / "study.toml"
         if not self.settings_path.is_file():
             if misnamed := [path for path in namesakes(self.settings_path) if path.is_file()]:

@@ -1,6 +1,7 @@
 """A study: its folder, its task and its items."""
 
 import os
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
@@ -9,29 +10,32 @@ import pandas as pd
 from stimuli.answers import decisions
 from stimuli.exclusions import Rules
 from stimuli.folder import StudyFolder
-from stimuli.items import build_items, placed_questions, placed_rows, with_questions
-from stimuli.support.errors import UserError
+from stimuli.items import build_items, item_columns, placed_questions, placed_rows, with_questions
+from stimuli.support.errors import UserError, notes_withheld
 from stimuli.support.files import find_file, namesakes, note_unread
 from stimuli.support.prose import nearest
+from stimuli.support.tables import read_table
 from stimuli.tasks import TASKS, Item, task_sections
 from stimuli.templates import DEFAULT_TEMPLATE, TEMPLATES
 
 
 class Study(StudyFolder):
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder, task_sections())
+    def __init__(self, folder: Path, columns: Collection[str] | None = None) -> None:
+        """With the `columns` of answers from elsewhere, the study is `borrowed` for them."""
+        super().__init__(folder, task_sections(), borrowed=columns is not None)
         if (name := self.header.task.strip().casefold()) not in TASKS:
             raise UserError(
                 f"{self.settings_path}, task: unknown task '{name}'. Did you mean '{nearest(name, TASKS)}'?"
             )
         self.task = TASKS[name]
+        self.task = self.task.fitted(self, lambda: self._columns() if columns is None else columns)
         self.rules = self.section("exclusions", Rules)
         self.decisions_path = folder / decisions.FILE if self.task.typed else None
 
     @classmethod
-    def template(cls, name: str = DEFAULT_TEMPLATE) -> "Study":
+    def template(cls, name: str = DEFAULT_TEMPLATE, columns: Collection[str] | None = None) -> "Study":
         """A built-in template, to read from. Nothing may be written to its folder."""
-        study = cls(TEMPLATES[name])
+        study = cls(TEMPLATES[name], columns)
         study.decisions_path = None
         return study
 
@@ -58,6 +62,11 @@ class Study(StudyFolder):
             if not any(named.samefile(path) for path in paths):
                 paths.append(named)
         return paths
+
+    def _columns(self) -> set[str]:
+        with notes_withheld():  # They are given when the items are read.
+            tables = [read_table(path, item_columns(self.task)) for path in self.item_files]
+        return {self.task.rename(table.columns).get(name, name) for table in tables for name in table}
 
     @cached_property
     def _questions(self) -> dict[Path, list[tuple[str, Item]]]:

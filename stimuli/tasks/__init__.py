@@ -2,9 +2,14 @@
 
 from stimuli.tasks.analogy.task import Analogy
 from stimuli.tasks.base import Item, Task
+from stimuli.tasks.choice.task import Choice
+from stimuli.tasks.cloze.task import Cloze
+from stimuli.tasks.rating.task import Rating
 from stimuli.tasks.verification.task import Verification
 
-TASKS: dict[str, Task] = {task.name: task for task in (Analogy(), Verification())}
+TASKS: dict[str, Task] = {
+    task.name: task for task in (Analogy(), Verification(), Rating(), Choice(), Cloze())
+}
 
 __all__ = ["TASKS", "Item", "Task", "task_sections"]
 

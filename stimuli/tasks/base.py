@@ -1,11 +1,11 @@
 """What a task declares, so that lists, the server, models and the analysis can work on it."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -17,6 +17,7 @@ from stimuli.responses import DETAIL
 from stimuli.support.cells import numbers
 from stimuli.support.text import alternatives, fold_answer, id_part
 from stimuli.support.toml import Section
+from stimuli.texts import Gap, Text
 
 Item = Mapping[str, str]
 
@@ -70,6 +71,8 @@ class Task:
     simulated_sd = 1.0
     """Of one simulated answer on a numeric measure. People's own means vary half as much."""
 
+    computed: Literal["", "texts", "word pair", "gap"] = ""
+    """Which of `texts`, `word_pair` and `gap` its items give."""
     main_method = ""
     """The method that stands for a model where there is room for one, if the model has it."""
     control_methods: tuple[str, ...] = ()
@@ -91,6 +94,13 @@ class Task:
     """The files of a study folder that are read as items."""
     listed_as: tuple[str, ...] = ()
     """The meaning of each place where another tool stored a trial as a bare list."""
+
+    def fitted(self, study: StudyFolder, columns: Callable[[], Collection[str]]) -> "Task":
+        """The task as one study has it, where its measure or its items' shape depends on the study.
+
+        `columns` reads those of the study's items, or of the answers that stand in for them.
+        """
+        return self
 
     # Items
 
@@ -200,8 +210,16 @@ class Task:
                 return f"{float(answer):zg}"
         return lexicon.canonical(fold_answer(answer))
 
+    def keys(self, key: str) -> list[str]:
+        """Each right answer in a key's cell."""
+        return alternatives(key)
+
     def accepted(self, key: str, lexicon: Lexicon) -> frozenset[str]:
-        return frozenset(self.normalise(answer, lexicon) for answer in alternatives(key))
+        return frozenset(self.normalise(answer, lexicon) for answer in self.keys(key))
+
+    def options(self, item: Item) -> Sequence[str]:
+        """The answers to choose from, as they are recorded. Empty where the answer is free."""
+        return self.choices
 
     # Simulated people
 
@@ -222,6 +240,20 @@ class Task:
         """The `response`, and any `detail`, with which the screen would record these values."""
         words = {DETAIL: [round(value, 2) for value in values]} if self.unit == "word" else {}
         return {"response": f"{values[0]:z.2f}", **words}
+
+    # What a model may compute, with no prompt
+
+    def texts(self, item: Item) -> list[Text]:
+        """Those whose probability stands for the item: one, or one for each of its `options`."""
+        return []
+
+    def word_pair(self, item: Item) -> tuple[str, str] | None:
+        """Two words whose similarity stands for the item."""
+        return None
+
+    def gap(self, item: Item) -> Gap | None:
+        """Where the answer is a word that goes into a text."""
+        return None
 
     # Text, for language models and other tools' questions
 
