@@ -20,22 +20,29 @@ from stimuli.templates import DEFAULT_TEMPLATE, TEMPLATES
 
 
 class Study(StudyFolder):
-    def __init__(self, folder: Path, columns: Collection[str] | None = None) -> None:
-        """With the `columns` of answers from elsewhere, the study is `borrowed` for them."""
-        super().__init__(folder, task_sections(), borrowed=columns is not None)
+    def __init__(self, folder: Path, columns: Collection[str] = (), borrowed: bool = False) -> None:
+        """The `columns` of answers from elsewhere stand in for the items', if it has none of its own."""
+        super().__init__(folder, task_sections(), borrowed)
         if (name := self.header.task.strip().casefold()) not in TASKS:
             raise UserError(
                 f"{self.settings_path}, task: unknown task '{name}'. Did you mean '{nearest(name, TASKS)}'?"
             )
         self.task = TASKS[name]
-        self.task = self.task.fitted(self, lambda: self._columns() if columns is None else columns)
+        if borrowed and not self.task.lends_template:
+            self.settings = {"exclusions": {"max_unanswered": -1}}
+        renamed = self.task.rename(columns)
+        answered = {renamed.get(column, column) for column in columns}
+        self.task = self.task.fitted(self, lambda: answered if borrowed else self._columns() or answered)
         self.rules = self.section("exclusions", Rules)
         self.decisions_path = folder / decisions.FILE if self.task.typed else None
 
     @classmethod
     def template(cls, name: str = DEFAULT_TEMPLATE, columns: Collection[str] | None = None) -> "Study":
-        """A built-in template, to read from. Nothing may be written to its folder."""
-        study = cls(TEMPLATES[name], columns)
+        """A built-in template, to read from. Nothing may be written to its folder.
+
+        With the `columns` of answers from elsewhere, it is `borrowed` for them.
+        """
+        study = cls(TEMPLATES[name], columns or (), borrowed=columns is not None)
         study.decisions_path = None
         return study
 
@@ -93,6 +100,10 @@ class Study(StudyFolder):
                 items, [row for found in self._questions.values() for row in found], self.task, self
             )
         return items
+
+    @property
+    def has_items(self) -> bool:
+        return not self._items.empty
 
     @cached_property
     def items(self) -> pd.DataFrame:

@@ -83,6 +83,7 @@ def compare(
     responses: Data | Sequence[Data] = (),
     columns: Mapping[str, str] | None = None,
     items: Data | None = None,
+    task: str | None = None,
     vectors: Place | Sequence[Place] = (),
     predictions: Data | Sequence[Data] = (),
     models: Mapping[str, OwnModel] | None = None,
@@ -93,6 +94,7 @@ def compare(
 
     People are those in the study's database, in `waves`, or else the `responses`. `columns` says which of
     their columns holds what, as in {"response": "Answer.text"}, and `items` adds keys, kinds and factors.
+    `task` names their task, where the columns do not settle it.
 
     `vectors` take the place of the study's, `predictions` adds models as tables, and `models` adds them as
     functions by name. A function gets an item as a dict of text, and returns its answer, None if it has
@@ -112,7 +114,7 @@ def compare(
         waves=_several(waves),
         predictions=_files(predictions, "predictions"),
         functions=models or {},
-        importing=Options(columns or {}, None if items is None else _files(items, "items")[0]),
+        importing=Options(columns or {}, None if items is None else _files(items, "items")[0], task or ""),
     )
     report = pipeline.run(request)
     return Results(report.summary, report.tables, request.out / "report.html")

@@ -94,6 +94,12 @@ class Task:
     """The files of a study folder that are read as items."""
     listed_as: tuple[str, ...] = ()
     """The meaning of each place where another tool stored a trial as a bare list."""
+    further_columns: tuple[str, ...] = ()
+    """Those that its items have only once it is `fitted` to them."""
+    response_names: tuple[str, ...] = ()
+    """What else other people's tables call the response."""
+    lends_template = False
+    """Whether answers that come without a study take its template's rules and models, as a paper's."""
 
     def fitted(self, study: StudyFolder, columns: Callable[[], Collection[str]]) -> "Task":
         """The task as one study has it, where its measure or its items' shape depends on the study.
@@ -220,6 +226,15 @@ class Task:
     def options(self, item: Item) -> Sequence[str]:
         """The answers to choose from, as they are recorded. Empty where the answer is free."""
         return self.choices
+
+    @property
+    def option_columns(self) -> tuple[str, ...]:
+        """Those that hold an item's own `options`, whose order does not make it another item."""
+        return ()
+
+    def chosen(self, answer: str, item: Item) -> str | None:
+        """The one of the item's own options that an answer names. None if there is none."""
+        return answer
 
     # Simulated people
 

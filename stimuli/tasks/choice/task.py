@@ -16,6 +16,8 @@ from stimuli.tasks.base import Item, Task
 from stimuli.texts import GAP, Text, gap_in
 
 OPTION = re.compile(r"option_[1-9]\d?")
+# 2, 2.0, B, option2 or Option B.
+PLACE = re.compile(r"(?:option[ _]?)?(?:([1-9]\d?)(?:\.0)?|([a-z]))", re.IGNORECASE | re.ASCII)
 
 
 def _tidy(text: str) -> str:
@@ -28,6 +30,8 @@ class Choice(Task):
     measure = ACCURACY
     required = ("option_1", "option_2")
     columns: tuple[str, ...] = ("context", *required)
+    further_columns = tuple(f"option_{number}" for number in range(3, 10))
+    response_names = ("choice", "chosen", "accuracy", "share", "mean")
     chance = 0.5
     computed = "texts"
     main_method = "log probability"
@@ -40,6 +44,14 @@ class Choice(Task):
 
     def options(self, item: Item) -> Sequence[str]:
         return [text for name in self.columns[1:] if (text := _tidy(item.get(name, "")))]
+
+    @property
+    def option_columns(self) -> tuple[str, ...]:
+        return self.columns[1:]
+
+    def rename(self, columns: Collection[str]) -> dict[str, str]:
+        ours = {name: _option_column(name) for name in columns if name.startswith("option")}
+        return {name: column for name, column in ours.items() if column not in ("", name)}
 
     def complete(self, row: Item, study: StudyFolder) -> dict[str, str]:
         cells, options = {name: _tidy(row.get(name, "")) for name in self.columns}, self.options(row)
@@ -59,7 +71,7 @@ class Choice(Task):
         """The option that has this text or, failing that, this number. None if there is none."""
         if (text := _tidy(answer)) in ("", *self.options(item)):
             return text
-        return _tidy(item.get(f"option_{text}", "")) or None
+        return _tidy(item.get(_option_column(text), "")) or None
 
     def keys(self, key: str) -> list[str]:
         return [key] if key else []
@@ -76,6 +88,11 @@ class Choice(Task):
             return [Text(option, item["context"]) for option in self.options(item)]
         before, after = gap_in(item["context"])
         return [Text(f"{before}{option}{after}") for option in self.options(item)]
+
+
+def _option_column(place: str) -> str:
+    found = PLACE.fullmatch(place)
+    return f"option_{found[1] or ord(found[2].lower()) - ord('a') + 1}" if found else ""
 
 
 def _id_part(text: str) -> str:

@@ -20,6 +20,7 @@ class Cloze(Task):
     measure = ACCURACY
     required = columns = ("stem",)
     key = "target"
+    response_names = ("completion", "cloze", "cloze_probability")
     typed = True
     computed = "gap"
     main_method = "surprisal"

@@ -25,6 +25,8 @@ class Rating(Task):
     measure = Measure("rating", limits=(1, 7))
     required: tuple[str, ...] = ("sentence",)
     columns: tuple[str, ...] = ("context", "sentence")
+    further_columns = PAIR
+    response_names = ("rating", "mean", "mean_rating", "judgement", "judgment", "acceptability", "similarity")
     computed = "texts"
     main_method = "log probability"
     sections = ("rating",)
@@ -41,6 +43,10 @@ class Rating(Task):
 
     def settings(self, study: StudyFolder) -> dict[str, Section]:
         return {"rating": study.section("rating", RatingSettings)}
+
+    def rename(self, columns: Collection[str]) -> dict[str, str]:
+        spellings = (("word_1", "word_2"), ("word_a", "word_b"), ("w1", "w2"))
+        return next((dict(zip(pair, PAIR, strict=True)) for pair in spellings if {*pair} <= {*columns}), {})
 
     def complete(self, row: Item, study: StudyFolder) -> dict[str, str]:
         item = super().complete(row, study)

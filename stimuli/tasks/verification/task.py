@@ -55,6 +55,7 @@ class Verification(Task):
     item_description = "Each paired a quantified sentence with a scene of which it was true or false."
     columns = ("form", "word", "quantifier", "scene", "truth", "sentence", "conservativity")
     required = ("scene",)
+    lends_template = True
     key = "truth"
     factors = ("quantifier", "truth")
     groups = ("quantifier",)
