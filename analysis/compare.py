@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from analysis.load.importers.commands import column_option, items_option
+from analysis.load.importers.commands import column_option, items_option, task_option
 from stimuli.support.cli import PATH, Command
 
 
@@ -19,6 +19,7 @@ from stimuli.support.cli import PATH, Command
 )
 @column_option
 @items_option
+@task_option
 @click.option(
     "--vectors",
     multiple=True,
@@ -37,6 +38,7 @@ def compare(
     responses: tuple[Path, ...],
     columns: tuple[str, ...],
     items: Path | None,
+    task: str | None,
     vectors: tuple[str, ...],
     predictions: tuple[Path, ...],
     out: Path | None,
@@ -48,7 +50,7 @@ def compare(
     from analysis.pipeline import run
 
     out = results_folder(folder, out)
-    importing = Options.parse(columns, items)
+    importing = Options.parse(columns, items, task)
     report = run(Request(folder, out, responses, vectors, waves, predictions, importing=importing))
     click.echo(report.terminal)
     click.echo(f"Report: {out / 'report.html'}")

@@ -25,7 +25,7 @@ from analysis.dataset import Dataset, analysed_items, build_dataset
 from analysis.load import sources
 from analysis.load.importers.columns import Options
 from analysis.load.importers.exports import read_exports
-from analysis.load.importers.fitting import best_fitting
+from analysis.load.importers.fitting import study_for
 from analysis.load.importers.responses import to_responses
 from analysis.load.request import Inputs, Request, with_data_set
 from analysis.people import nobody, prepare
@@ -38,7 +38,6 @@ from models.base import Predictions
 from stimuli.study import Study
 from stimuli.support.errors import NobodyYet, UserError
 from stimuli.support.files import file_digest
-from stimuli.templates import TEMPLATES
 
 LIBRARIES = ("yoked", "numpy", "pandas", "scipy", "statsmodels", "pingouin", "wordfreq")
 
@@ -88,14 +87,10 @@ def load(request: Request) -> Dataset:
     folder, files, out, has_folder = request.folder, request.responses, request.out, request.has_folder
     if out.is_file():
         raise UserError(f"--out {out}: this is a file. Name a folder.")
-    if not files and request.importing != Options():
+    if not files and request.importing != Options(task=request.importing.task):
         raise UserError("--column and --items describe answers collected elsewhere. Add --responses FILE.")
     exports = read_exports(files, request.importing)
-    if has_folder:
-        study = Study(folder or Path())
-    else:
-        templates = [Study.template(name) for name in TEMPLATES]
-        study = best_fitting(exports, templates, request.importing)
+    study = study_for(exports, (folder or Path()) if has_folder else None, request.importing)
     study.settle_decisions(None if has_folder else out)
     stand_alone = study.task.models_stand_alone
     settings = study.section("analysis", AnalysisSettings)

@@ -9,6 +9,7 @@ from analysis.load.importers import components, times, trials, wide
 from analysis.load.importers.base import PSYCHOPY_FORMATS, Fields, Format, Imported
 from analysis.load.importers.columns import (
     ALIASES,
+    FROM_ZERO,
     ITEM_ROLES,
     ColumnError,
     column_flag,
@@ -133,6 +134,8 @@ class _AnswerFinder:
         table = table.drop(columns=list(set(columns.values()))).assign(
             **{role: table[column] for role, column in columns.items()}
         )
+        if FROM_ZERO in columns:
+            table = table.drop(columns="response", errors="ignore").rename(columns={FROM_ZERO: "response"})
         if self.ours:
             return table
         # MTurk puts Input. before each column of the requester's own file.
@@ -228,8 +231,10 @@ class _AnswerFinder:
         likely = [name for name in table.columns if loose_name(name).startswith("answer_")]
         if self.from_a_tool or "parameter" in table:
             likely = likely or list(table.columns.intersection(["value", "field_value"]))
-        likely = [name for name in likely if not filled(table[name]).empty]
+        usual = [name for name in table.columns if name in self.task.response_names]
+        likely = [name for name in usual or likely if not filled(table[name]).empty]
         if len(likely) == 1:
+            self.imported.remarks += [f"Answers were read from {likely[0]}."] * bool(usual)
             return table.rename(columns={likely[0]: "response"})
         raise ColumnError(
             self.imported,

@@ -8,11 +8,11 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.load.importers.base import Imported
-from stimuli.items import item_columns
+from stimuli.items import DESIGN, item_columns
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.files import File
-from stimuli.support.prose import nearest, plural
+from stimuli.support.prose import joined, nearest, plural
 from stimuli.support.tables import column_name
 from stimuli.support.toml import Section
 from stimuli.tasks import TASKS, Task
@@ -26,6 +26,8 @@ ALIASES = {
     "rt_ms": ("rt", "rt_(ms)", "rt_[ms]", "rt_msec"),
     "rt_s": ("rt_(s)", "rt_[s]", "rt_sec", "rt_secs", "rt_seconds", "rt_(sec)", "rt_(seconds)"),
 }
+FROM_ZERO = "response_from_0"
+"""The role of a response that is a button's place, counted from 0."""
 TIME_ROLES = ("rt_ms", "rt_s")
 USUAL_NAMES = (*ALIASES, *(alias for aliases in ALIASES.values() for alias in aliases))
 ITEM_ROLES = ("question", "label")
@@ -43,13 +45,14 @@ class ImportSettings(Section):
 
 @dataclass(frozen=True)
 class Options:
-    """--column and --items."""
+    """--column, --items and --task."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
     items: File | None = None
+    task: str = ""
 
     @classmethod
-    def parse(cls, columns: Sequence[str], items: Path | None) -> "Options":
+    def parse(cls, columns: Sequence[str], items: Path | None, task: str | None = None) -> "Options":
         chosen: dict[str, str] = {}
         for entry in columns:
             role, _, name = (part.strip() for part in entry.partition("="))
@@ -57,10 +60,15 @@ class Options:
                 raise UserError(f"--column {entry}: write ROLE=COLUMN, such as response=Answer.text.")
             if chosen.setdefault(column_name(role), name) != name:
                 raise UserError(f"--column {entry}: {role} is already {chosen[column_name(role)]}. Keep one.")
-        return cls(chosen, items)
+        return cls(chosen, items, (task or "").strip().casefold())
 
     def __post_init__(self) -> None:
         _check_roles(self.columns, "--column")
+        if self.task and self.task not in TASKS:
+            raise UserError(
+                f"--task {self.task}: unknown task. Did you mean '{nearest(self.task, TASKS)}'? There are "
+                f"{joined(TASKS)}."
+            )
 
 
 class ColumnError(UserError):
@@ -81,8 +89,8 @@ def saved_choices(study: Study) -> dict[str, str]:
 
 
 def _check_roles(columns: Mapping[str, str], place: str) -> None:
-    of_items = (name for task in TASKS.values() for name in item_columns(task)[1:])
-    roles = (*ALIASES, *ITEM_ROLES, "list", *of_items)
+    of_items = (name for task in TASKS.values() for name in (*item_columns(task)[1:], *task.further_columns))
+    roles = (*ALIASES, FROM_ZERO, *ITEM_ROLES, "list", "n", *DESIGN, *of_items)
     for role in columns:
         if role not in roles:
             meant = "label" if role == "item" else nearest(role, roles)
@@ -90,7 +98,7 @@ def _check_roles(columns: Mapping[str, str], place: str) -> None:
 
 
 def expected_names(tasks: Iterable[Task]) -> tuple[str, ...]:
-    return (*USUAL_NAMES, *(name for task in tasks for name in item_columns(task)))
+    return (*USUAL_NAMES, *(name for task in tasks for name in (*item_columns(task), *task.further_columns)))
 
 
 def loose_name(name: str) -> str:

@@ -18,6 +18,9 @@ column_option = click.option(
 items_option = click.option(
     "--items", type=PATH, metavar="FILE", help="Keys, kinds, factors and labels of the imported items."
 )
+task_option = click.option(
+    "--task", metavar="NAME", help="The task of the imported answers, where their columns do not settle it."
+)
 
 
 @click.command("import", cls=Command)
@@ -25,7 +28,10 @@ items_option = click.option(
 @click.option("--out", type=PATH, metavar="CSV", help="Write one tidy table here.")
 @column_option
 @items_option
-def import_(files: tuple[Path, ...], out: Path | None, columns: tuple[str, ...], items: Path | None) -> None:
+@task_option
+def import_(
+    files: tuple[Path, ...], out: Path | None, columns: tuple[str, ...], items: Path | None, task: str | None
+) -> None:
     """Say what another tool's export holds, and tidy it.
 
     Each FILE is a file or a folder.
@@ -36,7 +42,7 @@ def import_(files: tuple[Path, ...], out: Path | None, columns: tuple[str, ...],
 
     if out is not None:
         _check_out(out, [*files, *([items] if items else [])])
-    overview = Overview(files, Options.parse(columns, items))
+    overview = Overview(files, Options.parse(columns, items, task))
     click.echo("\n\n".join(overview.descriptions))
     if out is None and not overview.all_identified:
         return

@@ -2,43 +2,93 @@
 
 from collections.abc import Collection, Sequence
 from itertools import islice
+from pathlib import Path
 
 from analysis.load.importers.base import Format, Imported
-from analysis.load.importers.columns import Options, loose_name
+from analysis.load.importers.columns import ALIASES, Options, filled, find_column, loose_name
 from analysis.load.importers.questions import KnownItems
+from analysis.load.importers.values import mostly_numbers
+from stimuli.items import item_columns
 from stimuli.study import Study
+from stimuli.support.errors import UserError
 from stimuli.support.prose import joined
 from stimuli.support.tables import read_table
-from stimuli.tasks import Task
+from stimuli.tasks import TASKS, Task
+from stimuli.templates import TEMPLATES
 
 ROWS_SEARCHED = 200
 TEXTS_SEARCHED = 5000
+NEARLY = 0.9
+"""The fit of a task whose columns are there, but whose kind of answer is not."""
+
+
+def study_for(exports: Sequence[Imported], folder: Path | None, options: Options) -> Study:
+    """The study in `folder`, or else a template of the task that is named or that fits best."""
+    described = _described(options)
+    columns = described.union(*(_columns(export, options) for export in exports))
+    if folder is not None:
+        study = Study(folder, columns)
+        if options.task not in ("", study.task.name):
+            raise UserError(
+                f"--task {options.task}: the task of {study.settings_path} is {study.task.name}. Leave --task "
+                "out, or work outside that study's folder."
+            )
+        return study
+    firsts: dict[str, Study] = {}
+    for study in (Study.template(name, columns) for name in TEMPLATES):
+        firsts.setdefault(study.task.name, study)
+    if options.task:
+        return firsts[options.task]
+    return best_fitting(exports, [firsts[name] for name in TASKS if name in firsts], options)
 
 
 def best_fitting(exports: Sequence[Imported], studies: Sequence[Study], options: Options) -> Study:
     """The study whose task the answers are to. Of several that fit, the first, which a remark then says."""
     first = next((export for export in exports if export.format != Format.PROLIFIC), exports[0])
-    columns = {*options.columns, *(loose_name(name).removeprefix("input_") for name in first.table.columns)}
-    described = set() if options.items is None else set(read_table(options.items).columns)
+    described = _described(options)
+    columns = _columns(first, options) | described
     cells = first.table.head(ROWS_SEARCHED).to_numpy().ravel()
     texts = list(islice(dict.fromkeys([*first.questions.values(), *cells]), TEXTS_SEARCHED))
 
     def fit(study: Study) -> tuple[float, float]:
         task = study.task
         in_items = _share(task.required_in_items(described), described, task) if described else 1
-        in_answers = _share(task.required, columns | described, task)
-        asks = in_answers < 1 and any(map(KnownItems(study, False, None).by_question, texts))
-        return in_items, 1 if asks else in_answers
+        in_answers = 1 if described and in_items == 1 else _share(task.required, columns, task)
+        if in_answers < 1 and any(map(KnownItems(study, False, None).by_question, texts)):
+            in_answers = 1
+        return in_items, in_answers * (NEARLY if not task.measure.binary and _in_words(first, options) else 1)
 
     fits = [fit(study) for study in studies]
     best = studies[fits.index(max(fits))]
-    fitting = {study.task.name: study for study, each in zip(studies, fits, strict=True) if each == (1, 1)}
-    if len(fitting) > 1:
+    rivals = [
+        study.task.name
+        for study, each in zip(studies, fits, strict=True)
+        if each == (1, 1) and not set(study.task.required) <= set(item_columns(best.task))
+    ]
+    if rivals:
         first.remarks.append(
-            f"It fits the tasks {joined(fitting)}, and is read as {best.task.name}. For another, work in a "
-            "study folder of that task, which `yoked new DIR --template NAME` makes."
+            f"It fits the tasks {joined([best.task.name, *rivals])}, and is read as {best.task.name}. For "
+            f"another, add --task {rivals[0]}."
         )
     return best
+
+
+def _described(options: Options) -> set[str]:
+    return set() if options.items is None else set(read_table(options.items).columns)
+
+
+def _columns(export: Imported, options: Options) -> set[str]:
+    """With what the user has named, and what numbered sets such as sentence_1, sentence_2 stand for."""
+    names = {loose_name(name).removeprefix("input_") for name in export.table.columns}
+    sets = {name[:-1].rstrip("_") for name in names if name.endswith("1") and f"{name[:-1]}2" in names}
+    return {*options.columns, *names, *sets}
+
+
+def _in_words(export: Imported, options: Options) -> bool:
+    """Whether the answers can be found by their column's name, and are not numbers."""
+    names = [options.columns.get("response", "response"), *ALIASES["response"]]
+    column = next(filter(None, (find_column(export, name) for name in names)), None)
+    return column is not None and not mostly_numbers(filled(export.table[column]))
 
 
 def _share(required: Collection[str], columns: set[str], task: Task) -> float:

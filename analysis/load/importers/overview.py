@@ -8,22 +8,19 @@ import pandas as pd
 from analysis.load.importers.base import Format, Imported
 from analysis.load.importers.columns import ColumnError, Options, column_examples, column_flag, filled
 from analysis.load.importers.exports import Exports, read_exports
-from analysis.load.importers.fitting import best_fitting
+from analysis.load.importers.fitting import study_for
 from analysis.load.importers.formats import pcibex
 from analysis.load.importers.questions import KnownItems
 from analysis.load.importers.responses import NoAnswers, joined_answers, keep_answers
-from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.prose import listed, plural
-from stimuli.templates import TEMPLATES
 
 
 class Overview:
     def __init__(self, paths: Sequence[Path], options: Options) -> None:
         read = read_exports(paths, options)
         in_study = Path("study.toml").is_file()
-        templates = [Study.template(name) for name in TEMPLATES]
-        study = Study(Path()) if in_study else best_fitting(read, templates, options)
+        study = study_for(read, Path() if in_study else None, options)
         self._exports = Exports(read, study, options)
         self._known = KnownItems(study, in_study, options.items)
         self._answered: list[Imported] = []

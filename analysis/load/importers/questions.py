@@ -54,6 +54,7 @@ class KnownItems:
 
     def __init__(self, study: Study, own_items: bool, path: File | None) -> None:
         self.study, self.task, self.path = study, study.task, path
+        own_items = own_items and study.has_items
         self.tables = [study.items] if own_items else []
         """Where two describe one item, the later holds."""
         self.label_column = "label"

@@ -11,6 +11,7 @@ from analysis.load.importers.base import Format, Imported
 from analysis.load.importers.columns import Options
 from analysis.load.importers.exports import Exports, read_exports
 from analysis.load.importers.questions import KnownItems
+from analysis.load.importers.values import as_responses
 from stimuli.items import complete_item, item_columns
 from stimuli.responses import with_types
 from stimuli.study import Study
@@ -19,6 +20,7 @@ from stimuli.support.files import File
 from stimuli.support.prose import listed, plural
 
 NO_OPTIONS = Options()
+SHOWN_ORDER = "shown_order"
 
 
 class NoAnswers(UserError):
@@ -62,34 +64,16 @@ def keep_answers(imported: Imported, known: KnownItems) -> None:
             " ".join([f"{imported.path}: no answers found. An answer needs {needed}.", *imported.notes()])
         )
     imported.table = table
-    if study.task.choices:
-        # Other tools store the label of the button, in the study's wording.
-        task, given = study.task, table["response"].unique()
-        labels = [text for text in given if task.normalise(text, study.lexicon) not in task.choices]
-        table["response"] = table["response"].replace({text: task.from_text(text, study) for text in labels})
-        imported.remarks += _doubtful_choices(table, study)
-
-
-def _doubtful_choices(table: pd.DataFrame, study: Study) -> list[str]:
-    """Tools store a key's letter or a button's number, whose meaning only the researcher knows."""
-    task, responses = study.task, table["response"].str.strip()
-    read_as = {text: task.normalise(text, study.lexicon) for text in responses.unique() if text}
-    remarks = []
-    if strange := [text for text, choice in read_as.items() if choice not in task.choices]:
-        remarks.append(
-            f"{plural(int(responses.isin(strange).sum()), 'answer')} neither {' nor '.join(task.choices)}, "
-            f"and so scored as wrong: {listed(strange)}. If these are codes, replace them."
-        )
-    if codes := [f"{text} as {read_as[text]}" for text in ("0", "1") if read_as.get(text) in task.choices]:
-        remarks.append(f"Answers were read with {listed(codes)}. If they number buttons, replace them.")
-    return remarks
+    table["response"] = as_responses(imported, study)
 
 
 def joined_answers(exports: Exports, known: KnownItems) -> tuple[pd.DataFrame, list[str]]:
     study = known.study
     table, notes = exports.joined()
+    table, reordered = _in_one_order(table, known)
+    notes += reordered
     for items in known.tables:
-        described = items.set_index("item").drop(columns=list(study.task.required))
+        described = items.set_index("item").drop(columns=[*study.task.required, *study.task.option_columns])
         for column in described.columns:
             ours = table["item"].map(described[column]).astype(str).fillna("")
             table[column] = ours.where(ours != "", table.get(column, ""))
@@ -98,6 +82,25 @@ def joined_answers(exports: Exports, known: KnownItems) -> tuple[pd.DataFrame, l
     table = with_types(_one_key_each(table, study).drop(columns="_place"))
     first = ["participant", *item_columns(study.task), "response"]
     return table[[*first, *table.columns.drop(first)]], notes
+
+
+def _in_one_order(table: pd.DataFrame, known: KnownItems) -> tuple[pd.DataFrame, list[str]]:
+    """Each item's options as the researcher described them, or else as its first row has them."""
+    if not (columns := list(known.task.option_columns)):
+        return table, []
+    firsts = pd.concat([*reversed(known.tables), table]).drop_duplicates("item").set_index("item")
+    ours, theirs = firsts.loc[table["item"], columns].to_numpy(), table[columns].to_numpy()
+    if not (moved := (ours != theirs).any(axis=1)).any():
+        return table, []
+    orders = [
+        " ".join(str(options.index(text) + 1) for text in shown if text)
+        for options, shown in zip(ours.tolist(), theirs.tolist(), strict=True)
+    ]
+    note = (
+        f"{plural(table['item'][moved].nunique(), 'item')} came with the options in another order too. Each is "
+        f"one item, and {SHOWN_ORDER} keeps each answer's own order."
+    )
+    return table.assign(**dict(zip(columns, ours.T, strict=True)), **{SHOWN_ORDER: orders}), [note]
 
 
 def _with_items(table: pd.DataFrame, imported: Imported, study: Study) -> pd.DataFrame:
@@ -140,8 +143,8 @@ def _one_key_each(table: pd.DataFrame, study: Study) -> pd.DataFrame:
         if task.accepted(first[task.key], study.lexicon) != task.accepted(row[task.key], study.lexicon):
             raise UserError(
                 f"{row['_place']}: {task.label(row)} has {task.key} '{row[task.key]}', but "
-                f"'{first[task.key]}' in {first['_place']}. Give it one key; several right answers go in one "
-                "cell, as x|y."
+                f"'{first[task.key]}' in {first['_place']}. Give it one key"
+                + ("." if task.option_columns else "; several right answers go in one cell, as x|y.")
             )
     for column in (task.key, *task.factors):
         given = table[table[column] != ""].drop_duplicates("item").set_index("item")[column]
