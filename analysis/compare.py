@@ -26,6 +26,13 @@ from stimuli.support.cli import PATH, Command
     help="A file, gensim:NAME or hf:REPO, in place of the study's; none for people alone. Repeatable.",
 )
 @click.option(
+    "--language-model",
+    "language_models",
+    multiple=True,
+    metavar="SOURCE",
+    help="A folder or hf:REPO, beside the study's models. Repeatable.",
+)
+@click.option(
     "--predictions", multiple=True, type=PATH, metavar="FILE", help="Your own model's answers. Repeatable."
 )
 @click.option("--out", type=PATH, metavar="FOLDER", help="Where to write.  [default: DIR/results]")
@@ -38,6 +45,7 @@ def compare(
     columns: tuple[str, ...],
     items: Path | None,
     vectors: tuple[str, ...],
+    language_models: tuple[str, ...],
     predictions: tuple[Path, ...],
     out: Path | None,
     waves: tuple[str, ...],
@@ -49,7 +57,18 @@ def compare(
 
     out = results_folder(folder, out)
     importing = Options.parse(columns, items)
-    report = run(Request(folder, out, responses, vectors, waves, predictions, importing=importing))
+    report = run(
+        Request(
+            folder,
+            out,
+            responses,
+            vectors,
+            waves,
+            predictions,
+            importing=importing,
+            language_models=language_models,
+        )
+    )
     click.echo(report.terminal)
     click.echo(f"Report: {out / 'report.html'}")
 

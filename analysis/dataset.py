@@ -1,5 +1,6 @@
 """What every chapter starts from: the items, and people's observations beside the models' predictors."""
 
+import json
 import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.baselines import baseline_predictions
 from analysis.item_means import ItemMeans, related_items
 from analysis.load.collection import Collection
 from analysis.load.request import Inputs
@@ -16,8 +18,8 @@ from analysis.people import People
 from analysis.predictors import ScoredPredictions, group_means, scored_predictions
 from analysis.settings import AnalysisSettings
 from analysis.stats.design_matrix import levels_in
-from models.base import Predictions
-from stimuli.answers.scoring import commonest_answers, normalised
+from models.base import COMPLETIONS, Predictions
+from stimuli.answers.scoring import commonest_answers, normalised, voted
 from stimuli.items import item_columns, reserved_columns
 from stimuli.measures import Measure
 from stimuli.responses import QUESTION_PREFIX
@@ -210,7 +212,10 @@ def build_dataset(
         related_items(items.drop(columns=list(ADDED), errors="ignore"), study, settings),
         study,
     )
-    scored = [one for run in runs for one in scored_predictions(run, items, people, means, study)]
+    baselines = [baseline_predictions(items, study)] if runs and study.task.computed else []
+    scored = [
+        one for run in (*runs, *baselines) for one in scored_predictions(run, items, people, means, study)
+    ]
     notes = [*notes, *people.notes]
     if not measure.binary:
         notes += [
@@ -240,6 +245,27 @@ def analysed_items(people: People, study: Study, planned: pd.DataFrame | None) -
     if planned is not None:
         items = pd.concat([planned[planned["kind"] == "test"], items]).drop_duplicates("item")
     return items.drop(columns=list(ADDED), errors="ignore").astype(str).fillna("").reset_index(drop=True)
+
+
+def with_completions(items: pd.DataFrame, people: People, study: Study) -> pd.DataFrame:
+    """The items as models get them. To score what people wrote into a gap, a model must be told."""
+    if study.task.computed != "gap" or people.tests.empty:
+        return items
+    counts = completion_counts(people, study).reset_index()
+    listed = counts.groupby("item")["completion"].agg(
+        lambda words: json.dumps(list(words), ensure_ascii=False)
+    )
+    return items.assign(**{COMPLETIONS: items["item"].map(listed).fillna("")})
+
+
+def completion_counts(people: People, study: Study) -> pd.Series:
+    """By `item` and `completion`, with the commonest first and ties in the alphabet's order."""
+    answers = people.trials[people.trials["included"] & people.trials["kind"].eq("test")]
+    given = pd.DataFrame({"item": answers["item"], "completion": voted(answers, study.task, study.lexicon)})
+    counts = given[given["completion"] != ""].value_counts().sort_index()
+    return counts.sort_values(ascending=False, kind="stable").sort_index(
+        level="item", sort_remaining=False, kind="stable"
+    )
 
 
 def item_factors(items: pd.DataFrame, study: Study) -> list[str]:

@@ -47,7 +47,7 @@ class ItemMeans:
     observed: pd.DataFrame
     related: pd.DataFrame
     study: Study
-    _grouped: dict[bytes, tuple[pd.Series, HumanItemMeans]] = field(default_factory=dict)
+    _grouped: dict[bytes, tuple[pd.Series, HumanItemMeans]] = field(default_factory=dict, init=False)
 
     @cached_property
     def by_unit(self) -> HumanItemMeans:

@@ -21,7 +21,7 @@ from analysis.chapters.regression import regression_chapter
 from analysis.chapters.scores import scores_chapter
 from analysis.chapters.typed.chapter import typed_chapter
 from analysis.chapters.typed.sheet import update_sheet
-from analysis.dataset import Dataset, analysed_items, build_dataset
+from analysis.dataset import Dataset, analysed_items, build_dataset, with_completions
 from analysis.load import sources
 from analysis.load.importers.columns import Options
 from analysis.load.importers.exports import read_exports
@@ -80,7 +80,11 @@ def chapters(dataset: Dataset) -> list[Chapter]:
     written = {chapter: chapter(dataset) for chapter in CHAPTERS}
     tests = written[likeness_chapter].summary | written[mixed_chapter].summary
     planned = preregistration_chapter(dataset, tests)
-    return [planned, *map(exploratory, written.values())] if planned.summary else [*written.values()]
+    return (
+        [replace(planned, leads=True), *map(exploratory, written.values())]
+        if planned.summary
+        else [*written.values()]
+    )
 
 
 def load(request: Request) -> Dataset:
@@ -114,7 +118,9 @@ def load(request: Request) -> Dataset:
 
     cache = (out if files else study.folder) / "predictions"
     named_only = not has_folder and (request.names_models or stand_alone)
-    runs, missing = sources.model_runs(study, items, request, cache, named_only)
+    runs, missing = sources.model_runs(
+        study, with_completions(items, people, study), request, cache, named_only
+    )
     if people.trials.empty and not runs and not stand_alone:
         raise UserError(
             f"{study.folder}: nobody has taken this study yet, and it has no model to report on. Collect "

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.item_means import ItemMeans
 from analysis.people import People
 from analysis.stats.estimate import Estimate
-from models.base import Predictions
+from models.base import Predictions, value_column
 from stimuli.measures import Measure, unit_ids
 from stimuli.study import Study
 
@@ -96,7 +96,10 @@ def scored_predictions(
         parts = {method: predictors}
         if not responds:  # Then each of its columns is a method of its own.
             prefix = f"{method}: " if len(methods) > 1 else ""
-            parts = {prefix + name: predictors[[name]] for name in predictors.columns[1:]}
+            parts = {
+                method if name == value_column(method) else prefix + name: predictors[[name]]
+                for name in predictors.columns[1:]
+            }
         for name, own in parts.items():
             # An answer that cannot be scored for want of a key is an answer all the same.
             by_member = own.iloc[:, 0] if task.measure.binary and responds else own.iloc[:, 0].dropna()

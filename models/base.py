@@ -16,6 +16,16 @@ from stimuli.support.files import file_stem
 from stimuli.support.toml import Section
 from stimuli.tasks import Task
 
+COMPLETIONS = "people's completions"
+"""A column of the items that a model is given once people have filled their gaps: JSON, commonest first."""
+OPTION_PROBABILITIES = "option_probabilities"
+"""A column of predictions: JSON from each option or completion to the model's probability of it."""
+
+
+def value_column(method: str) -> str:
+    """Where a method that gives one number, and no response, has it."""
+    return method.replace(" ", "_")
+
 
 class ModelUnavailable(UserError):
     """The model could not be fetched or cannot take these items. The run names it and goes on."""

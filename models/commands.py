@@ -38,6 +38,14 @@ def predict(folder: Path) -> None:
             click.echo(
                 "  correct: " + ", ".join(f"{method} {round(n, 1):g}" for method, n in correct.items())
             )
+            if "forced_choice" in table and (picked := table["forced_choice"].fillna("") != "").any():
+                forced = study.task.observe(
+                    table[picked].assign(response=table["forced_choice"]), study.lexicon
+                )
+                right = forced["value"].groupby(table["method"], sort=False).sum()
+                click.echo(
+                    "  by forced choice: " + ", ".join(f"{method} {n:g}" for method, n in right.items())
+                )
             if chance := predictions.provenance.get("chance"):
                 keyed = by_method.size().max()
                 click.echo(f"  by chance: {round(chance * keyed, 2):g} of the {keyed} that have a key")

@@ -42,6 +42,13 @@ def study_models(study: Study, vectors: Sequence[str] = ()) -> list[Model]:
     )
 
 
+def with_language_models(models: list[Model], study: Study, sources: Sequence[str]) -> list[Model]:
+    """One that the study already has stays as the study has it."""
+    added = [settings.build(study) for settings in LanguageSettings.from_command_line(sources)]
+    names = {model.name for model in models}
+    return _distinct([*models, *(model for model in added if model.name not in names)], study)
+
+
 def with_own_models(
     models: list[Model], study: Study, files: Sequence[File], functions: Mapping[str, Function]
 ) -> list[Model]:

@@ -84,6 +84,7 @@ def compare(
     columns: Mapping[str, str] | None = None,
     items: Data | None = None,
     vectors: Place | Sequence[Place] = (),
+    language_models: Place | Sequence[Place] = (),
     predictions: Data | Sequence[Data] = (),
     models: Mapping[str, OwnModel] | None = None,
     waves: str | Sequence[str] = (),
@@ -94,8 +95,10 @@ def compare(
     People are those in the study's database, in `waves`, or else the `responses`. `columns` says which of
     their columns holds what, as in {"response": "Answer.text"}, and `items` adds keys, kinds and factors.
 
-    `vectors` take the place of the study's, `predictions` adds models as tables, and `models` adds them as
-    functions by name. A function gets an item as a dict of text, and returns its answer, None if it has
+    `vectors` take the place of the study's. `language_models` adds models by their source, `predictions` as
+    tables, and `models` as functions by name.
+
+    A function gets an item as a dict of text, and returns its answer, None if it has
     none, or a dict of `response` and numbers, each of which is a predictor. `probability`, `rank` and
     `similarity` are taken to be the right answer's.
 
@@ -109,6 +112,7 @@ def compare(
         results_folder(study_folder, None if out is None else Path(out)),
         responses=_files(responses, "responses"),
         vectors=[os.fspath(source) for source in _several(vectors)],
+        language_models=[os.fspath(source) for source in _several(language_models)],
         waves=_several(waves),
         predictions=_files(predictions, "predictions"),
         functions=models or {},

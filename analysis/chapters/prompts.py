@@ -1,4 +1,4 @@
-"""How far each language model's results depend on the prompt."""
+"""How each language model was asked, and how far its results depend on the prompt."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -7,10 +7,11 @@ import pandas as pd
 
 from analysis.dataset import Dataset, levels_of, majority_baseline
 from analysis.predictors import ScoredPredictions
-from analysis.report.blocks import Block, Chapter, Points, Section, Table, Text
+from analysis.report.blocks import Block, Chapter, Points, Section, Table, Text, Topic
 from analysis.stats.estimate import Estimate
 from models.base import Predictions
 from stimuli.answers.scoring import normalised, score
+from stimuli.measures import Measure
 from stimuli.support.files import file_stem
 from stimuli.support.prose import plural
 
@@ -23,24 +24,36 @@ INTRODUCTION = (
 FORCED = " Forced accuracy takes the likelier of the possible answers, whatever the model wrote."
 
 
+NUMERIC = (
+    "The mean is that of the model's free answers that are on the scale. The weighted mean weights each "
+    "point of the scale by its probability, whatever the model wrote. A conclusion that holds under only "
+    "one prompt is about that prompt."
+)
+
+
 def prompts_chapter(dataset: Dataset) -> Chapter:
     # Predictions that a researcher brings along may be a language model's too, but have no prompts.
     runs = [run for run in dataset.runs if run.kind == "language-model" and _prompts(run)]
+    methods: dict[Topic, list[str]] = {
+        "models": [
+            text for run in dataset.runs for text in (_unprompted(run, dataset), _methods(run)) if text
+        ]
+    }
     if not runs:
-        return Chapter()
+        return Chapter(methods=methods)
     rows, spreads, sentences = [], [], []
     for run in runs:
-        models = [model for model in dataset.models if model.run is run]
+        models = [model for model in dataset.models if model.run is run and model.method in _prompts(run)]
         for form, items in _forms(dataset):
             place = {"model": run.name, **form}
             rows += [place | _by_prompt(model, items, dataset) for model in models]
             spread = _spread(models, items, dataset)
             spreads.append(place | spread)
             names = [run.short_name, *map(dataset.stratum_title, form.values())]
-            sentences.append(f"{', '.join(names)}: {_sentence(spread)}")
+            sentences.append(f"{', '.join(names)}: {_sentence(spread, dataset.measure)}")
     table = pd.DataFrame(rows).dropna(axis="columns", how="all")
     blocks: list[Block] = [
-        Text(INTRODUCTION + (FORCED if dataset.study.task.choices else "")),
+        Text(INTRODUCTION + FORCED * ("forced_accuracy" in table) if dataset.measure.binary else NUMERIC),
         Points("The spread over prompts", sentences),
         Table(
             "language_models",
@@ -69,7 +82,7 @@ def prompts_chapter(dataset: Dataset) -> Chapter:
         [Section("Language models", blocks)],
         {"language_models": {"prompts": rows, "spread": spreads}},
         {"Language models": sentences},
-        {"models": [_methods(run) for run in runs]},
+        methods,
         {f"prompts/{file_stem(run.name)}.txt": _examples(run) for run in runs},
     )
 
@@ -104,14 +117,20 @@ def _by_prompt(model: ScoredPredictions, items: pd.DataFrame, dataset: Dataset) 
     row: Row = {"prompt": model.method, "items": len(items), "covered": len(answers)}
     if answers.empty:
         return row
-    row |= {"accuracy": answers["correct"].mean(), "probability": answers["probability"].mean()}
-    if study.task.choices:
-        forced = answers.assign(response=answers["forced_choice"])
-        row["forced_accuracy"] = score(forced, study.task, study.lexicon).mean()
-    row["majority_baseline"] = _majority(items, answers.index, dataset)
+    values = answers[dataset.measure.column]
+    if dataset.measure.binary:
+        row |= {"accuracy": values.mean(), "probability": answers["probability"].mean()}
+        if "forced_choice" in answers:
+            forced = answers.assign(response=answers["forced_choice"])
+            row["forced_accuracy"] = score(forced, study.task, study.lexicon).mean()
+        row["majority_baseline"] = _majority(items, answers.index, dataset)
+    else:
+        row |= {"covered": values.count(), "mean": values.mean(), **answers.filter(["weighted_mean"]).mean()}
     if dataset.answered:
         own = model.predictors[model.predictors.index.isin(answers.index, level="unit")]
-        for name, column in (("r", own.columns[0]), ("probability_r", "probability")):
+        for name, column in (("r", own.columns[0]), ("probability_r", "probability"))[
+            : 1 + dataset.measure.binary
+        ]:
             found = dataset.means.correlation(own[column]) if column in own else Estimate()
             row |= {**found.columns(name), f"{name}_n": found.n}
     return row
@@ -121,7 +140,7 @@ def _spread(models: Sequence[ScoredPredictions], items: pd.DataFrame, dataset: D
     """Over the items that all prompts cover, so that a longer prompt's gaps do not pass for its effect."""
     study = dataset.study
     answers = {model.method: own for model in models if len(own := _answers(model, items))}
-    scores = pd.DataFrame({prompt: own["correct"] for prompt, own in answers.items()}).dropna()
+    scores = pd.DataFrame({prompt: own[dataset.measure.column] for prompt, own in answers.items()}).dropna()
     if scores.empty:
         return {"prompts": len(answers), "items": 0}
     given = pd.DataFrame(
@@ -136,18 +155,19 @@ def _spread(models: Sequence[ScoredPredictions], items: pd.DataFrame, dataset: D
         "highest": accuracy.max(),
         "sd": accuracy.std(),
         "same_answer": given.nunique(axis=1).eq(1).mean(),
-        "majority_baseline": _majority(items, scores.index, dataset),
+        "majority_baseline": _majority(items, scores.index, dataset) if dataset.measure.binary else None,
     }
 
 
-def _sentence(spread: Row) -> str:
+def _sentence(spread: Row, measure: Measure) -> str:
     if not spread["items"]:
         return "no item has an answer that can be scored under every prompt."
-    basis = f"on {plural(spread['items'], 'item')} (majority baseline {spread['majority_baseline']:.2f})"
+    basis, what = f"on {plural(spread['items'], 'item')}", "mean " * (not measure.binary) + measure.name
+    basis += f" (majority baseline {spread['majority_baseline']:.2f})" if measure.binary else ""
     if spread["prompts"] == 1:
-        return f"accuracy {spread['mean']:.2f} {basis}, under one prompt, so the spread is unknown."
+        return f"{what} {spread['mean']:.2f} {basis}, under one prompt, so the spread is unknown."
     return (
-        f"accuracy {spread['lowest']:.2f} to {spread['highest']:.2f} over {spread['prompts']} prompts "
+        f"{what} {spread['lowest']:.2f} to {spread['highest']:.2f} over {spread['prompts']} prompts "
         f"{basis}. All prompts gave the same answer to {spread['same_answer']:.0%} of them."
     )
 
@@ -155,7 +175,7 @@ def _sentence(spread: Row) -> str:
 def _shown(table: pd.DataFrame) -> pd.DataFrame:
     """Each correlation in one cell, with its interval and n."""
     shown = table.drop(columns=table.filter(regex=r"^(probability_)?r(_|$)").columns)
-    for name, heading in (("r", "r of accuracy"), ("probability_r", "r of log probability")):
+    for name, heading in (("r", "r of its answers"), ("probability_r", "r of log probability")):
         if f"{name}_n" in table:
             rows = table.reindex(columns=[*Estimate().columns(name), f"{name}_n"]).to_dict("records")
             shown[heading] = [
@@ -187,8 +207,26 @@ def _examples(run: Predictions) -> str:
     return "\n".join(parts)
 
 
+def _unprompted(run: Predictions, dataset: Dataset) -> str:
+    facts = run.provenance
+    if "unprompted" not in facts.get("settings", {}):
+        return ""
+    kind = "pseudo-log-likelihood with within-word masking" if facts["masked"] else "log probability"
+    what = (
+        "the probability of each completion as a whole word, and its own likeliest word"
+        if dataset.study.task.computed == "gap"
+        else f"each text's {kind} in total, by token, and as SLOR (less its unigram log probability, by word)"
+    )
+    choosing = ", and chose the highest option" * (
+        dataset.study.task.computed == "texts" and dataset.measure.binary
+    )
+    return f"With no prompt, {run.short_name} ({facts['parameters']:,} parameters) gave {what}{choosing}."
+
+
 def _methods(run: Predictions) -> str:
     facts, prompts = run.provenance, _prompts(run).values()
+    if not prompts:
+        return ""
     revision = facts["settings"].get("revision")
     given = [
         words

@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from analysis.baselines import KIND
 from analysis.dataset import Dataset, item_factors, levels_of
 from analysis.predictors import ScoredPredictions, chance_text
 from analysis.report.blocks import Block, Chapter, Picture, Section, Table, Text
 from analysis.report.figures import panels, scatter
-from analysis.stats.correlation import r_text
 from analysis.stats.estimate import Estimate
 from stimuli.support.prose import joined, plural
 
@@ -119,8 +119,8 @@ def _group_scopes(dataset: Dataset) -> list[Block]:
 
 
 def _caveats(dataset: Dataset) -> list[Block]:
-    """On a researcher's own models. The others' stand in their own sections."""
-    runs = [run for run in dataset.runs if run.kind == "own"]
+    """On a researcher's own models, and on cosines. The others' stand in their own sections."""
+    runs = [run for run in dataset.runs if run.kind == "own" or not run.responds.any()]
     return [
         Text(f"{run.short_name}: {text}", "note")
         for run in runs
@@ -137,13 +137,14 @@ def _against_people(dataset: Dataset) -> list[Block]:
 
     def draw() -> Figure:
         shown = models[:MAX_PANELS]
-        figure, panes = panels(math.ceil(len(shown) / PANELS_IN_A_ROW), min(len(shown), PANELS_IN_A_ROW))
+        rows, columns = math.ceil(len(shown) / PANELS_IN_A_ROW), min(len(shown), PANELS_IN_A_ROW)
+        figure, panes = panels(rows, columns, 2.5, 2.5)
         for axes, model in zip(panes, shown, strict=False):
             labels = (
-                f"model's {measure.name}" if model.responds else model.method,
+                f"{model.method}: {measure.name}" if model.responds else model.method,
                 f"people's {measure.name}",
             )
-            title = f"{model.title}\n{r_text(model.by_unit)}"
+            title = f"{model.run.short_name}, n = {model.by_unit.n:,}\nr = {model.by_unit}"
             scatter(axes, model.scores, dataset.human, title, labels, measure.limits, model.responds)
         for unused in panes[len(shown) :]:
             unused.set_axis_off()
@@ -188,8 +189,11 @@ def _by_factor(dataset: Dataset) -> list[Block]:
 def _own_scores(dataset: Dataset) -> Table | None:
     """For the first screen: people's score and each model's, in each form. With many, controls give way."""
     measure, people = dataset.measure, dataset.answered and not dataset.people.tests.empty
-    choices = (dataset.models, [model for model in dataset.models if not model.control])
-    models = next((some for some in choices if len(some) <= MAX_SCORE_ROWS), dataset.main_models)
+    choices = (dataset.scored, [model for model in dataset.scored if not model.control])
+    models = next(
+        (some for some in choices if len(some) <= MAX_SCORE_ROWS),
+        dataset.main_models or dataset.scored[:MAX_SCORE_ROWS],
+    )
     if not (people or models):
         return None
     who = ["people"] * people + [model.marked_title for model in models]
@@ -200,12 +204,17 @@ def _own_scores(dataset: Dataset) -> Table | None:
         table[name] = [within.human_mean] * people + [means.get(model.label, math.nan) for model in models]
     caption = f"People's and each model's {what}, on the test items that each answered."
     if measure.binary:
-        chances = [chance_text(model.run.provenance.get("chance")) for model in models]
+        chances = [
+            chance_text(model.run.provenance.get("chance")) if model.responds else "–" for model in models
+        ]
         table["guessing"] = [f"{dataset.majority:.2f}"] * people + chances
         caption += " Guessing is chance for a model" * bool(models) or " Guessing is"
         caption += (
             f"{', and for people' * bool(models)} always giving the commonest right answer" * people + "."
         )
+    if people and not all(model.responds for model in models):
+        table["r"] = [math.nan, *(model.by_unit.value for model in models)]
+        caption += " A model that gives a value and no answer has only its correlation with people, r."
     table["items"] = [dataset.observations["item"].nunique()] * people + [
         len(one.item_scores) for one in models
     ]
@@ -220,13 +229,19 @@ def _lines(table: pd.DataFrame) -> list[str]:
 
 def _coverage(dataset: Dataset) -> list[str]:
     sentences = []
-    if covered := [f"{len(model.item_scores):,} for {model.run.short_name}" for model in dataset.main_models]:
+    main = [model for model in dataset.main_models if model.run.kind != KIND]
+    if covered := [f"{len(model.item_scores):,} for {model.run.short_name}" for model in main]:
         sentences.append(
             f"Each model was scored{' in the same way' if dataset.answered else ''} on as many of the "
             f"{plural(len(dataset.items), 'test item')} as it could answer: {joined(covered)}."
         )
-    if values := [f"{one.method} from {one.run.short_name}" for one in dataset.scored if not one.responds]:
+    valued = [one for one in dataset.scored if not one.responds and one.run.kind != KIND]
+    if values := [
+        f"{one.method} from {one.run.short_name} ({plural(len(one.item_scores), 'item')})" for one in valued
+    ]:
         sentences.append(f"We took {joined(values)} as {'predictors' if len(values) > 1 else 'a predictor'}.")
+    if any(one.run.kind == KIND for one in dataset.scored):
+        sentences.append("Length and mean word frequency (on wordfreq's Zipf scale) were baselines.")
     return sentences + ([f"We could not run {joined(dataset.missing)}."] if dataset.missing else [])
 
 
@@ -236,4 +251,4 @@ def _correlated(dataset: Dataset) -> list[str]:
         return []
     by_group = any(not model.by_group.undefined for model in dataset.scored)
     by = task.unit + f" and by {task.group_name}" * by_group
-    return [f"People's and models' scores were correlated by {by}."] if by_group or not dataset.models else []
+    return [f"People's and models' scores were correlated by {by}."] * by_group

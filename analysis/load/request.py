@@ -28,6 +28,7 @@ class Request:
     predictions: Sequence[File] = ()
     functions: Mapping[str, Callable[[dict[str, str]], Any]] = field(default_factory=dict)
     importing: Options = field(default_factory=Options)
+    language_models: Sequence[str] = ()
     published: bool = False
     """The folder is a data set's, whose models' own files may not have come with it."""
 
@@ -37,7 +38,7 @@ class Request:
 
     @property
     def names_models(self) -> bool:
-        return bool(self.vectors or self.predictions or self.functions)
+        return bool(self.vectors or self.language_models or self.predictions or self.functions)
 
 
 @dataclass(frozen=True)

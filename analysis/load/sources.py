@@ -66,11 +66,12 @@ def participant_settings(study: Study) -> tuple[Section, dict[str, Section], Cal
 
 def requested_models(study: Study, request: Request, named_only: bool = False) -> list[Model]:
     """With `named_only`, the study's own models are left out."""
-    from models.registry import study_models, with_own_models
+    from models.registry import study_models, with_language_models, with_own_models
 
     models = study_models(study, request.vectors)
     if named_only:
         models = [model for model in models if request.vectors and model.kind == "vectors"]
+    models = with_language_models(models, study, request.language_models)
     return with_own_models(models, study, request.predictions, request.functions)
 
 

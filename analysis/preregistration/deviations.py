@@ -160,6 +160,10 @@ def analysis_deviations(
         yield Deviation("--items", None, request.importing.items.name, "answers")
     if request.vectors and any(_models(frozen.models, current.models)):
         yield Deviation("--vectors", None, [re.split(r"[/\\]", one)[-1] for one in request.vectors], "plan")
+    if request.language_models and any(_models(frozen.models, current.models)):
+        yield Deviation(
+            "--language-model", None, [re.split(r"[/\\]", one)[-1] for one in request.language_models], "plan"
+        )
     if request.predictions:
         yield Deviation("--predictions", None, [file.name for file in request.predictions], "plan")
     for name in dataset.missing:

@@ -90,16 +90,16 @@ class HumanItemMeans:
             low, high = np.sqrt(np.maximum(0, 1 - (1 - found.reliability) * np.exp([width, -width])))
         return Estimate(found.ceiling, float(low), float(high))
 
-    def best(self, predictor: np.ndarray) -> float:
+    def best(self, predictor: np.ndarray, graded: bool = False) -> float:
         """The r to expect if the same scores went to the units in the order of their true difficulty.
 
         Scores that are right or wrong cannot follow a graded difficulty, least of all if nearly all are one
         or the other. True accuracies are taken to have the beta distribution with people's mean and
-        reliable variance. On a numeric measure this is the ceiling.
+        reliable variance. On a numeric measure, or for a `graded` value, this is the ceiling.
         """
         at = covered(predictor)
         ceiling = self.split_half(at).ceiling
-        if not self._binary or math.isnan(ceiling):
+        if graded or not self._binary or math.isnan(ceiling):
             return ceiling
         if self._undefined(predictor):
             return math.nan
@@ -108,11 +108,11 @@ class HumanItemMeans:
         true = special.betaincinv(size * human.mean(), size * (1 - human.mean()), (np.arange(n) + 0.5) / n)
         return ceiling * float(pearson(np.sort(member_mean(predictor)[at]), true))
 
-    def share_of_best(self, predictor: np.ndarray) -> Estimate:
+    def share_of_best(self, predictor: np.ndarray, graded: bool = False) -> Estimate:
         """r / `best`, with a delta-method interval. Undefined where r is, or where the ceiling may be
         zero."""
         at = covered(predictor)
-        ceiling, best = self.ceiling(at), self.best(predictor)
+        ceiling, best = self.ceiling(at), self.best(predictor, graded)
         if self._undefined(predictor) or not ceiling.low > 0:
             return Estimate()
         cover, df, reliability = self.sampling.cover(at), int(at.sum()) - 2, ceiling.value**2
@@ -183,17 +183,22 @@ Scores = dict[tuple[str, str], np.ndarray]
 
 
 def ranking(
-    means: HumanItemMeans, scores: Scores, controls: Collection[tuple[str, str]] = ()
+    means: HumanItemMeans,
+    scores: Scores,
+    controls: Collection[tuple[str, str]] = (),
+    values: Collection[tuple[str, str]] = (),
 ) -> pd.DataFrame:
     """A row for each model and method, with the highest r first.
 
+    `values` are not responses, and may run either way, as surprisal does: they are ranked by the size of r.
     The `controls`, and those without an r, come last and are neither ranked nor tested.
     Columns: `rank, model, method, items, r, p, p_holm, ceiling, share` (of `best_r`), `undefined`, `best_r`,
-    `control` and `over`, with `_low` and `_high` for r, the ceiling and the share.
+    `control`, `responds` and `over`, with `_low` and `_high` for r, the ceiling and the share.
     """
     rows = []
     for (model, method), score in scores.items():
         found, at = means.correlation(score), covered(score)
+        graded = (model, method) in values
         rows.append(
             {
                 "model": model,
@@ -202,27 +207,30 @@ def ranking(
                 **found.columns("r"),
                 "p": math.nan if (control := (model, method) in controls) else found.p,
                 **means.ceiling(at).columns("ceiling"),
-                **means.share_of_best(score).columns("share"),
+                **means.share_of_best(score, graded).columns("share"),
                 "undefined": found.undefined,
-                "best_r": means.best(score),
+                "best_r": means.best(score, graded),
                 "control": control,
+                "responds": not graded,
                 "over": found.over,
             }
         )
     table = pd.DataFrame(rows)
-    ranked = table["r"].round(9).mask(table["control"])
+    ranked = table["r"].where(table["responds"], table["r"].abs()).round(9).mask(table["control"])
     table.insert(0, "rank", ranked.rank(method="min", ascending=False).astype("Int64"))
     table.insert(list(table).index("p") + 1, "p_holm", holm(table["p"]))
     return table.sort_values(["rank", "control"], kind="stable", ignore_index=True)
 
 
 def differences(means: HumanItemMeans, scores: Scores, ranked: pd.DataFrame) -> pd.DataFrame:
-    """A row for each pair of ranked models, the higher first.
+    """A row for each pair of ranked models, the higher first. A value with a negative r is turned round.
 
     Columns: `first, second, shared_items, r_first, r_second, difference` with `_low` and `_high`, `p`,
     `undefined`, `over` and `p_holm`.
     """
     ranked = ranked[ranked["rank"].notna()]
+    turned = ranked[~ranked["responds"] & ranked["r"].lt(0)]
+    scores = scores | {key: -scores[key] for key in zip(turned["model"], turned["method"], strict=True)}
     rows = []
     for first, second in combinations(zip(ranked["model"], ranked["method"], strict=True), 2):
         r_first, r_second, found = means.difference(scores[first], scores[second])

@@ -3,9 +3,18 @@
 from analysis.dataset import Dataset
 from analysis.report.blocks import Chapter
 from analysis.tasks.analogy.chapter import analogy_chapter
+from analysis.tasks.choice import choice_chapter
+from analysis.tasks.cloze import cloze_chapter
+from analysis.tasks.rating import rating_chapter
 from analysis.tasks.verification.chapter import verification_chapter
 
-TASK_CHAPTERS = {"analogy": analogy_chapter, "verification": verification_chapter}
+TASK_CHAPTERS = {
+    "analogy": analogy_chapter,
+    "verification": verification_chapter,
+    "rating": rating_chapter,
+    "choice": choice_chapter,
+    "cloze": cloze_chapter,
+}
 
 
 def task_chapter(dataset: Dataset) -> Chapter:

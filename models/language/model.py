@@ -1,6 +1,6 @@
-"""A Hugging Face language model as a participant in either task."""
+"""A Hugging Face language model on a study's items: by its probabilities, and as a participant."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -9,13 +9,14 @@ import pandas as pd
 from pydantic import Field
 
 from models.base import Description, Model, ModelUnavailable, Predictions, pinned_commit
-from models.language import loading
+from models.language import loading, unprompted
 from models.language.prompts import BUILT_IN, PromptBuilder, read_prompts
+from models.surprisal.scorer import open_scorer
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.prose import plural
 from stimuli.support.toml import Section
-from stimuli.tasks import Task
+from stimuli.tasks import Item, Task
 
 if TYPE_CHECKING:
     from models.language.runner import PromptRunner
@@ -24,7 +25,9 @@ if TYPE_CHECKING:
 class LanguageSettings(Section):
     source: str = Field(min_length=1)
     name: str = ""
+    surprisal: bool = True
     prompts: list[str] = list(BUILT_IN)
+    """Where surprisal applies there are none unless they are named."""
     prompt_texts: dict[str, str] = {}
     chat: bool = True
     answer_tokens: int = Field(16, ge=1, le=1024)
@@ -32,13 +35,27 @@ class LanguageSettings(Section):
     batch_size: int = Field(16, ge=1, le=4096)
     device: Literal["auto", "cpu"] = "auto"
 
+    @classmethod
+    def from_command_line(cls, sources: Sequence[str]) -> list["LanguageSettings"]:
+        """A folder typed in a command starts from the current folder, not the study's."""
+        folders = {
+            source: Path(source).expanduser() for source in sources if not source.startswith(loading.HUB)
+        }
+        for source, folder in folders.items():
+            if not folder.is_dir():
+                raise UserError(f"--language-model {source}: no such folder. Give a folder, or hf:REPO.")
+        return [
+            cls(source=str(folders[one].resolve()) if one in folders else one)
+            for one in dict.fromkeys(sources)
+        ]
+
     def build(self, study: Study) -> Model:
         return LanguageModel(study, self)
 
 
 class LanguageModel(Model):
     kind = "language-model"
-    scope = "a prompted language model gives answers that are right or wrong only."
+    scope = "a prompted language model answers whole items only."
 
     def __init__(self, study: Study, settings: LanguageSettings) -> None:
         super().__init__(study)
@@ -47,23 +64,35 @@ class LanguageModel(Model):
         if self.source == settings.source:
             self.source = study.folder / Path(settings.source).expanduser()
         self.name = settings.name or (self.source.name if isinstance(self.source, Path) else self.source)
-        self.prompts = read_prompts(study, settings.prompts, settings.prompt_texts)
+        self.unprompted = unprompted.METHODS.get(study.task.computed, ()) if settings.surprisal else ()
+        named = settings.prompts if "prompts" in settings.model_fields_set or not self.unprompted else []
+        asked = named or settings.prompt_texts or not self.unprompted
+        self.prompts = read_prompts(study, named, settings.prompt_texts) if asked else {}
+        if clash := set(self.prompts).intersection(self.unprompted):
+            raise UserError(
+                f"{study.settings_path}, [[models.language]]: no prompt can be called '{min(clash)}'."
+            )
 
     def supports(self, task: Task) -> bool:
-        return task.measure.binary and task.unit == "item"
+        return task.unit == "item" and bool(task.measure.binary or task.computed)
 
     def fingerprint(self) -> dict[str, Any]:
-        inputs = self.settings.model_dump(exclude={"prompts", "prompt_texts", "batch_size"})
+        inputs = self.settings.model_dump(exclude={"prompts", "prompt_texts", "batch_size", "surprisal"})
         if isinstance(self.source, Path):
             inputs |= {"source": self.source.name, "files": loading.stamps(self.source)}
         else:
             inputs["revision"] = loading.revision(self.source)
         prompts = [{"name": name, "text": text} for name, text in self.prompts.items()]
-        return inputs | {"prompts": prompts} | PromptBuilder(self.study).fingerprint()
+        inputs |= (
+            {"unprompted": list(self.unprompted), "language": self.study.language} if self.unprompted else {}
+        )
+        return inputs | {"prompts": prompts} | (PromptBuilder(self.study).fingerprint() if prompts else {})
 
     def further_inputs(self, items: pd.DataFrame) -> list[Any]:
-        builder = PromptBuilder(self.study)
-        return [builder.materials(item) for item in items.to_dict("records")]
+        rows, read = items.to_dict("records"), []
+        if self.prompts:
+            read += map(PromptBuilder(self.study).materials, rows)
+        return read + [unprompted.inputs(item, self.study.task) for item in rows if self.unprompted]
 
     def describe(self, provenance: Mapping[str, Any]) -> Description:
         # Prompts count by their text, wherever their files are. The size of a batch changes no answer.
@@ -75,13 +104,29 @@ class LanguageModel(Model):
         else:
             revision = provenance.get("settings", {}).get("revision") or loading.revision(self.source)
             revision = revision or pinned_commit(self.source)
-        return Description(LanguageSettings(**portable), list(self.prompts), revision)
+        return Description(LanguageSettings(**portable), [*self.unprompted, *self.prompts], revision)
 
     def answer(self, items: pd.DataFrame) -> Predictions:
+        parts = [self._scored] * bool(self.unprompted) + [self._prompted] * bool(self.prompts)
+        tables: list[pd.DataFrame] = []
+        facts: dict[str, Any] = {"chance": self.study.task.chance or None, "caveats": []}
+        for table, found in (part(items.to_dict("records")) for part in parts):
+            tables.append(table)
+            facts |= found
+        # Taken afterwards, since a first download is what settles the revision.
+        facts["settings"] = self.fingerprint()
+        if isinstance(self.source, Path):
+            facts["files_sha256"] = loading.weights_digest(self.source)
+        return Predictions(self.name, self.kind, pd.concat(tables, ignore_index=True), facts)
+
+    def _scored(self, items: Sequence[Item]) -> tuple[pd.DataFrame, dict[str, Any]]:
+        scorer = open_scorer(self.source, self.settings.device == "cpu", self.settings.context_tokens)
+        table, values_only = unprompted.unprompted(scorer, items, self.study, self.name)
+        return table, {**scorer.facts, "values_only": values_only}
+
+    def _prompted(self, items: Sequence[Item]) -> tuple[pd.DataFrame, dict[str, Any]]:
         builder, settings = PromptBuilder(self.study), self.settings
         network, tokeniser = loading.load(self.source, on_cpu=settings.device == "cpu")
-        # Taken again, since a first download is what settles the revision.
-        fingerprint = self.fingerprint()
 
         from jinja2 import TemplateError
 
@@ -98,7 +143,7 @@ class LanguageModel(Model):
                 settings.context_tokens,
             )
             runner = PromptRunner(builder, decoder)
-            table = runner.table(self.prompts, items.to_dict("records"), self.name)
+            table = runner.table(self.prompts, items, self.name)
         except UserError:
             raise
         except TemplateError as error:
@@ -108,8 +153,7 @@ class LanguageModel(Model):
                 f"it failed while answering: {loading.first_line(error)}. If it ran out of memory or "
                 'positions, lower batch_size or context_tokens, or set device = "cpu".'
             ) from error
-        facts = {
-            "settings": fingerprint,
+        return table, {
             "architecture": type(network).__name__,
             "parameters": network.num_parameters(),
             "chat_template": decoder.tokeniser.chat,
@@ -117,14 +161,10 @@ class LanguageModel(Model):
             "gpu": network.device.type != "cpu",
             "precision": str(network.dtype).removeprefix("torch."),
             "versions": {name: version(name) for name in ("transformers", "torch")},
-            "chance": self.study.task.chance or None,
             "too_long": {name: runner.too_long[name] for name in self.prompts},
             "caveats": _caveats(runner),
             "examples": runner.examples,
         }
-        if isinstance(self.source, Path):
-            facts["files_sha256"] = loading.weights_digest(self.source)
-        return Predictions(self.name, self.kind, table, facts)
 
 
 def _caveats(runner: "PromptRunner") -> list[str]:

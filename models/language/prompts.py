@@ -9,7 +9,7 @@ from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.files import digest, read_text
 from stimuli.support.prose import listed, nearest
-from stimuli.support.text import PLACEHOLDER, alternatives, fill
+from stimuli.support.text import PLACEHOLDER, fill
 from stimuli.tasks import Item
 
 BUILT_IN = {
@@ -102,7 +102,7 @@ class PromptBuilder:
     def __init__(self, study: Study) -> None:
         self.study, self.task = study, study.task
         self.items: list[Item] = study.items.to_dict("records")
-        self.practice = [item for item in self.items if item["kind"] == "practice"]
+        self.practice = [item for item in self.items if item["kind"] == "practice" and item[self.task.key]]
         names = dict.fromkeys(self.task.instructions(items) for items in ([], *zip(self.items, strict=True)))
         self.pages = {name: study.page(name) for name in names}
 
@@ -131,9 +131,14 @@ class PromptBuilder:
         taught_by = None if practice is None else [other["item"] for other in practice]
         return [self.task.as_text(item, self.study), self.task.instructions([item]), taught_by]
 
-    def spellings(self, answers: Sequence[str]) -> list[str]:
-        return [text for answer in answers for text in self.task.spellings(answer, self.study)]
+    def spellings(self, answer: str, item: Item) -> list[str]:
+        return self.task.option_spellings(item, self.study).get(answer) or self.task.spellings(
+            answer, self.study
+        )
 
     def _solved(self, item: Item) -> tuple[str, str]:
-        answer = alternatives(item[self.task.key])[0]
-        return self.task.as_text(item, self.study), self.task.written(answer, self.study)
+        answer = self.task.keys(item[self.task.key])[0]
+        written = self.task.option_spellings(item, self.study).get(answer) or [
+            self.task.written(answer, self.study)
+        ]
+        return self.task.as_text(item, self.study), written[0]

@@ -1,5 +1,6 @@
 """Taking one model through the items under each prompt, and recording what it says."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from models.base import OPTION_PROBABILITIES
 from models.language.decoder import Decoder, DecodingRequest, Reply
 from models.language.prompts import PromptBuilder
 from models.language.tokens import Tokens, first_phrase, printable
 from models.progress import progress_bar
-from stimuli.support.text import alternatives
 from stimuli.tasks import Item
 
 
@@ -30,9 +31,9 @@ class PromptRunner:
         self.untaught: set[str] = set()
         self.examples: list[dict[str, str]] = []
         """For each prompt and each set of instructions and practice, one item's text as the model got it."""
-        self._choices = {choice: self._answers([choice]) for choice in self.task.choices}
 
     def table(self, prompts: Mapping[str, str], items: Sequence[Item], title: str) -> pd.DataFrame:
+        binary = self.task.measure.binary
         rows = {
             (name, item["item"]): {"method": name, "item": item["item"], "response": "", "covered": False}
             for name in prompts
@@ -44,8 +45,9 @@ class PromptRunner:
                     for place, reply in self.decoder.replies([asked.question for asked in group]):
                         rows[name, group[place].item["item"]] |= self._record(group[place], reply)
                         bar.update()
-        forced = ["forced_choice", "forced_probability"] if self._choices else []
-        columns = ["method", "item", "response", "covered", "probability", *forced, "raw"]
+        forced = ["forced_choice", "forced_probability" if binary else "weighted_mean", OPTION_PROBABILITIES]
+        forced *= any(map(self.task.options, items))
+        columns = ["method", "item", "response", "covered", *["probability"] * binary, *forced, "raw"]
         return pd.DataFrame(list(rows.values()), columns=columns)
 
     def _groups(self, name: str, prompt: str, items: Sequence[Item]) -> Iterator[list[_Asked]]:
@@ -58,7 +60,7 @@ class PromptRunner:
                 self.untaught.add(item["item"])
                 continue
             shown = tokeniser.shown(dialogue)
-            answers = {*self._accepted(item), *(way for ways in self._choices.values() for way in ways)}
+            answers = {*self._accepted(item), *(way for ways in self._options(item).values() for way in ways)}
             question = DecodingRequest(tokeniser.prompt(shown), sorted(answers))
             if not self.decoder.fits(question):
                 self.too_long[name] += 1
@@ -74,20 +76,31 @@ class PromptRunner:
             logs = [reply.log_probabilities[answer] for answer in answers]
             return float(np.logaddexp.reduce([-np.inf, *logs]))
 
-        raw, key = printable(reply.raw), asked.item[self.task.key]
-        response = self.task.from_text(first_phrase(raw, asked.cue), self.builder.study)
+        task, item, study = self.task, asked.item, self.builder.study
+        raw, key = printable(reply.raw), item[task.key] * task.measure.binary
+        response = task.from_text(first_phrase(raw, asked.cue), study)
+        labels = {own[0]: option for option, own in task.option_spellings(item, study).items() if own}
+        response = labels.get(response, response)
         record: dict[str, Any] = {"response": response, "covered": True, "raw": raw}
         if key:
-            record["probability"] = min(float(np.exp(total(self._accepted(asked.item)))), 1.0)
-        choices = {choice: total(answers) for choice, answers in self._choices.items()}
+            record["probability"] = min(float(np.exp(total(self._accepted(item)))), 1.0)
+        choices = {choice: total(answers) for choice, answers in self._options(item).items()}
         if choices and np.isfinite(any_choice := np.logaddexp.reduce(list(choices.values()))):
             record["forced_choice"] = max(choices, key=choices.__getitem__)
+            shares = {choice: float(np.exp(value - any_choice)) for choice, value in choices.items()}
+            record[OPTION_PROBABILITIES] = json.dumps(shares, ensure_ascii=False)
             if key:
-                record["forced_probability"] = float(np.exp(choices[key] - any_choice))
+                record["forced_probability"] = shares[key]
+            elif not task.measure.binary:
+                record["weighted_mean"] = sum(float(point) * share for point, share in shares.items())
         return record
 
     def _accepted(self, item: Item) -> list[Tokens]:
-        return self._answers(alternatives(item[self.task.key]))
+        keys = self.task.keys(item[self.task.key]) if self.task.measure.binary else []
+        return self.decoder.tokeniser.answers(
+            [text for key in keys for text in self.builder.spellings(key, item)]
+        )
 
-    def _answers(self, answers: Sequence[str]) -> list[Tokens]:
-        return self.decoder.tokeniser.answers(self.builder.spellings(answers))
+    def _options(self, item: Item) -> dict[str, list[Tokens]]:
+        spellings = self.task.option_spellings(item, self.builder.study)
+        return {option: self.decoder.tokeniser.answers(texts) for option, texts in spellings.items()}

@@ -1,4 +1,4 @@
-"""Word vectors as a model of the analogy task."""
+"""Word vectors as a model of analogies, and of how alike two words are."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,18 +11,24 @@ from pydantic import Field
 
 from models.base import Description, Model, ModelUnavailable, Predictions
 from models.vectors.analogies import section_scores, solve
+from models.vectors.cosines import COSINE, cosines
 from models.vectors.paradigm import with_paradigm_responses
 from models.vectors.search import METHODS
-from models.vectors.space import Spellings
+from models.vectors.space import Spellings, VectorSpace
 from models.vectors.store import is_named, open_space, revision, stamp
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.files import digest
-from stimuli.support.prose import plural
+from stimuli.support.prose import listed, plural
 from stimuli.support.text import alternatives
 from stimuli.support.toml import Section
 from stimuli.tasks import Task
 from stimuli.tasks.analogy.task import TERMS, Analogy
+
+INPUT_TABLE = (
+    "These vectors are a transformer's input table, not a skip-gram model. They have only the words that its "
+    "tokeniser keeps whole."
+)
 
 
 class VectorSettings(Section):
@@ -55,7 +61,7 @@ class VectorSettings(Section):
 
 class Vectors(Model):
     kind = "vectors"
-    scope = "word vectors can answer analogies only."
+    scope = "word vectors can answer analogies, and compare pairs of words, only."
 
     def __init__(self, study: Study, settings: VectorSettings) -> None:
         super().__init__(study)
@@ -64,7 +70,7 @@ class Vectors(Model):
         self.name = settings.name or (self.path.name if self.path else settings.source)
 
     def supports(self, task: Task) -> bool:
-        return isinstance(task, Analogy)
+        return isinstance(task, Analogy) or task.computed == "word pair"
 
     def fingerprint(self) -> dict[str, Any]:
         inputs = self.settings.model_dump()
@@ -80,11 +86,17 @@ class Vectors(Model):
     def describe(self, provenance: Mapping[str, Any]) -> Description:
         settings = self.settings.model_copy(update={"source": self.path.name} if self.path else {})
         ran = provenance.get("revision") or provenance.get("file_sha256")
-        return Description(settings, METHODS, ran or revision(self.path or self.settings.source))
+        return Description(
+            settings,
+            [COSINE] if self.study.task.computed else METHODS,
+            ran or revision(self.path or self.settings.source),
+        )
 
     def answer(self, items: pd.DataFrame) -> Predictions:
         space = open_space(str(self.path.absolute()) if self.path else self.settings.source)
         settings, lexicon = self.settings, self.study.lexicon
+        if self.study.task.computed:
+            return self._cosines(space, items)
         candidates = space.candidates(settings.most_frequent, settings.lower_case_only)
         count = int(candidates.sum())
         if not count:
@@ -107,13 +119,23 @@ class Vectors(Model):
             facts["sections"] = section_scores(table, items, known, self.study)
         return Predictions(self.name, self.kind, table, facts)
 
+    def _cosines(self, space: VectorSpace, items: pd.DataFrame) -> Predictions:
+        task = self.study.task
+        pairs = {item["item"]: pair for item in items.to_dict("records") if (pair := task.word_pair(item))}
+        table = cosines(space, pairs, self.settings.term_case == "as-written")
+        caveats = [INPUT_TABLE] * self.settings.source.startswith("hf:")
+        if lacking := sorted({word for cell in table["missing"] for word in cell.split("|") if word}):
+            caveats.append(
+                f"It lacks {plural(len(lacking), 'word')}, whose pairs are left out: {listed(lacking, 12)}."
+            )
+        return Predictions(
+            self.name, self.kind, table, {**space.facts, "values_only": [COSINE], "caveats": caveats}
+        )
+
     def _caveats(self, items: pd.DataFrame, spellings: Spellings, candidates: np.ndarray) -> list[str]:
         caveats = []
         if self.settings.source.startswith("hf:"):
-            caveats.append(
-                "These vectors are a transformer's input table, not a skip-gram model. They have only the "
-                "words that its tokeniser keeps whole."
-            )
+            caveats.append(INPUT_TABLE)
             if self.settings.most_frequent:
                 caveats.append("A tokeniser's order of words follows their frequency only roughly.")
         if not candidates.all():

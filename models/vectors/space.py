@@ -34,6 +34,11 @@ class VectorSpace:
                     rows.setdefault(word, []).append(row)
         return {form: rows.get(form.replace("_", " "), []) for form in forms}
 
+    def spelt(self, word: str, variants: list[int], as_written: bool) -> int | None:
+        """Of a word's rows, that of its commonest letter case unless `as_written` and one has its own."""
+        exact = (row for row in variants if as_written and self.words[row] in (word, word.replace(" ", "_")))
+        return next(exact, next(iter(variants), None))
+
     def candidates(self, most_frequent: int | None = None, lower_case_only: bool = False) -> np.ndarray:
         """Which rows may be an answer: the first so many, and of these the ones without a capital."""
         words = self.words[:most_frequent]
@@ -59,7 +64,6 @@ class Spellings:
     def __init__(
         self, space: VectorSpace, items: pd.DataFrame, lexicon: Lexicon, as_written: bool = True
     ) -> None:
-        """A term takes its commonest letter case, unless `as_written` and the vectors have the item's own."""
         self._words = space.words
         words = {word for term in TERMS for word in items[term].unique()}
         words.update(key for cell in items["b_star"].unique() for key in alternatives(cell))
@@ -72,11 +76,8 @@ class Spellings:
             word: {row: form for form in own if "_" in form for row in rows[form]}
             for word, own in forms.items()
         }
-        self.row: dict[str, int] = {}
-        for word in words:
-            if variants := rows[fold_answer(word)]:
-                exact = (row for row in variants if space.words[row] in (word, word.replace(" ", "_")))
-                self.row[word] = next(exact, variants[0]) if as_written else variants[0]
+        found = {word: space.spelt(word, rows[fold_answer(word)], as_written) for word in words}
+        self.row = {word: row for word, row in found.items() if row is not None}
 
     def written(self, row: int, keys: list[str]) -> str:
         """The row as an answer. A phrase has spaces, unless it is a right answer that is spelt with _."""

@@ -85,6 +85,13 @@ def commonest_answers(people: pd.DataFrame, task: AnswerKey, lexicon: Lexicon) -
     return {item: sorted(answers) for item, answers in crowd.leaders.items()}
 
 
+def voted(answers: pd.DataFrame, task: AnswerKey, lexicon: Lexicon) -> pd.Series:
+    """Each answer, normalised, or what the researcher has accepted it as."""
+    pooled, given = _pooled(acceptances(task, lexicon)), normalised(answers["response"], task, lexicon)
+    pairs = zip(answers["item"].tolist(), given.tolist(), strict=True)
+    return pd.Series([pooled.get(pair, pair[1]) for pair in pairs], answers.index, str)
+
+
 class _Crowd:
     def __init__(
         self, people: pd.DataFrame | None, task: AnswerKey, lexicon: Lexicon, accepted: dict[ItemAnswer, str]
@@ -93,9 +100,10 @@ class _Crowd:
         votes: dict[str, Counter[str]] = {}
         if people is not None:
             first = people.drop_duplicates(["item", "participant"])
-            given = normalised(first["response"], task, lexicon).tolist()
-            for item, typed in zip(first["item"].tolist(), given, strict=True):
-                if answer := self.pooled.get((item, typed), typed):
+            for item, answer in zip(
+                first["item"].tolist(), voted(first, task, lexicon).tolist(), strict=True
+            ):
+                if answer:
                     votes.setdefault(item, Counter())[answer] += 1
         self.leaders: dict[str, set[str]] = {}
         for item, counts in votes.items():

@@ -277,6 +277,10 @@ class Task:
         """The ways to give that answer in writing, apart from letter case."""
         return [answer, *study.lexicon.forms(answer)]
 
+    def option_spellings(self, item: Item, study: StudyFolder) -> dict[str, list[str]]:
+        """For each of the item's `options`, the ways to choose it in writing, with the usual one first."""
+        return {option: self.spellings(option, study) for option in self.options(item)}
+
     def from_text(self, text: str, study: StudyFolder) -> str:
         """The response to record for an answer given in writing."""
         return text

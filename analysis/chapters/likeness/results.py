@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from analysis.baselines import KIND
 from analysis.dataset import Dataset
 from analysis.item_means import ItemMeans
 from analysis.people import observe
@@ -35,12 +36,10 @@ class Controls:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Of the models that respond as people do."""
-
     ranked: pd.DataFrame
     pairs: pd.DataFrame
     mistakes: pd.DataFrame
-    """Of a numeric measure, it only names the models."""
+    """Where no model is right or wrong, it only names them."""
 
     @property
     def contenders(self) -> pd.DataFrame:
@@ -76,11 +75,12 @@ def likeness(dataset: Dataset) -> Likeness:
         observed = observed.assign(vote=given.where(keyless, ""))
     means = ItemMeans(observed, dataset.means.related, study).by_unit
     sampling = means.sampling
-    models = _compared(dataset, means, given) if dataset.models else None
+    models = _compared(dataset, means, given) if dataset.scored else None
     predictors, held = pd.DataFrame(), Controls([], None, [])
     if dataset.scored:
         items = observed.groupby("unit")["item"].first().loc[sampling.units]
-        held = controls(dataset.items.set_index("item").loc[items], study.task, study.language)
+        baselines = next((one.run.tables["held"] for one in dataset.scored if one.run.kind == KIND), None)
+        held = controls(dataset.items.set_index("item").loc[items], study.task, study.language, baselines)
         predictors = predictor_table(means, dataset.predictors, held.design, _controls_among(dataset))
     if models:
         order = pd.concat([models.ranked[MODEL], predictors[MODEL]]).drop_duplicates()
@@ -116,12 +116,14 @@ def _controls_among(dataset: Dataset) -> set[tuple[str, str]]:
 
 def _compared(dataset: Dataset, means: HumanItemMeans, given: pd.Series) -> Comparison:
     task, sampling = dataset.study.task, means.sampling
-    scores = {(model.run.name, model.method): sampling.aligned(model.by_member) for model in dataset.models}
-    ranked = ranking(means, scores, _controls_among(dataset))
+    scores = {(model.run.name, model.method): sampling.aligned(model.by_member) for model in dataset.scored}
+    values = [(model.run.name, model.method) for model in dataset.scored if not model.responds]
+    ranked = ranking(means, scores, _controls_among(dataset), values)
     mistakes = ranked[MODEL]
-    if dataset.measure.binary:
+    if dataset.measure.binary and dataset.models:
         answers, rows = HumanAnswers(sampling, given), []
-        for model, own in zip(dataset.models, scores.values(), strict=True):
+        for model in dataset.models:
+            own = scores[model.run.name, model.method]
             theirs = {
                 "unit": unit_ids(model.answers, task.unit),
                 "value": model.answers[dataset.measure.column],
@@ -143,13 +145,15 @@ def _compared(dataset: Dataset, means: HumanItemMeans, given: pd.Series) -> Comp
                     },
                 }
             )
-        mistakes = mistakes.merge(pd.DataFrame(rows))
+        mistakes = mistakes.merge(pd.DataFrame(rows), how="left")
         mistakes["kappa_p_holm"] = holm(mistakes["kappa_p"])
     return Comparison(ranked, differences(means, scores, ranked), mistakes)
 
 
-def controls(items: pd.DataFrame, task: Task, language: str) -> Controls:
-    """`items` has a row for each unit."""
+def controls(
+    items: pd.DataFrame, task: Task, language: str, baselines: pd.DataFrame | None = None
+) -> Controls:
+    """`items` has a row for each unit, and `baselines` one for each item."""
     names, notes, levels = [], [], {}
     for factor in task.predictors:
         name, present = factor.replace("_", " "), sorted(set(items[factor]))
@@ -159,7 +163,11 @@ def controls(items: pd.DataFrame, task: Task, language: str) -> Controls:
             names.append(name)
             levels[factor] = present
     table = items[list(levels)]
-    if task.typed:
+    if baselines is not None:
+        varying = baselines.loc[items.index, baselines.loc[items.index].nunique() > 1]
+        names += list(varying)
+        table = table.assign(**{name: column.to_numpy() for name, column in varying.items()})
+    elif task.typed:
         try:
             frequencies = _frequencies(items, task, language)
         except (LookupError, ValueError):

@@ -14,6 +14,7 @@ from analysis.predictors import OF_THE_RIGHT_ANSWER, score_name
 from analysis.report.blocks import Block, Picture, Section, Table, Text
 from analysis.stats.estimate import Estimate
 from analysis.stats.likeness import labels, wins
+from models.base import value_column
 from stimuli.support.prose import joined, plural
 
 TITLE = "How human are the models?"
@@ -103,8 +104,7 @@ def _overview(
         )
         blocks.append(Text(note, "note"))
     if not compared:
-        none = [Text("No model was run, so there is none to hold against the ceiling.")]
-        return blocks if dataset.scored else [*blocks, *none]
+        return [*blocks, Text("No model was run, so there is none to hold against the ceiling.")]
     if not ranked:
         return blocks + [
             Text(titled(dataset, form, sentences.fit_sentence(forms[form]))) for form in compared
@@ -134,6 +134,12 @@ def _overview(
         f"Each model's correlation with people's {measure.name} by {unit}. p is Holm-corrected; the 95% "
         f"intervals are not. {best} The share is left out where the ceiling might be zero."
     )
+    if not data["responds"].all():
+        caption += (
+            " A value that is no response is ranked by the size of r"
+            + ", and set against the ceiling" * measure.binary
+            + "."
+        )
     if data["control"].any():
         caption += " A control is not ranked or tested."
     table = _table(dataset, "ranking", caption, data, shown, folded=False)
@@ -143,7 +149,7 @@ def _overview(
 def opening_figure(dataset: Dataset, forms: Forms) -> list[Block]:
     measure, unit = dataset.measure, dataset.study.task.unit
     best = "best possible" if measure.binary else "noise ceiling"
-    beside = "the best possible at its accuracy" if measure.binary else "the noise ceiling"
+    beside = "the best possible for it" if measure.binary else "the noise ceiling"
     caption = f"Each model's correlation with people's {measure.name} by {unit}, beside {beside}."
     return _figure(
         forms,
@@ -182,7 +188,7 @@ def _scopes(data: pd.DataFrame, dataset: Dataset, what: str = "intervals") -> li
     for form, rows in known.groupby(known.get(FORM, pd.Series("", known.index)), sort=False):
         # A model's methods nearly always share it, and then go by the model's name.
         alike = rows.groupby("model")["over"].transform("nunique") == 1
-        models = rows["model"].map({run.name: run.short_name for run in dataset.runs})
+        models = rows["model"].map({one.run.name: one.run.short_name for one in dataset.scored})
         for over, names in models.where(alike, _names(rows, dataset)).groupby(rows["over"], sort=False):
             whose = f"The {what}" if len(names) == len(rows) else f"For {joined(names.unique())}, the {what}"
             blocks.append(Text(titled(dataset, str(form), f"{whose} generalise over {over}."), "note"))
@@ -237,7 +243,9 @@ def _predictors(dataset: Dataset, forms: Forms) -> list[Block]:
     notes = dict.fromkeys(note for found in forms.values() for note in found.controls.notes)
     shown = {
         "model": _names(data, dataset),
-        "predictor": data["predictor"],
+        "predictor": data["predictor"]
+        .str.replace("_", " ")
+        .mask(data["predictor"] == data["method"].map(value_column), ""),
         "r": _intervals(data, "r"),
         "partial r": _intervals(data, "partial_r"),
         "p": data["partial_p_holm"],
@@ -269,8 +277,9 @@ def _mistakes(dataset: Dataset, forms: Forms, compared: dict[str, Comparison]) -
         if (text := sentences.consistency_text(found))
     ]
     data = _stacked(compared, lambda models: models.mistakes)
-    if data.empty:
+    if "kappa" not in data:
         return blocks
+    data = data[labels(data).isin([one.label for one in dataset.models])]
     if data["kappa"].notna().any():
         shown = {
             "model": _names(data, dataset),
@@ -341,7 +350,7 @@ def _exclusions(dataset: Dataset, forms: Forms, everyone: Forms) -> list[Block]:
     }
     if not (data := _stacked(both, _side_by_side)).empty:
         shown = {"model": _names(data, dataset)}
-        for name in ("r", "kappa") if dataset.measure.binary else ("r",):
+        for name in data.columns.intersection(["r", "kappa"]):
             title = name.replace("kappa", "κ")
             shown[f"{title}, included"] = _intervals(data, name)
             shown[f"{title}, everyone"] = _intervals(data, f"everyone_{name}")

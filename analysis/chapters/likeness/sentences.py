@@ -12,6 +12,7 @@ from analysis.stats.ceiling import SPLITS
 from analysis.stats.estimate import ALPHA, Estimate
 from analysis.stats.groups import item_groups, nouns
 from analysis.stats.likeness import labels, wins
+from stimuli.measures import ACCURACY
 from stimuli.support.prose import joined, listed, plural
 
 
@@ -31,10 +32,15 @@ def _r_over(row: Any, dataset: Dataset) -> str:
     return f"r = {Estimate.from_columns(row, 'r')} over {plural(row['items'], dataset.study.task.unit)}"
 
 
+def _like_people(ranked: pd.DataFrame) -> pd.Series:
+    """A value that is no response, such as surprisal, may go with people in either direction."""
+    return (ranked["r"] > 0) | ~ranked["responds"]
+
+
 def _leader(models: Comparison) -> Any:
     """The row with the highest r, of those that are reliably positive if there are any."""
     ranked = models.contenders
-    reliable = ranked[(ranked["p_holm"] < ALPHA) & (ranked["r"] > 0)]
+    reliable = ranked[(ranked["p_holm"] < ALPHA) & _like_people(ranked)]
     return (reliable if len(reliable) else ranked).iloc[0]
 
 
@@ -47,16 +53,18 @@ def _name(row: Any, found: Likeness) -> str:
 
 def _verbs(dataset: Dataset) -> tuple[str, str, str]:
     """What a model does, and the rest of the phrase for a positive and for a negative correlation."""
+    theirs = f"with people's {dataset.measure.name}"
+    if not all(one.responds for one in dataset.scored if not one.control):
+        return "correlate", theirs, f"negatively {theirs}"
     if dataset.measure.binary:
         return "find", "the same items hard as people do", "easy what people find hard"
-    theirs = f"with people's {dataset.measure.name}"
     return "correlate", f"positively {theirs}", f"negatively {theirs}"
 
 
 def reliable_signs(models: Comparison | None) -> tuple[int, int]:
     """How many correlate reliably with people: positively, and negatively."""
-    r = models.contenders["r"][models.contenders["p_holm"] < ALPHA] if models else pd.Series()
-    return int((r > 0).sum()), int((r < 0).sum())
+    alike = _like_people(models.contenders)[models.contenders["p_holm"] < ALPHA] if models else pd.Series()
+    return int(alike.sum()), len(alike) - int(alike.sum())
 
 
 def fit_sentence(found: Likeness, plain: bool = False) -> str:
@@ -72,7 +80,11 @@ def fit_sentence(found: Likeness, plain: bool = False) -> str:
     if plain and not above:
         figures += f", which could truly lie between {best['r_low']:z.2f} and {best['r_high']:z.2f}"
     elif pd.notna(best["best_r"]):
-        most = "the best possible at its accuracy" if dataset.measure.binary else "the noise ceiling"
+        most = (
+            "the best possible at its accuracy"
+            if dataset.measure.binary and best["responds"]
+            else "the noise ceiling"
+        )
         figures += f", where {most} is {best['best_r']:.2f}"
     if len(ranked) == 1:
         verdict = f"reliably {verb}s {alike if above else unlike}"
@@ -85,7 +97,7 @@ def fit_sentence(found: Likeness, plain: bool = False) -> str:
         return f"{many}, one was shown to {verb} {alike}: {name}, with {figures}."
     count = "both" if above == len(ranked) == 2 else above
     result = f"{count} reliably {verb}{'s' * (above == 1)} {alike}{opposite}"
-    return f"{many}, {result}; the highest is {name}, with {figures}."
+    return f"{many}, {result}; the {'highest' if best['r'] > 0 else 'strongest'} is {name}, with {figures}."
 
 
 def scope_sentence(found: Likeness) -> str:
@@ -97,8 +109,6 @@ def scope_sentence(found: Likeness) -> str:
 def finding(dataset: Dataset, forms: dict[str, Likeness]) -> list[str]:
     """Two sentences or, where several forms share the room, one for each that has something to report."""
     first = next(iter(forms.values()))
-    if first.models is None and (strongest := strongest_sentence(first)) and len(forms) == 1:
-        return [strongest]
     if len(forms) == 1 or not dataset.scored:
         return [text for text in (fit_sentence(first, plain=True), scope_sentence(first)) if text]
     compared = {form: found for form, found in forms.items() if found.models and len(found.models.contenders)}
@@ -125,7 +135,7 @@ def lead_sentence(models: Comparison, found: Likeness) -> str:
         others = "the other" if tested == 1 else f"{beaten or 'any'} of the {tested} others"
         clauses.append(f"on shared items it is {'' if beaten else 'not '}reliably ahead of {others}")
     rows = found.predictors
-    own = rows[labels(rows).eq(best) & rows["predictor"].eq(score_name(found.dataset.measure))].iloc[0]
+    own = rows[labels(rows).eq(best)].iloc[0]
     if pd.notna(own["partial_r"]):
         verdict = "reliable" if own["partial_p_holm"] < ALPHA else "not reliable after correction"
         partial = Estimate.from_columns(own, "partial_r")
@@ -163,6 +173,7 @@ def strongest_sentence(found: Likeness) -> str:
     if rows.empty:
         return ""
     directed, graded = _directed(found), rows["predictor"].ne(score_name(dataset.measure)) & ~rows["control"]
+    graded &= labels(rows).isin([one.label for one in dataset.models])  # The other values are ranked.
     strength = rows["r"].where(directed, rows["r"].abs())[graded].dropna()
     if strength.empty:
         return ""
@@ -181,20 +192,17 @@ def predictors_text(found: Likeness) -> str:
     rows = found.predictors
     if rows.empty or rows["r"].isna().all():
         return ""
-    text = strongest_sentence(found) or (
-        "Models count only as right or wrong: graded predictors need a key, and its rank or score."
-        if found.dataset.measure.binary
-        else "No model has a predictor beside its response."
-    )
+    ungraded = "Models count only as right or wrong: graded predictors need a key, and its rank or score."
+    text = strongest_sentence(found) or ungraded * rows["predictor"].eq(score_name(ACCURACY)).all()
     if not found.controls.names:
-        return f"{text} These items have nothing to control for."
+        return f"{text} These items have nothing to control for.".strip()
     if not (tested := rows["partial_p"].count()):
         return text
     adding = ((rows["partial_p_holm"] < ALPHA) & ((rows["partial_r"] > 0) | ~_directed(found))).sum()
     return (
         f"{text} Predictors that reliably go with people's scores beyond {joined(found.controls.names)}: "
         f"{adding} of {tested}."
-    )
+    ).strip()
 
 
 def consistency_text(found: Likeness) -> str:
@@ -227,7 +235,7 @@ def headlines(found: Likeness, everyone: Likeness | None, brief: bool) -> list[s
     """Up to four sentences, or two where several forms share the room."""
     robust = exclusions_sentence(found, everyone) if everyone else ""
     if found.models is None:
-        sentences = [strongest_sentence(found), ceiling_sentence(found), "" if brief else robust]
+        sentences = [ceiling_sentence(found), "" if brief else robust]
     elif found.models.contenders.empty:
         sentences = [fit_sentence(found), ceiling_sentence(found)]
     else:
@@ -256,10 +264,11 @@ def methods(dataset: Dataset, results: list[Likeness], repeated: bool) -> list[s
         kappa = ", and by error consistency (Cohen's kappa over trials; Geirhos et al., 2020)"
         sentences.append(
             "Each model was compared with people by Pearson's correlation over the "
-            f"{dataset.study.task.unit}s it covered{kappa * dataset.measure.binary}, with Holm's correction "
+            f"{dataset.study.task.unit}s it "
+            f"covered{kappa * (dataset.measure.binary and bool(dataset.models))}, with Holm's correction "
             "over models."
         )
-    if controls := [one.title for one in dataset.models if one.control]:
+    if controls := [one.title for one in dataset.scored if one.control]:
         sentences.append(f"The controls ({'; '.join(controls)}) were not ranked or tested.")
     if any(len(models.pairs) for models in compared):
         sentences.append(
@@ -318,7 +327,7 @@ def _conclusions(found: Likeness) -> dict[str, set[tuple[str, float]]]:
         kinds["the correlation"] = _reliable(found, found.models.ranked, "r", "p_holm")
     if not found.predictors.empty:
         kinds["the partial correlation"] = _reliable(found, found.predictors, "partial_r", "partial_p_holm")
-    if found.models and found.dataset.measure.binary:
+    if found.models and "kappa" in found.models.mistakes:
         kinds["error consistency"] = _reliable(found, found.models.mistakes, "kappa", "kappa_p_holm")
     return kinds
 

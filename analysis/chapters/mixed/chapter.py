@@ -27,6 +27,9 @@ from stimuli.support.tables import table_file_text, table_text
 TAKEN = re.compile(r"if|else|repeat|while|function|for|next|break|in|data|(column|slope)_\d+")
 
 
+MAX_POINTS = 11
+
+
 def r_text(text: str) -> str:
     """A string literal in plain ASCII. In a comment too, it cannot end the line."""
     return '"' + re.sub(r'[^ -~]|["\\]', lambda found: f"\\U{{{ord(found[0]):x}}}", text) + '"'
@@ -90,7 +93,28 @@ def refit_files(design: MixedDesign, binary: bool, name: str, simulated: bool = 
         "print(summary(model), correlation = FALSE)",
     ]
     table = table.assign(data="SIMULATED") if simulated else table
-    return {f"{name}_trials.csv": table_file_text(table), f"{name}.R": "\n".join(lines) + "\n"}
+    scripts = {name: lines}
+    if is_ordinal(design, binary):
+        scripts[f"{name}_ordinal"] = [
+            lines[0].replace(
+                "Refits the mixed model", "Fits the same terms as a cumulative link mixed model"
+            ),
+            f"# Run it in this folder: Rscript {name}_ordinal.R",
+            "library(ordinal)",
+            *lines[3:-3],
+            f"trials${design.outcome} <- ordered(trials${design.outcome})",
+            *(f"trials${names[group]} <- factor(trials${names[group]})" for group in design.random.allowed),
+            f"model <- clmm({design.outcome} ~ {' + '.join(parts)}, data = trials)",
+            "print(summary(model))",
+        ]
+    files = {f"{stem}.R": "\n".join(script) + "\n" for stem, script in scripts.items()}
+    return {f"{name}_trials.csv": table_file_text(table), **files}
+
+
+def is_ordinal(design: MixedDesign, binary: bool) -> bool:
+    """Whether the answers are a few points of a scale, whose steps a reviewer may doubt are equal."""
+    points = design.table[design.outcome].unique()
+    return not binary and 2 < len(points) <= MAX_POINTS and bool((points == points.round()).all())
 
 
 def _as_read(levels: Sequence[str]) -> list[str]:
@@ -180,6 +204,13 @@ def _blocks(analysis: Analysis, dataset: Dataset) -> list[Block]:
         *(Text(note, "note") for note in analysis.notes),
         Text(f"To refit it in R: tables/{name}.R, which reads tables/{name}_trials.csv.", "note"),
     ]
+    if is_ordinal(fit.design, fit.family.binary):
+        blocks.append(
+            Text(
+                f"It takes the scale's steps to be equal. tables/{name}_ordinal.R does not.",
+                "note",
+            )
+        )
     return blocks
 
 

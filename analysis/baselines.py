@@ -1,0 +1,72 @@
+"""Length and word frequency: what can be said of an item with no model at all."""
+
+import re
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from models.base import Predictions, value_column
+from stimuli.study import Study
+from stimuli.tasks import Item, Task
+
+KIND, LENGTH, FREQUENCY = "baseline", "length", "word frequency"
+WORD = re.compile(r"\w+(?:['’]\w+)*")
+
+
+def _measured(words: Sequence[str], in_letters: bool, language: str) -> dict[str, float]:
+    """Length in words, or the mean in letters, and the mean frequency on the Zipf scale."""
+    from wordfreq import available_languages, zipf_frequency
+
+    if not words:
+        return {LENGTH: 0, FREQUENCY: 0}
+    try:
+        known = language.partition("-")[0].lower() in available_languages()
+        zipf = np.mean([zipf_frequency(word, language) for word in words]) if known else np.nan
+    except ImportError:  # Some languages need a tokeniser of their own.
+        zipf = np.nan
+    return {
+        LENGTH: float(np.mean(list(map(len, words))) if in_letters else len(words)),
+        FREQUENCY: float(zipf),
+    }
+
+
+def _candidates(item: Item, task: Task, language: str) -> list[dict[str, float]]:
+    """Of its one text, pair or expected word, or of each of its options."""
+    if texts := task.texts(item):
+        return [_measured(WORD.findall(text.text), False, language) for text in texts]
+    return [_measured(task.word_pair(item) or task.keys(item["expected"]), True, language)]
+
+
+def baseline_predictions(items: pd.DataFrame, study: Study) -> Predictions:
+    """Among options they choose the shortest and that with the commonest words, and break a tie by lot.
+
+    The table `held` has what a partial correlation controls for. Among options, that is the expected one's
+    value less the mean of all.
+    """
+    task, language, rows, valued = study.task, study.language, [], []
+    for item in items.to_dict("records"):
+        candidates = _candidates(item, task, language)
+        for method, sign in ((LENGTH, -1), (FREQUENCY, 1)):
+            values = np.array([one[method] for one in candidates])
+            row = {
+                "method": method,
+                "item": item["item"],
+                "response": "",
+                "covered": not np.isnan(values).any(),
+            }
+            if len(values) == 1:
+                row |= {value_column(method): values[0], "held": values[0]}
+                valued.append(method)
+            elif row["covered"]:
+                options = np.array(task.options(item), dtype=object)
+                best = sorted(options[np.isclose(sign * values, (sign * values).max())])
+                expected = values[options == item["expected"]]
+                row["response"] = best[zlib.crc32(item["item"].encode()) % len(best)]
+                row["held"] = expected[0] - values.mean() if len(expected) else 0.0
+            rows.append(row)
+    table = pd.DataFrame(rows)
+    held = table.pivot(index="item", columns="method", values="held").dropna(axis=1)
+    facts = {"values_only": list(dict.fromkeys(valued)), "chance": task.chance or None}
+    return Predictions(KIND, KIND, table.drop(columns="held"), facts, {"held": held}, control=True)
