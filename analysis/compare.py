@@ -36,6 +36,13 @@ from stimuli.support.cli import PATH, Command
 @click.option(
     "--predictions", multiple=True, type=PATH, metavar="FILE", help="Your own model's answers. Repeatable."
 )
+@click.option(
+    "--predictor",
+    "predictors",
+    multiple=True,
+    metavar="COLUMN",
+    help="A column of the answers or items with a number for each item, to compare with people. Repeatable.",
+)
 @click.option("--out", type=PATH, metavar="FOLDER", help="Where to write.  [default: DIR/results]")
 @click.option(
     "--wave", "waves", multiple=True, metavar="NAME", help="Analyse this wave, not main. Repeatable."
@@ -49,6 +56,7 @@ def compare(
     vectors: tuple[str, ...],
     language_models: tuple[str, ...],
     predictions: tuple[Path, ...],
+    predictors: tuple[str, ...],
     out: Path | None,
     waves: tuple[str, ...],
 ) -> None:
@@ -69,6 +77,7 @@ def compare(
             predictions,
             importing=importing,
             language_models=language_models,
+            predictors=predictors,
         )
     )
     click.echo(report.terminal)

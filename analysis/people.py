@@ -1,18 +1,25 @@
 """From a responses table to the people who count, and their observations."""
 
 import hashlib
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 
 from analysis.settings import AnalysisSettings
+from stimuli.answers.scoring import normalised
 from stimuli.exclusions import Reason, exclusion_reasons, worded
 from stimuli.items import item_columns
-from stimuli.responses import DETAIL
+from stimuli.measures import unit_ids
+from stimuli.responses import DETAIL, NOBODY, RATERS
 from stimuli.study import Study
+from stimuli.support.cells import MISSING, named, numbers
 from stimuli.support.errors import UserError
 from stimuli.support.prose import listed, plural
+
+BLANK, ALONE = "left blank", "no key and nobody to agree with"
+WORDED = {BLANK: BLANK, ALONE: "the item has no key, and no other included person answered it"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,14 @@ class People:
     notes: list[str]
     further: tuple[str, ...] = ()
     """Columns beside `response` that hold the answer."""
+    norms: bool = False
+    """Whether each of the `trials` is an item's mean, of `NOBODY`. There are then no `participants`."""
+
+    @cached_property
+    def raters(self) -> pd.Series:
+        """By item, how many people its norm is of, where that is known."""
+        given = self.tests.set_index("item").get(RATERS, pd.Series(dtype=str))
+        return numbers(given).dropna().round().astype(int)
 
     @cached_property
     def tests(self) -> pd.DataFrame:
@@ -51,7 +66,7 @@ class People:
     @property
     def means(self) -> pd.Series:
         """Each included participant's, over test trials."""
-        return self.observed.groupby("participant")["value"].mean()
+        return self.observed.groupby("participant")["value"].mean().drop(NOBODY, errors="ignore")
 
     @cached_property
     def sha256(self) -> str:
@@ -63,6 +78,8 @@ class People:
 
 def prepare(responses: pd.DataFrame, study: Study, settings: AnalysisSettings) -> People:
     responses, simulated, notes = _one_population(responses, settings)
+    if responses["participant"].eq(NOBODY).all():
+        return _norms(responses, study, simulated, notes)
     repeated = responses.duplicated(["participant", "item"])
     if repeated.any():
         notes.append(
@@ -76,15 +93,7 @@ def prepare(responses: pd.DataFrame, study: Study, settings: AnalysisSettings) -
             reasons[person] = reasons[person] or [Reason("surplus")]
     trials["included"] = trials["participant"].isin([person for person, why in reasons.items() if not why])
     trials, observations = observe(trials, study)
-    if unscored := int(
-        (trials["included"] & trials["kind"].eq("test") & trials[task.measure.column].isna()).sum()
-    ):
-        why = (
-            "the item has no key, and no other included person answered it"
-            if task.measure.binary
-            else f"the response is not {task.measure.valid}"
-        )
-        notes.append(f"{plural(unscored, 'answer')} could not be scored: {why}.")
+    notes += _scoring_notes(trials, study, norms=False)
     if (keys := trials[task.key][trials["kind"] == "catch"]).empty:
         notes.append("No item is marked as a catch trial, so nobody could be excluded for catch errors.")
     elif keys.eq("").any():
@@ -92,6 +101,49 @@ def prepare(responses: pd.DataFrame, study: Study, settings: AnalysisSettings) -
     participants = _by_person(trials, observations, reasons, study)
     further = (DETAIL,) if task.detail else ()
     return People(simulated, len(responses), trials, observations, participants, reasons, notes, further)
+
+
+def _norms(responses: pd.DataFrame, study: Study, simulated: bool, notes: list[str]) -> People:
+    """A mean is taken as it stands. On a binary measure it is the share of right answers."""
+    task, trials = study.task, responses.reset_index(drop=True).assign(included=True)
+    means = numbers(trials["response"]).where(lambda mean: mean.between(*task.measure.limits))
+    trials[task.measure.column] = means
+    observations = pd.DataFrame({"unit": unit_ids(trials, task.unit), "value": means}).dropna()
+    if others := int(trials["kind"].ne("test").sum()):
+        notes.append(f"Not analysed: the norms of {plural(others, 'item')} whose kind is not test.")
+    notes += _scoring_notes(trials, study, norms=True)
+    return People(
+        simulated, len(trials), trials, observations, nobody(study).participants, {}, notes, norms=True
+    )
+
+
+def unscored_reasons(lost: pd.DataFrame, scored: pd.DataFrame, study: Study, norms: bool) -> pd.Series:
+    """For each of the trials that have no value, why not."""
+    task, given = study.task, lost["response"].fillna("").astype(str)
+    blank = normalised(given, task, study.lexicon).eq("")
+    if task.measure.binary and not norms:
+        # Where a blank counts as wrong, it lacks a score only if its item's other answers do.
+        return pd.Series(ALONE, lost.index).mask(blank & lost["item"].isin(scored["item"]), BLANK)
+    blank |= given.str.strip().str.casefold().isin(MISSING)
+    return pd.Series(f"not {task.measure.valid}", lost.index).mask(blank, BLANK)
+
+
+def _scoring_notes(trials: pd.DataFrame, study: Study, norms: bool) -> list[str]:
+    """What has no value and why, and what is known of a scale that nobody declared."""
+    measure, tests = study.task.measure, trials[trials["included"] & trials["kind"].eq("test")]
+    values, notes = tests[measure.column], []
+    lost = tests[values.isna()]
+    for reason, given in lost["response"].groupby(
+        unscored_reasons(lost, tests[values.notna()], study, norms)
+    ):
+        why = WORDED.get(str(reason)) or f"the response is {reason}, but {named(given)}"
+        notes.append(f"{plural(len(given), 'mean' if norms else 'answer')} could not be scored: {why}.")
+    if study.borrowed and measure.limits == (-math.inf, math.inf) and values.notna().any():
+        notes.append(
+            f"The scale is not known, so every number counts: they run from {values.min():g} to "
+            f"{values.max():g}. A study folder can declare it."
+        )
+    return notes
 
 
 def observe(trials: pd.DataFrame, study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:

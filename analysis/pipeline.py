@@ -27,6 +27,7 @@ from analysis.load.importers.columns import Options
 from analysis.load.importers.exports import read_exports
 from analysis.load.importers.fitting import study_for
 from analysis.load.importers.responses import to_responses
+from analysis.load.item_numbers import item_numbers, without_answers
 from analysis.load.request import Inputs, Request, with_data_set
 from analysis.people import nobody, prepare
 from analysis.preregistration.chapter import exploratory, preregistration_chapter
@@ -76,7 +77,10 @@ def _old_objects_frozen() -> Iterator[None]:
 
 
 def chapters(dataset: Dataset) -> list[Chapter]:
-    written = {chapter: chapter(dataset) for chapter in CHAPTERS}
+    # A share says nothing of what was answered, which is what these are about.
+    shares = dataset.people.norms and dataset.measure.binary
+    skipped = (task_chapter, regression_chapter, typed_chapter) if shares else ()
+    written = {chapter: chapter(dataset) for chapter in CHAPTERS if chapter not in skipped}
     tests = written[likeness_chapter].summary | written[mixed_chapter].summary
     planned = preregistration_chapter(dataset, tests)
     return (
@@ -95,6 +99,8 @@ def load(request: Request) -> Dataset:
         raise UserError("--column and --items describe answers collected elsewhere. Add --responses FILE.")
     exports = read_exports(files, request.importing)
     study = study_for(exports, (folder or Path()) if has_folder else None, request.importing)
+    if request.public_norms and folder:
+        study.borrow_models(Study(folder))
     study.settle_decisions(None if has_folder else out)
     stand_alone = study.task.models_stand_alone
     settings = study.section("analysis", AnalysisSettings)
@@ -113,9 +119,13 @@ def load(request: Request) -> Dataset:
 
     cache = (out if files else study.folder) / "predictions"
     named_only = not has_folder and (request.names_models or stand_alone)
+    request, answer_files = without_answers(request)
+    columns, on_columns = item_numbers(items, people, study.task, request.predictors, answer_files)
+    notes += on_columns
     runs, missing = sources.model_runs(
         study, with_completions(items, people, study), request, cache, named_only
     )
+    runs += columns
     if people.trials.empty and not runs and not stand_alone:
         raise UserError(
             f"{study.folder}: nobody has taken this study yet, and it has no model to report on. Collect "
@@ -127,11 +137,13 @@ def load(request: Request) -> Dataset:
             "No networks are trained without a study folder. Make one with "
             f"`yoked new DIR --template {study.folder.name}`, and name it before --responses."
         )
+    if request.public_norms:
+        notes.insert(0, request.public_norms.credit)
     title = study.title if has_folder else ", ".join(path.name for path in files)
     dataset = build_dataset(
         study, settings, title, people, items, runs, missing, notes, _provenance(request, study, runs)
     )
-    if not shared:  # A published data set stays as it is.
+    if not (shared or people.norms):  # A published data set stays as it is, and norms hold nobody's words.
         update_sheet(dataset)
     elsewhere = [shared.folder.resolve()] if shared and not request.published else files
     answers_from = ", ".join(path.name for path in elsewhere)

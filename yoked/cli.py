@@ -23,6 +23,8 @@ from stimuli.support.errors import UserError
 @click.pass_context
 def demo(context: click.Context, folder: Path, template: str) -> None:
     """Make a study, simulate people, run the models and compare them. DIR defaults to ./demo."""
+    from analysis.load.request import public_request
+    from analysis.pipeline import run
     from stimuli.study import Study
 
     if not (folder / "study.toml").exists():
@@ -32,6 +34,13 @@ def demo(context: click.Context, folder: Path, template: str) -> None:
     for step in (simulate, predict, compare):
         click.secho(f"\n$ yoked {step.name} {folder}", bold=True)
         context.invoke(step, folder=folder)
+    for norms in Study(folder).task.public_norms:
+        click.secho(f"\nThe same models beside real people: {norms.name}", bold=True)
+        if request := public_request(folder, norms):
+            click.echo(run(request).terminal)
+            click.echo(f"Report: {request.out / 'report.html'}")
+        else:
+            click.echo(f"Left out, since these norms come with {norms.package}, and are not installed.")
 
 
 COMMANDS = [

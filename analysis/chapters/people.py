@@ -4,11 +4,13 @@ import math
 import textwrap
 from collections import Counter
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from analysis.dataset import Dataset
+from analysis.people import unscored_reasons
 from analysis.report.blocks import Block, Chapter, Picture, Section, Table, Text
 from analysis.report.figures import BLUE, GREY, PHONE_INCHES, people_figure
 from stimuli.exclusions import Flag
@@ -45,12 +47,15 @@ def people_chapter(dataset: Dataset) -> Chapter:
             "accuracy": dataset.human_mean if binary else None,
             "mean": None if binary else dataset.human_mean,
             "majority_baseline": dataset.majority,
+            "norms": dataset.people.norms,
             "by_person": dataset.people.means.agg(["mean", "median", "std", "min", "max"]).to_dict(),
         },
         "exclusions": excluded.to_dict("records"),
     }
     if not dataset.answered:
         return Chapter(summary=summary)
+    if dataset.people.norms:
+        return _norms_chapter(dataset, summary)
     spread = _spread(dataset)
     return Chapter(
         [Section("People", [*_flow(dataset, excluded), *spread])],
@@ -59,6 +64,36 @@ def people_chapter(dataset: Dataset) -> Chapter:
         # With no model to set beside them, people's own scores are the result.
         opening=[] if dataset.scored else [block for block in spread if isinstance(block, Picture)],
     )
+
+
+def _norms_chapter(dataset: Dataset, summary: dict[str, Any]) -> Chapter:
+    """There is nobody to count or to exclude, and the means are all that can be shown."""
+    means, measure, unit = dataset.human, dataset.measure, dataset.study.task.unit
+    if means.empty:
+        return Chapter(summary=summary)
+    text = (
+        f"{norms_sentence(dataset)} By {unit}, {measure.name} has mean {means.mean():.2f}, median "
+        f"{means.median():.2f} and range {means.min():.2f} to {means.max():.2f}."
+    )
+    picture = Picture(
+        "people",
+        f"People's mean {measure.name} by {unit}.",
+        lambda: people_figure({f"{unit}s": means}, measure.name, measure.limits, dataset.majority),
+    )
+    return Chapter(
+        [Section("People", [Text(text), picture])], summary, opening=[] if dataset.scored else [picture]
+    )
+
+
+def norms_sentence(dataset: Dataset) -> str:
+    raters, items = dataset.people.raters, dataset.people.tests["item"].nunique()
+    text = f"The human data were norms: a mean for each of {plural(items, 'test item')}"
+    if len(raters):
+        fewest = f"{raters.min():,} to " * (raters.nunique() > 1)
+        text += f", of {fewest}{plural(raters.max(), 'answer')}" + " where that was given" * (
+            len(raters) < items
+        )
+    return f"{text}. Nobody's own answers were known, so we could exclude nobody, and items had equal weight."
 
 
 def _flow(dataset: Dataset, excluded: pd.DataFrame) -> list[Block]:
@@ -159,9 +194,8 @@ def participant_flow(dataset: Dataset) -> list[Step]:
     answers = trials[trials["included"]]
     tests = answers["kind"].eq("test")
     unused = {f"{kind} trials": int(count) for kind, count in answers["kind"][~tests].value_counts().items()}
-    if unscored := int(tests.sum()) - len(dataset.people.tests):
-        measure = dataset.measure
-        unused["no key and nobody to agree with" if measure.binary else f"not {measure.valid}"] = unscored
+    unscored = answers[tests].drop(index=dataset.people.tests.index)
+    unused |= unscored_reasons(unscored, dataset.people.tests, dataset.study, False).value_counts().to_dict()
     broken = map(dataset.people.reasons.__getitem__, people["participant"][~people["included"]])
     firsts = (rules[0] for rules in broken)  # So that each person is counted once.
     reasons = Counter(replace(first, name=first.name.replace("_", " ")).heading for first in firsts)

@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.load.importers.columns import Options
+from analysis.load.importers.columns import NO_PARTICIPANT, Options
 from stimuli.items import item_columns
+from stimuli.public_norms import PublicNorms
 from stimuli.responses import with_types
 from stimuli.study import Study
 from stimuli.support.errors import UserError
@@ -29,16 +30,24 @@ class Request:
     functions: Mapping[str, Callable[[dict[str, str]], Any]] = field(default_factory=dict)
     importing: Options = field(default_factory=Options)
     language_models: Sequence[str] = ()
+    predictors: Sequence[str] = ()
+    """Columns of the items or answers."""
+    public_norms: PublicNorms | None = None
+    """Those that the responses are. The folder then lends its models, and nothing else."""
     published: bool = False
     """The folder is a data set's, whose models' own files may not have come with it."""
 
     @property
     def has_folder(self) -> bool:
+        if self.public_norms:
+            return False
         return not self.responses or self.folder is not None or Path("study.toml").is_file()
 
     @property
     def names_models(self) -> bool:
-        return bool(self.vectors or self.language_models or self.predictions or self.functions)
+        return bool(
+            self.vectors or self.language_models or self.predictions or self.functions or self.predictors
+        )
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,14 @@ class Inputs:
     """Of every wave, before any exclusion."""
     answers_from: str
     """Names them, if they are not the study's own."""
+
+
+def public_request(folder: Path, norms: PublicNorms) -> Request | None:
+    """A study's models beside public norms, reported in its folder. None if they are not installed."""
+    if (file := norms.read()) is None:
+        return None
+    out, importing = folder / f"results-{norms.name.lower()}", Options({"participant": NO_PARTICIPANT})
+    return Request(folder, out, [file], importing=importing, public_norms=norms)
 
 
 def results_folder(folder: Path | None, out: Path | None) -> Path:

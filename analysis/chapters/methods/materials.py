@@ -23,7 +23,8 @@ def materials(dataset: Dataset) -> list[str]:
     factors = dict.fromkeys([task.stratify_by, *task.groups, *task.predictors, "condition"])
     if varied := [text for name in factors if name in items and (text := _levels(items, name, dataset))]:
         sentences.append(f"Test items varied in {joined(varied)}.")
-    tests = trials[trials["kind"] == "test"]
+    # Norms do not show who met which item.
+    tests = trials[trials["kind"].eq("test") & (not dataset.people.norms)]
     return [*sentences, *_item_sets(items, tests), *_lists(tests)]
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analysis.chapters.methods.demographics import demographics
-from analysis.chapters.people import can_raise, early_stops, participant_flow
+from analysis.chapters.people import can_raise, early_stops, norms_sentence, participant_flow
 from analysis.dataset import Dataset
 from stimuli.exclusions import Flag
 from stimuli.responses import QUESTION_PREFIX
@@ -24,6 +24,8 @@ SET_ASIDE = {"surplus": "finished after their list was full", "unknown_id": "wer
 def participants(dataset: Dataset) -> list[str]:
     if not dataset.answered:
         return []
+    if dataset.people.norms:
+        return [norms_sentence(dataset)]
     counts, tests = dataset.counts, dataset.people.tests
     who = "SIMULATED participant" if dataset.people.simulated else "participant"
     sentences = [

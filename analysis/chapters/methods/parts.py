@@ -52,7 +52,9 @@ def _models(runs: Sequence[Predictions]) -> list[str]:
 def _scoring(dataset: Dataset) -> list[str]:
     task, items = dataset.study.task, dataset.items
     keyless, sentences = int(items[task.key].eq("").sum()) * dataset.measure.binary, []
-    if task.typed and keyless < len(items):
+    if dataset.people.norms and dataset.measure.binary:
+        sentences.append("Each norm was taken as the share of people who gave the key.")
+    if task.typed and keyless < len(items) and (dataset.models or not dataset.people.norms):
         sentences.append("An answer was right if it matched the key or a listed synonym.")
     if keyless and dataset.answered:
         sentences.append(

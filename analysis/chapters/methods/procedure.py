@@ -11,7 +11,7 @@ from stimuli.support.prose import joined
 
 def procedure(dataset: Dataset) -> list[str]:
     trials = dataset.people.trials
-    if (trials := trials[trials["included"]]).empty:
+    if dataset.people.norms or (trials := trials[trials["included"]]).empty:
         return []
     if sessions := dataset.collection.sessions:
         return [*_session(dataset, trials, sessions), *_times(dataset, trials, sessions)]

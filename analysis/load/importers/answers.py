@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 import pandas as pd
 
-from analysis.load.importers import components, times, trials, wide
+from analysis.load.importers import components, norms, texts, times, trials, wide
 from analysis.load.importers.base import PSYCHOPY_FORMATS, Fields, Format, Imported
 from analysis.load.importers.columns import (
     ALIASES,
@@ -22,8 +22,8 @@ from analysis.load.importers.formats.gorilla import TIMED_OUT
 from analysis.load.importers.participants import row_numbers
 from analysis.load.importers.questions import LABELS, KnownItems
 from stimuli.items import item_columns
-from stimuli.support.prose import listed, plural
-from stimuli.tasks import Task
+from stimuli.support.prose import joined, listed, plural
+from stimuli.tasks import TASKS, Task
 
 # Where tools put a label, beside the names that an items file may use.
 TOOLS_LABELS = ("response_name", "field_name", "trialid", "trial_id", "stimulus", "type", "group")
@@ -48,6 +48,9 @@ def find_answers(imported: Imported, known: KnownItems) -> pd.DataFrame:
     tidy = set(known.task.required) <= {renamed.get(name, name) for name in table.columns}
     long = tidy or not {"response", *ITEM_ROLES}.isdisjoint(imported.roles)
     headers = {} if long else wide.item_headers(imported, table.columns.drop("_place"), known)
+    answered = not table.columns.intersection(["response", "answer", *known.task.response_names]).empty
+    if not (long or headers or answered or FROM_ZERO in imported.roles):
+        headers = texts.text_headers(imported, known)
     if headers:
         if "list" in imported.roles and (column := find_column(imported, imported.roles["list"])):
             table = table.assign(list=table[column])
@@ -93,9 +96,7 @@ class _AnswerFinder:
             table = components.with_answers(imported, table, task)
         table = self._with_response(table)
         if "participant" not in table:
-            column, file = column_flag("participant", "COLUMN"), column_flag("participant", "file")
-            fix = f"Add {column}, or {file} if each file is one person's."
-            raise ColumnError(imported, "no column named participant", fix)
+            table = norms.as_norms(imported, table, task)
         if not self.ours:
             table = table[trials.answer_rows(imported, table, task)]
             table = table[trials.main_answers(imported, table, task)]
@@ -189,6 +190,8 @@ class _AnswerFinder:
             # PCIbex numbers its items itself, so there the same name proves nothing.
             if known.label_column in found and self.imported.format != Format.PCIBEX:
                 found = {known.label_column: found[known.label_column]}
+        if not found and not label:
+            role, found = "text", texts.text_rows(self.imported, table, question, known)
         if not found:
             raise self._no_items(table)
         column = max(found, key=lambda name: len(found[name]))
@@ -219,6 +222,7 @@ class _AnswerFinder:
             f"If a column holds their labels, add {column_flag('label', 'COLUMN')} --items FILE, where "
             f"FILE has the columns label, {', '.join(self.task.required)}.",
             "If each item has a column, add --items FILE with the columns' names as labels.",
+            f"It was read as {self.task.name}. The tasks are {joined(TASKS)}: name another with --task NAME.",
         )
 
     def _with_response(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -231,7 +235,8 @@ class _AnswerFinder:
         likely = [name for name in table.columns if loose_name(name).startswith("answer_")]
         if self.from_a_tool or "parameter" in table:
             likely = likely or list(table.columns.intersection(["value", "field_value"]))
-        usual = [name for name in table.columns if name in self.task.response_names]
+        means = norms.MEAN_NAMES * ("participant" not in table)
+        usual = [name for name in table.columns if name in (*self.task.response_names, *means)]
         likely = [name for name in usual or likely if not filled(table[name]).empty]
         if len(likely) == 1:
             self.imported.remarks += [f"Answers were read from {likely[0]}."] * bool(usual)

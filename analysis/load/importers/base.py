@@ -48,6 +48,8 @@ class Imported:
     questions: dict[str, str] = field(default_factory=dict)
     """For each column, its header or question as it was written."""
     one_row_a_person: bool = False
+    norms: bool = False
+    """Whether its rows are items' means. Known once its answers have been found."""
     invented_ids: set[str] = field(default_factory=set)
     """What the reader called the participants who had no id."""
     roles: Mapping[str, str] = field(default_factory=dict)

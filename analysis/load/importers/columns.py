@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.load.importers.base import Imported
 from stimuli.items import DESIGN, item_columns
+from stimuli.responses import RATERS
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.files import File
@@ -34,6 +35,8 @@ ITEM_ROLES = ("question", "label")
 """Roles that point at a column from which the item is worked out."""
 BY_POSITION = ("row", "file")
 """What can stand for the participant's column."""
+NO_PARTICIPANT = "none"
+"""In its place, says that the rows are norms."""
 MOST_SHOWN = 60
 
 
@@ -90,7 +93,7 @@ def saved_choices(study: Study) -> dict[str, str]:
 
 def _check_roles(columns: Mapping[str, str], place: str) -> None:
     of_items = (name for task in TASKS.values() for name in (*item_columns(task)[1:], *task.further_columns))
-    roles = (*ALIASES, FROM_ZERO, *ITEM_ROLES, "list", "n", *DESIGN, *of_items)
+    roles = (*ALIASES, FROM_ZERO, *ITEM_ROLES, "list", RATERS, *DESIGN, *of_items)
     for role in columns:
         if role not in roles:
             meant = "label" if role == "item" else nearest(role, roles)
@@ -120,7 +123,7 @@ def find_column(imported: Imported, name: str) -> str | None:
 def can_have_role(export: Imported, role: str, name: str) -> bool:
     """Whether the name is a column's, that of a numbered set of columns, or that of a survey's question."""
     table, wanted = export.table, loose_name(name)
-    if find_column(export, name) or (role == "participant" and name in BY_POSITION):
+    if find_column(export, name) or (role == "participant" and name in (*BY_POSITION, NO_PARTICIPANT)):
         return True
     if role != "participant" and wanted in (loose_name(each.rstrip("0123456789")) for each in table.columns):
         return True

@@ -52,8 +52,11 @@ def import_(
     if out is not None:
         write_table(table, out)
         rows = plural(len(table), "answer" if overview.all_answered else "row")
-        people = plural(len(set(table["participant"]) - {""}), "participant")
-        click.echo(f"\nWrote {rows} from {people} to {out}.")
+        if "participant" in table:
+            rows += f" from {plural(len(set(table['participant']) - {''}), 'participant')}"
+        else:
+            rows = f"norms for {plural(len(table), 'item')}"
+        click.echo(f"\nWrote {rows} to {out}.")
 
 
 def _check_out(out: Path, inputs: list[Path]) -> None:

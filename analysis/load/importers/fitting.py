@@ -1,12 +1,14 @@
 """Which task an export answers, told from its columns and questions before anything is imported."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from analysis.load.importers.base import Format, Imported
 from analysis.load.importers.columns import ALIASES, Options, filled, find_column, loose_name
 from analysis.load.importers.questions import KnownItems
+from analysis.load.importers.texts import implied_columns
 from analysis.load.importers.values import mostly_numbers
 from stimuli.items import item_columns
 from stimuli.study import Study
@@ -26,19 +28,29 @@ def study_for(exports: Sequence[Imported], folder: Path | None, options: Options
     """The study in `folder`, or else a template of the task that is named or that fits best."""
     described = _described(options)
     columns = described.union(*(_columns(export, options) for export in exports))
+
+    def with_implied(task: Task) -> set[str]:
+        if not exports or _share(task.required, columns, task) == 1:
+            return columns
+        question = {"question": options.columns["question"]} if "question" in options.columns else {}
+        return columns | implied_columns(replace(exports[0], roles=question), task)
+
     if folder is not None:
         study = Study(folder, columns)
+        if exports and not study.item_files:
+            study = Study(folder, with_implied(study.task))
         if options.task not in ("", study.task.name):
             raise UserError(
-                f"--task {options.task}: the task of {study.settings_path} is {study.task.name}. Leave --task "
-                "out, or work outside that study's folder."
+                f"--task {options.task}: the task of {study.settings_path} is {study.task.name}. Leave "
+                "--task out, or work outside that study's folder."
             )
         return study
     firsts: dict[str, Study] = {}
     for study in (Study.template(name, columns) for name in TEMPLATES):
         firsts.setdefault(study.task.name, study)
     if options.task:
-        return firsts[options.task]
+        study = firsts[options.task]
+        return Study.template(study.folder.name, with_implied(study.task))
     return best_fitting(exports, [firsts[name] for name in TASKS if name in firsts], options)
 
 

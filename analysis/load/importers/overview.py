@@ -41,7 +41,8 @@ class Overview:
         """The answers if every file has some, and otherwise every row. With notes on who is who."""
         if self.all_answered:
             self._exports.sources = self._answered
-            return joined_answers(self._exports, self._known)
+            table, notes = joined_answers(self._exports, self._known)
+            return table.drop(columns=["participant"] * self._answered[0].norms), notes
         for source in self._exports.sources:
             if "participant" not in source.table:
                 raise UserError(
@@ -69,7 +70,9 @@ class Overview:
             lines += [
                 f"Found {plural(len(answers), f'{task.name} answer')} to "
                 f"{plural(answers['item'].nunique(), 'item')}, "
-                f"from {plural(answers['participant'].nunique(), 'participant')}.",
+                f"from {plural(answers['participant'].nunique(), 'participant')}."
+                if not found.norms
+                else f"Found {task.name} norms for {plural(answers['item'].nunique(), 'item')}.",
                 *found.notes(),
             ]
         return "\n".join(lines)

@@ -7,7 +7,15 @@ from collections.abc import Sequence
 import pandas as pd
 
 from analysis.load.importers.base import PSYCHOPY_FORMATS, Format, Imported, UniqueNames, same_person_remarks
-from analysis.load.importers.columns import ALIASES, BY_POSITION, column_flag, filled, find_column, loose_name
+from analysis.load.importers.columns import (
+    ALIASES,
+    BY_POSITION,
+    NO_PARTICIPANT,
+    column_flag,
+    filled,
+    find_column,
+    loose_name,
+)
 from analysis.load.importers.formats.folders import NUMBERED_BY_FILE
 from stimuli.responses import QUESTION_PREFIX
 from stimuli.support.places import name_inside
@@ -30,6 +38,9 @@ def identify(imported: Imported, ours: bool) -> None:
     In a table that yoked wrote, `ours`, who is who has been settled.
     """
     table, chosen = imported.table, imported.roles.get("participant")
+    if chosen == NO_PARTICIPANT and chosen not in table:
+        imported.table = table.drop(columns="participant", errors="ignore")
+        return
     ids = None if chosen is None else _chosen_ids(imported, chosen)
     settled = ids is not None or ours or (imported.format == Format.TABLE and "participant" in table)
     if ids is not None:

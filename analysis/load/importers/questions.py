@@ -2,6 +2,8 @@
 
 import html
 import re
+from collections import Counter
+from functools import cached_property
 from html.parser import HTMLParser
 
 from analysis.load.importers.base import Fields
@@ -10,6 +12,8 @@ from stimuli.items import build_items, complete_item, placed_rows
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.files import File
+from stimuli.support.text import fold_answer
+from stimuli.texts import GAP
 
 LABELS = ("label", "item_label", "item", "item_id", "item_number", "item_no", "id", "qid", "question", "name")
 MAX_QUESTION_CHARACTERS = 20_000
@@ -89,6 +93,23 @@ class KnownItems:
 
     def by_label(self, label: str) -> Fields | None:
         return self._labelled.get(loose_name(label)) if len(label) <= MAX_QUESTION_CHARACTERS else None
+
+    def by_content(self, cells: Fields) -> Fields | None:
+        """The described item that has these `required` columns, unless several do."""
+        return self._contents.get(self._content(cells))
+
+    def _content(self, cells: Fields) -> tuple[str, ...]:
+        return tuple(GAP.sub("_", fold_answer(cells[name])) for name in self.task.required)
+
+    @cached_property
+    def _contents(self) -> dict[tuple[str, ...], Fields]:
+        items = {row["item"]: row for table in self.tables for row in table.to_dict("records")}.values()
+        uses = Counter(map(self._content, items))
+        return {
+            content: {name: item[name] for name in ("kind", *self.task.columns)}
+            for item in items
+            if uses[content := self._content(item)] == 1
+        }
 
     def by_question(self, markup: str) -> Fields | None:
         if len(markup) > MAX_QUESTION_CHARACTERS or ONE_WORD.fullmatch(markup):

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.load.importers import norms
 from analysis.load.importers.answers import find_answers
 from analysis.load.importers.base import Format, Imported
 from analysis.load.importers.columns import Options
@@ -55,7 +56,7 @@ def keep_answers(imported: Imported, known: KnownItems) -> None:
     table, study = imported.table, known.study
     if not table.empty:
         table = find_answers(imported, known)
-        nobody = table["participant"] == ""
+        nobody = table["participant"].eq("") & (not imported.norms)
         imported.skip("no participant", *table["_place"][nobody].unique())
         table = _with_items(table[~nobody].reset_index(drop=True), imported, study)
     if table.empty:
@@ -63,8 +64,11 @@ def keep_answers(imported: Imported, known: KnownItems) -> None:
         raise NoAnswers(
             " ".join([f"{imported.path}: no answers found. An answer needs {needed}.", *imported.notes()])
         )
+    if imported.norms:
+        norms.check_repeats(imported, table)
+    else:
+        table["response"] = as_responses(imported, table, study)
     imported.table = table
-    table["response"] = as_responses(imported, study)
 
 
 def joined_answers(exports: Exports, known: KnownItems) -> tuple[pd.DataFrame, list[str]]:
@@ -79,7 +83,11 @@ def joined_answers(exports: Exports, known: KnownItems) -> tuple[pd.DataFrame, l
             table[column] = ours.where(ours != "", table.get(column, ""))
     if known.path is not None:
         notes += _unmatched_items(table, known.tables, known.path)
-    table = with_types(_one_key_each(table, study).drop(columns="_place"))
+    table = _one_key_each(table, study)
+    if any(source.norms for source in exports.sources):
+        table, pooled = norms.one_row_an_item(table, exports.sources, study.task)
+        notes += pooled
+    table = with_types(table.drop(columns="_place"))
     first = ["participant", *item_columns(study.task), "response"]
     return table[[*first, *table.columns.drop(first)]], notes
 
@@ -97,8 +105,8 @@ def _in_one_order(table: pd.DataFrame, known: KnownItems) -> tuple[pd.DataFrame,
         for options, shown in zip(ours.tolist(), theirs.tolist(), strict=True)
     ]
     note = (
-        f"{plural(table['item'][moved].nunique(), 'item')} came with the options in another order too. Each is "
-        f"one item, and {SHOWN_ORDER} keeps each answer's own order."
+        f"{plural(table['item'][moved].nunique(), 'item')} came with the options in another order too. Each "
+        f"is one item, and {SHOWN_ORDER} keeps each answer's own order."
     )
     return table.assign(**dict(zip(columns, ours.T, strict=True)), **{SHOWN_ORDER: orders}), [note]
 

@@ -59,6 +59,11 @@ def _json(text: str) -> Any:
     return value
 
 
+def button_labels(choices: str) -> list[str]:
+    """From a jsPsych trial's `choices`, which are there only if the script saved them."""
+    return list(map(cell, labels)) if isinstance(labels := _json(choices), list) else []
+
+
 def _own_question(asked: Any, name: str) -> str:
     """jsPsych names unnamed questions Q0, Q1, ... in the order of its list."""
     if isinstance(asked, list):

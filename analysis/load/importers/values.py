@@ -6,8 +6,9 @@ import pandas as pd
 
 from analysis.load.importers.base import Imported
 from analysis.load.importers.columns import FROM_ZERO, ColumnError, column_flag, filled, loose_name
+from analysis.load.importers.trials import button_labels
 from stimuli.study import Study
-from stimuli.support.cells import MISSING, numbers
+from stimuli.support.cells import MISSING, named, numbers
 from stimuli.support.errors import notes_withheld
 from stimuli.support.prose import joined, listed, plural
 from stimuli.tasks import TASKS, Task
@@ -38,20 +39,20 @@ def _without_labels(cells: pd.Series) -> pd.Series:
     return cells.map(points).fillna(cells).astype(str) if points else cells
 
 
-def as_responses(imported: Imported, study: Study) -> pd.Series:
+def as_responses(imported: Imported, table: pd.DataFrame, study: Study) -> pd.Series:
     """Of a table of answers, each still with its options in the order that its own row gave them."""
-    task, table = study.task, imported.table
+    task = study.task
     if task.option_columns:
-        return _chosen_options(imported, task)
+        return _chosen_options(imported, table, task)
     if task.choices:
-        return _fixed_choices(imported, study)
+        return _fixed_choices(imported, table, study)
     if not task.measure.binary:
-        return _on_the_scale(imported, study) if task.unit == "item" else table["response"]
+        return _on_the_scale(imported, table, study) if task.unit == "item" else table["response"]
     given = filled(table["response"])
     if task.typed and (numeric := scale_points(given).notna()).mean() > 0.5:
         imported.remarks.append(
-            f"{numeric.sum():,} of the {plural(len(given), 'answer')} are numbers, but {task.name} answers are "
-            f"typed words. If they are on a scale, add {_task_flags(numeric=True)}."
+            f"{numeric.sum():,} of the {plural(len(given), 'answer')} are numbers, but {task.name} answers "
+            f"are typed words. If they are on a scale, add {_task_flags(numeric=True)}."
         )
     return table["response"]
 
@@ -61,9 +62,8 @@ def _task_flags(numeric: bool) -> str:
     return joined((f"--task {task.name}" for task in tasks), "or")
 
 
-def _from_zero(imported: Imported, points: int | None) -> pd.Series:
+def _from_zero(imported: Imported, table: pd.DataFrame, points: int | None) -> pd.Series:
     """The places that are counted from 0, out of so many `points`. NaN for every other answer."""
-    table = imported.table
     with notes_withheld():
         places = numbers(table["response"])
     places = places.where(places.ge(0) & places.mod(1).eq(0))
@@ -78,7 +78,8 @@ def _from_zero(imported: Imported, points: int | None) -> pd.Series:
     names = joined(plugins[places.notna()].unique())
     if places.min() > 0 and places.max() == points:
         imported.remarks.append(
-            f"jsPsych's {names} counts from 0, but these answers run up to {points}, so they are taken as written."
+            f"jsPsych's {names} counts from 0, but these answers run up to {points}, so they are taken "
+            "as written."
         )
         return places.mask(places.notna())
     imported.remarks.append(
@@ -88,8 +89,8 @@ def _from_zero(imported: Imported, points: int | None) -> pd.Series:
     return places
 
 
-def _on_the_scale(imported: Imported, study: Study) -> pd.Series:
-    task, given = study.task, imported.table["response"]
+def _on_the_scale(imported: Imported, table: pd.DataFrame, study: Study) -> pd.Series:
+    task, given = study.task, table["response"]
     given = given.map({text: task.from_text(text, study) for text in given.unique()}).astype(str)
     responses = _without_labels(given)
     if len(labelled := given[responses != given]):
@@ -100,28 +101,29 @@ def _on_the_scale(imported: Imported, study: Study) -> pd.Series:
     if len(words := filled(responses)) and not mostly_numbers(words):
         raise ColumnError(
             imported,
-            f"a {task.measure.name} is a number, but most answers are words: {named(words[scale_points(words).isna()])}",
-            "If they are a scale's labels, export its numbers instead. If another column has the numbers, add "
-            + column_flag("response", "COLUMN"),
+            f"a {task.measure.name} is a number, but most answers are words: "
+            + named(words[scale_points(words).isna()]),
+            "If they are a scale's labels, export its numbers instead. If another column has the numbers, "
+            f"add {column_flag('response', 'COLUMN')}.",
             f"If they answer another task, add {_task_flags(numeric=False)}.",
         )
     low, high = task.measure.limits if task.measure.bounded else (1, None)
-    places = _from_zero(imported, None if high is None else round(high - low + 1))
+    places = _from_zero(imported, table, None if high is None else round(high - low + 1))
     return responses.mask(places.notna(), (places + low).map("{:g}".format))
 
 
-def _chosen_options(imported: Imported, task: Task) -> pd.Series:
-    table, count = imported.table, len(task.option_columns)
-    places = _from_zero(imported, count)
+def _chosen_options(imported: Imported, table: pd.DataFrame, task: Task) -> pd.Series:
+    count = len(task.option_columns)
+    places = _from_zero(imported, table, count)
     given = table["response"].str.strip()
     columns = list(task.option_columns)
     rows = [dict(zip(columns, cells, strict=True)) for cells in table[columns].to_numpy().tolist()]
     # A script may have saved the buttons, and then their order is known.
-    buttons = table.filter(regex=r"^choices_\d+$").to_numpy().tolist()
+    buttons = table.get("choices", pd.Series("", table.index)).map(button_labels)
     chosen = []
     for text, place, row, labels in zip(given, places, rows, buttons, strict=True):
         if pd.notna(place):
-            shown = [*filter(None, labels)] or task.options(row)
+            shown = labels or task.options(row)
             text = shown[int(place)] if place < len(shown) else f"button {text}"
         option = task.chosen(text, row)
         chosen.append("" if option is None and text.casefold() in MISSING else option)
@@ -132,21 +134,21 @@ def _chosen_options(imported: Imported, task: Task) -> pd.Series:
         column = imported.roles.get("response", "response")
         raise ColumnError(
             imported,
-            f"options count from 1, but {plural(int(zeros), 'answer is', 'answers are')} 0 and none is {count}",
+            f"options count from 1, but 0 is {plural(int(zeros), 'answer')} and {count} is none",
             f"If 0 is the first option, add {column_flag(FROM_ZERO, column)}. If it means wrong, name the "
             f"column of chosen options with {column_flag('response', 'COLUMN')}.",
         )
     if len(strange):
         imported.remarks.append(
-            f"{plural(len(strange), 'answer')} neither the number nor the text of an option, and so scored as "
-            f"wrong: {named(strange)}. If these are codes, replace them."
+            f"{plural(len(strange), 'answer')} neither the number nor the text of an option, and so scored "
+            f"as wrong: {named(strange)}. If these are codes, replace them."
         )
     return options.fillna(given).astype(str)
 
 
-def _fixed_choices(imported: Imported, study: Study) -> pd.Series:
+def _fixed_choices(imported: Imported, table: pd.DataFrame, study: Study) -> pd.Series:
     """Tools store a button's label in the study's wording, or a code that only the researcher knows."""
-    task, given = study.task, imported.table["response"]
+    task, given = study.task, table["response"]
     labels = [text for text in given.unique() if task.normalise(text, study.lexicon) not in task.choices]
     responses = given.replace({text: task.from_text(text, study) for text in labels})
     given = responses.str.strip()
@@ -161,8 +163,3 @@ def _fixed_choices(imported: Imported, study: Study) -> pd.Series:
             f"Answers were read with {listed(codes)}. If they number buttons, replace them."
         )
     return responses
-
-
-def named(cells: pd.Series) -> str:
-    """The commonest values, each with its count."""
-    return listed(f"{text[:40]!r} ({count:,})" for text, count in cells.str.strip().value_counts().items())

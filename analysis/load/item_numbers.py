@@ -1,0 +1,91 @@
+"""The items' own columns of numbers as predictors, such as a researcher's surprisal beside the answers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from analysis.load.request import Request
+from analysis.people import People
+from models.base import Predictions, value_column
+from stimuli.items import DESIGN, item_columns
+from stimuli.support.cells import MISSING, numbers
+from stimuli.support.errors import UserError, notes_withheld
+from stimuli.support.files import File, file_digest
+from stimuli.support.prose import joined, listed, nearest
+from stimuli.support.tables import column_name
+from stimuli.tasks import Task
+
+NAME = "your columns"
+TAKEN = ("model", "method", "member", "covered")
+"""Columns that mean something else in a table of predictions."""
+# These number or name an item, and measure nothing.
+COUNTING = r"(.*_)?(id|no|number|index|order)|label|(column|unnamed:)_\d+"
+
+
+def without_answers(request: Request) -> tuple[Request, list[File]]:
+    """Sets apart any of --predictions that is a file of the answers: its `response` is no model's."""
+    answers = {file_digest(file) for file in request.responses if request.predictions and file.is_file()}
+    same = [
+        file for file in request.predictions if answers and file.is_file() and file_digest(file) in answers
+    ]
+    return replace(request, predictions=[file for file in request.predictions if file not in same]), same
+
+
+def item_numbers(
+    items: pd.DataFrame, people: People, task: Task, named: Sequence[str], files: Sequence[File]
+) -> tuple[list[Predictions], list[str]]:
+    """The `named` columns as a model, with notes. Answers' `files` given as predictions name them all."""
+    further = items.columns.difference(item_columns(task), sort=False)
+    measures = further[~further.str.fullmatch(COUNTING) & ~further.isin(DESIGN)]
+    offered = [name for name in measures if _not_numbers(items[name]).empty and items[name].nunique() > 1]
+    chosen, notes = [_column(name, items, people, offered) for name in named], []
+    if files:
+        if not offered:
+            raise UserError(
+                f"--predictions {files[0]}: these are people's answers, so their response is no model's, and "
+                "no other column has one number for each item. Give the model's values in a column or a file."
+            )
+        chosen += offered
+        notes.append(
+            f"{files[0].name} holds people's answers, so its response is not taken for a model's. The "
+            f"predictors are the items' columns of numbers: {listed(offered, 20)}."
+        )
+    elif task.computed and (unused := [name for name in offered if name not in chosen]):
+        notes.append(
+            f"Not used as {'predictors' if len(unused) > 1 else 'a predictor'}: {listed(unused)}. To "
+            f"correlate one with people, add --predictor {unused[0]}."
+        )
+    if not chosen:
+        return [], notes
+    methods = {name: f"your {name}" if name in TAKEN else name for name in chosen}
+    parts = [
+        items[["item"]].assign(method=method, response="", **{value_column(method): numbers(items[name])})
+        for name, method in methods.items()
+    ]
+    table = pd.concat(parts, ignore_index=True)
+    table["covered"] = table.select_dtypes(float).notna().any(axis=1)
+    return [Predictions(NAME, "own", table, {"values_only": list(methods.values())})], notes
+
+
+def _not_numbers(cells: pd.Series) -> pd.Series:
+    with notes_withheld():
+        return cells[numbers(cells).isna() & ~cells.str.strip().str.casefold().isin(MISSING)]
+
+
+def _column(written: str, items: pd.DataFrame, people: People, offered: list[str]) -> str:
+    name, place = column_name(written), f"--predictor {written}"
+    if name in items:
+        if len(text := _not_numbers(items[name])):
+            raise UserError(f"{place}: '{text.iloc[0][:40]}' is not a number. Correct it, or empty the cell.")
+        return name
+    if name in people.trials:
+        values = people.trials.groupby("item")[name].nunique()
+        if values.gt(1).any() and name != "response":
+            raise UserError(
+                f"{place}: it has {values.max():,} different values for the item '{values.idxmax()}', and a "
+                "predictor has one for each item. Make them agree, or give them in --items."
+            )
+        raise UserError(f"{place}: this column describes people's answers, and not the items. Name another.")
+    fix = f"Did you mean '{nearest(name, offered)}'? There are {joined(offered)}." if offered else ""
+    raise UserError(f"{place}: no such column. {fix or 'The items have no column of numbers.'}")
