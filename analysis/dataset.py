@@ -22,7 +22,7 @@ from models.base import COMPLETIONS, Predictions
 from stimuli.answers.scoring import commonest_answers, normalised, voted
 from stimuli.items import item_columns, reserved_columns
 from stimuli.measures import Measure
-from stimuli.responses import QUESTION_PREFIX
+from stimuli.responses import QUESTION_PREFIX, RATERS
 from stimuli.study import Study
 from stimuli.support.prose import plural
 
@@ -239,6 +239,7 @@ def analysed_items(people: People, study: Study, planned: pd.DataFrame | None) -
     answered = people.trials[people.trials["kind"] == "test"]
     standard = list(item_columns(study.task))
     further = answered.columns.difference([*standard, *reserved_columns(study.task), *ADDED], sort=False)
+    further = further.drop([RATERS] * people.norms, errors="ignore")
     further = further[~further.str.startswith(QUESTION_PREFIX)]  # These describe the person.
     constant = answered.groupby("item")[list(further)].nunique().le(1).all()
     items = answered.drop_duplicates("item")[[*standard, *constant.index[constant]]]
@@ -249,7 +250,7 @@ def analysed_items(people: People, study: Study, planned: pd.DataFrame | None) -
 
 def with_completions(items: pd.DataFrame, people: People, study: Study) -> pd.DataFrame:
     """The items as models get them. To score what people wrote into a gap, a model must be told."""
-    if study.task.computed != "gap" or people.tests.empty:
+    if study.task.computed != "gap" or people.tests.empty or people.norms:
         return items
     counts = completion_counts(people, study).reset_index()
     listed = counts.groupby("item")["completion"].agg(

@@ -8,6 +8,10 @@ from stimuli.support.cells import numbers, truths
 
 QUESTION_PREFIX = "participant_"
 """Starts the name of a column that holds the answer to a question about the person."""
+NOBODY = ""
+"""The `participant` of every row of norms, where a row is an item's mean."""
+RATERS = "n"
+"""How many people such a mean is of."""
 DETAIL = "detail"
 """JSON text, for a task that records more than its `response`."""
 

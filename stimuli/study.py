@@ -46,6 +46,11 @@ class Study(StudyFolder):
         study.decisions_path = None
         return study
 
+    def borrow_models(self, lender: StudyFolder) -> None:
+        """A borrowed template runs another study's models, whose files lie in that study's folder."""
+        self.folder, self.settings_path = lender.folder, lender.settings_path
+        self.settings = self.settings | {"models": lender.settings.get("models", {})}
+
     def settle_decisions(self, elsewhere: Path | None = None) -> None:
         """Reads the decisions on typed answers once for a whole analysis, and refuses a damaged file.
 

@@ -87,6 +87,7 @@ def compare(
     vectors: Place | Sequence[Place] = (),
     language_models: Place | Sequence[Place] = (),
     predictions: Data | Sequence[Data] = (),
+    predictors: str | Sequence[str] = (),
     models: Mapping[str, OwnModel] | None = None,
     waves: str | Sequence[str] = (),
     out: Place | None = None,
@@ -102,7 +103,8 @@ def compare(
 
     A function gets an item as a dict of text, and returns its answer, None if it has
     none, or a dict of `response` and numbers, each of which is a predictor. `probability`, `rank` and
-    `similarity` are taken to be the right answer's.
+    `similarity` are taken to be the right answer's. `predictors` names columns of the answers or items that
+    have a number for each item.
 
     A model's r is Pearson's, between its score and people's mean over the items that both have. It is None
     with under four of those, or where either does not vary. The manual gives every statistic's method.
@@ -117,6 +119,7 @@ def compare(
         language_models=[os.fspath(source) for source in _several(language_models)],
         waves=_several(waves),
         predictions=_files(predictions, "predictions"),
+        predictors=_several(predictors),
         functions=models or {},
         importing=Options(columns or {}, None if items is None else _files(items, "items")[0], task or ""),
     )

@@ -24,7 +24,12 @@ def _items(dataset: Dataset) -> Section:
     items = dataset.items.set_index("item")
     shown = items[["label", "expected"]].rename(columns={"label": "item"})[:MAX_ROWS]
     shown = shown if binary else shown.drop(columns="expected")
-    if dataset.answered:
+    if dataset.people.norms:
+        raters = dataset.people.raters.reindex(items.index).astype("Int64")
+        items = items.drop(columns="answers").assign(people=raters)
+        shown = shown.assign(n=raters) if raters.notna().any() else shown
+        shown[f"people's {dataset.measure.name}"] = items["human"]
+    elif dataset.answered:
         shown["n"] = items["people"]
         shown[f"people's {dataset.measure.name}"] = items["human"]
         shown["people's answers"] = items["answers"].map(
@@ -41,7 +46,9 @@ def _items(dataset: Dataset) -> Section:
         if model.label in main:
             shown[model.label] = _scored(model, guesses, shown.index)
     caption = "Each test item"
-    caption += ", with people's commonest answers and how many gave each." if dataset.answered else "."
+    caption += (
+        ", with people's commonest answers and how many gave each." if "people's answers" in shown else "."
+    )
     if binary and dataset.models:
         caption += " A model's answer is marked ✓ if it scores and ✗ if not; a dash means that it had none."
     partly = [model for model in dataset.main_models if model.item_scores.between(0, 1, "neither").any()]
@@ -90,7 +97,7 @@ def _data(dataset: Dataset) -> Section:
         shown = cells.filter([*task.groups, "items", "people", *labels])
         caption = f"Mean item {dataset.measure.name} by {task.group_name}."
         blocks.append(Table(name, caption, cells, shown, folded=True, sortable=True))
-    if dataset.answered:
+    if dataset.answered and not people.norms:
         first = people.trials[["participant", "item", "kind", "response", task.measure.column]][:SAMPLE_ROWS]
         everyone = people.participants
         blocks += [
@@ -115,7 +122,12 @@ def provenance_chapter(dataset: Dataset) -> Chapter:
     rows += [("Models", run.short_name, run.name) for run in dataset.runs if run.short_name != run.name]
     hashes = [(entry["file"], entry["sha256"]) for entry in provenance["inputs"]]
     if dataset.answered:
-        hashes.append((f"the {len(dataset.people.trials):,} responses", dataset.people.sha256))
+        hashes.append(
+            (
+                f"the {len(dataset.people.trials):,} {'means' if dataset.people.norms else 'responses'}",
+                dataset.people.sha256,
+            )
+        )
     hashes += [
         (f"predictions of {run.name}", run.provenance["predictions_sha256"])
         for run in dataset.runs

@@ -105,6 +105,10 @@ def _people_sentences(dataset: Dataset) -> list[str]:
         f"{plural(counts['participants'], 'participant')} ({counts['included']:,} included) gave "
         f"{plural(counts['responses'], 'response')} to {plural(counts['items'], 'item')}."
     )
+    if dataset.people.norms:
+        size = f"These are norms: people's means on {plural(counts['items'], 'item')}, with no participants."
+        mean = f"Over items, the mean {measure.name} is {dataset.human_mean:.2f}."
+        return [size, "No test item has a mean that can be used." if dataset.people.tests.empty else mean]
     if dataset.people.tests.empty:
         return [size, "No included person has a test answer that can be scored."]
     if not measure.binary:

@@ -48,6 +48,8 @@ def read_pilot(study: Study, design: PowerDesign, files: Sequence[Path], waves: 
     else:
         responses, notes = study.with_current_keys(sources.stored_responses(study)), []
     people = prepare(responses, study, settings)
+    if people.norms:
+        raise UserError(f"The pilot has no participant column, so it cannot show how people differ. {STATE}")
     trials = people.tests.assign(level=_column(people.tests, design.factor, study))
     if design.where:
         trials = trials[_column(trials, design.where[0], study) == design.where[1]]

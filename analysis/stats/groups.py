@@ -50,6 +50,11 @@ def numbered(cells: pd.Series) -> np.ndarray:
 
 def scope(general: Mapping[str, int], too_few: Mapping[str, int]) -> str:
     """Completes "It generalises over", given how many there are of each thing that was sampled."""
+    if general.get("participant") == 0:  # Norms.
+        rest = {name: count for name, count in general.items() if name != "participant"}
+        if too_few:
+            return f"neither people nor anything beyond these items and their {_counted(too_few)}"
+        return f"{_counted(rest)}, but not over people"
     if not too_few:
         return _counted(general)
     people = {name: count for name, count in general.items() if name == "participant"}

@@ -73,6 +73,8 @@ class HumanItemMeans:
         )
 
     def split_half(self, at: np.ndarray) -> Ceiling:
+        if self.sampling.norms:
+            return Ceiling(undefined="norms have no participants")
         if (key := at.tobytes()) not in self._ceilings:
             drawn = self.sampling
             numbered = {"participant": drawn.person, "list": drawn.lists[drawn.person], "unit": drawn.unit}

@@ -126,6 +126,8 @@ class Sampling:
     def __post_init__(self) -> None:
         self.unit, self.units = pd.factorize(self.observed["unit"], sort=True)
         self.person, self.lists = people_and_lists(self.observed)
+        self.norms = bool(self.observed["participant"].eq("").all())
+        """Whether each observation is a unit's mean, of nobody in particular."""
         self.values = self.observed["value"].to_numpy(float)
         self.counts = np.bincount(self.unit)
         self.human = self._sums(self.values) / self.counts
@@ -157,7 +159,15 @@ class Sampling:
             items, item = np.unique(self._item[at], return_inverse=True)
             groups, people = item_groups(self._related.iloc[items]), np.bincount(self.person[at[self.unit]])
             components = VarianceComponents(item, groups, rows, whiten)
-            cover = Cover(at, rows, whiten, len(items), groups, components, int(np.count_nonzero(people)))
+            cover = Cover(
+                at,
+                rows,
+                whiten,
+                len(items),
+                groups,
+                components,
+                0 if self.norms else int(np.count_nonzero(people)),
+            )
             self._covers[key] = cover, controls  # Kept, so that no other takes its id.
         return self._covers[key][0]
 

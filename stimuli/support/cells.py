@@ -106,6 +106,11 @@ def _marks_thousands(
     return grouped
 
 
+def named(cells: pd.Series) -> str:
+    """For a message: the commonest values, each with its count."""
+    return listed(f"{text[:40]!r} ({count:,})" for text, count in cells.str.strip().value_counts().items())
+
+
 def truths(cells: pd.Series) -> pd.Series:
     """True for the ways in which programs and people write it. A note tells of cells that are neither."""
     text = cells.astype(str).fillna("").str.strip().str.casefold()

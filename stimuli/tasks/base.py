@@ -13,6 +13,7 @@ from stimuli.answers.lexicon import Lexicon
 from stimuli.answers.scoring import score
 from stimuli.folder import StudyFolder
 from stimuli.measures import WORD_POSITION, Measure, Unit, observations
+from stimuli.public_norms import PublicNorms
 from stimuli.responses import DETAIL
 from stimuli.support.cells import numbers
 from stimuli.support.text import alternatives, fold_answer, id_part
@@ -100,6 +101,8 @@ class Task:
     """What else other people's tables call the response."""
     lends_template = False
     """Whether answers that come without a study take its template's rules and models, as a paper's."""
+    public_norms: tuple[PublicNorms, ...] = ()
+    """Real people's means on such items, beside which the demo sets its models too."""
 
     def fitted(self, study: StudyFolder, columns: Callable[[], Collection[str]]) -> "Task":
         """The task as one study has it, where its measure or its items' shape depends on the study.
@@ -278,6 +281,13 @@ class Task:
 
     def from_question(self, text: str, study: StudyFolder) -> dict[str, str] | None:
         """The `required` columns of the item that another tool's question asks, given as plain text."""
+        return None
+
+    def as_item(self, text: str) -> dict[str, str] | None:
+        """The columns of the item that a bare text is, in any of the task's shapes.
+
+        Unlike `from_question`, this is no sign that the answers are to this task.
+        """
         return None
 
     def practice_for(self, item: Item, practice: Sequence[Item]) -> Sequence[Item] | None:

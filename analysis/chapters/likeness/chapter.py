@@ -76,7 +76,8 @@ def _again(found: Likeness, everyone: Likeness | None) -> dict[str, Any] | None:
 
 def in_content_order(dataset: Dataset) -> Dataset:
     """People renamed and ordered by their answers, so that seeded splits ignore what they are called."""
-    people = dataset.people
+    if (people := dataset.people).norms:
+        return dataset
     content = people.trials.filter(["item", "list", "included", dataset.measure.column, "rt_ms"])
     content = content.astype({"rt_ms": float} if "rt_ms" in content else {}).astype(str).fillna("")
     # The text only breaks ties, since an export takes ids out of it.

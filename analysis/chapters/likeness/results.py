@@ -87,7 +87,7 @@ def likeness(dataset: Dataset) -> Likeness:
         predictors = order.merge(predictors)
     return Likeness(
         dataset,
-        participants=len(sampling.lists),
+        participants=0 if sampling.norms else len(sampling.lists),
         units=len(sampling.units),
         answered_once=int((sampling.counts == 1).sum()),
         split_half=means.split_half(means.everywhere),
@@ -120,7 +120,7 @@ def _compared(dataset: Dataset, means: HumanItemMeans, given: pd.Series) -> Comp
     values = [(model.run.name, model.method) for model in dataset.scored if not model.responds]
     ranked = ranking(means, scores, _controls_among(dataset), values)
     mistakes = ranked[MODEL]
-    if dataset.measure.binary and dataset.models:
+    if dataset.measure.binary and dataset.models and not sampling.norms:
         answers, rows = HumanAnswers(sampling, given), []
         for model in dataset.models:
             own = scores[model.run.name, model.method]

@@ -38,9 +38,9 @@ def likeness_sections(dataset: Dataset, forms: Forms, everyone: Forms) -> list[S
             *_mistakes(dataset, forms, compared),
             *_errors(dataset, forms),
         ]
-        if dataset.measure.binary
+        if dataset.measure.binary and not dataset.people.norms
         else [],
-        "With no exclusions": _exclusions(dataset, forms, everyone),
+        "With no exclusions": [] if dataset.people.norms else _exclusions(dataset, forms, everyone),
     }
     return [
         Section(TITLE, _overview(dataset, forms, compared, ranked)),

@@ -259,13 +259,15 @@ def methods(dataset: Dataset, results: list[Likeness], repeated: bool) -> list[s
         f"{dataset.study.task.unit} means, over {SPLITS} random splits of participants{within}{rescored}.",
         _intervals_method(dataset),
     ]
+    if dataset.people.norms:
+        sentences[0] = "The noise ceiling was undefined: norms have no participants."
     compared = [one.models for one in results if one.models and one.models.ranked["r"].notna().any()]
     if compared:
         kappa = ", and by error consistency (Cohen's kappa over trials; Geirhos et al., 2020)"
         sentences.append(
             "Each model was compared with people by Pearson's correlation over the "
             f"{dataset.study.task.unit}s it "
-            f"covered{kappa * (dataset.measure.binary and bool(dataset.models))}, with Holm's correction "
+            f"covered{kappa * any('kappa' in one.mistakes for one in compared)}, with Holm's correction "
             "over models."
         )
     if controls := [one.title for one in dataset.scored if one.control]:
@@ -294,8 +296,8 @@ def _intervals_method(dataset: Dataset) -> str:
     ensembles = any(one.by_member.index.get_level_values("member").nunique() > 1 for one in dataset.scored)
     return (
         "Tests and 95% intervals allowed for variation between items (by the "
-        f"jackknife){groups * bool(names)}{', between the members of an ensemble' * ensembles} and between "
-        "participants."
+        f"jackknife){groups * bool(names)}{', between the members of an ensemble' * ensembles}"
+        + (", but not between people." if dataset.people.norms else " and between participants.")
     )
 
 

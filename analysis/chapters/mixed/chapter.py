@@ -130,6 +130,10 @@ MAX_CONTRASTS_SHOWN = 1000
 def mixed_chapter(dataset: Dataset) -> Chapter:
     if dataset.people.tests.empty:
         return Chapter()
+    if dataset.people.norms:
+        why = "No mixed model was fitted: norms have no participants."
+        summary = _summary([], "") | {"mixed_notes": [why], "mixed_by_form": []}
+        return Chapter([Section(TITLE, [Text(why, "note")])], {"regression": summary})
     specification, measure = study_specification(dataset), dataset.measure.name
     shown = [one for form, within in dataset.strata.items() for one in analyse(within, specification, form)]
     pooled = [] if "" in dataset.strata else analyse(dataset, specification, "", pooled=True)

@@ -31,7 +31,7 @@ class Choice(Task):
     required = ("option_1", "option_2")
     columns: tuple[str, ...] = ("context", *required)
     further_columns = tuple(f"option_{number}" for number in range(3, 10))
-    response_names = ("choice", "chosen", "accuracy", "share", "mean")
+    response_names = ("choice", "chosen")
     chance = 0.5
     computed = "texts"
     main_method = "log probability"
@@ -52,6 +52,10 @@ class Choice(Task):
     def rename(self, columns: Collection[str]) -> dict[str, str]:
         ours = {name: _option_column(name) for name in columns if name.startswith("option")}
         return {name: column for name, column in ours.items() if column not in ("", name)}
+
+    def as_item(self, text: str) -> dict[str, str] | None:
+        options = re.split(r" (?:/|\||vs\.?) ", text)
+        return {f"option_{at}": option for at, option in enumerate(options, 1)} if options[1:] else None
 
     def complete(self, row: Item, study: StudyFolder) -> dict[str, str]:
         cells, options = {name: _tidy(row.get(name, "")) for name in self.columns}, self.options(row)

@@ -31,6 +31,9 @@ class Cloze(Task):
             raise ValueError("the stem has more than one gap")
         return item | {"item": id_part(GAP.sub("___", item["stem"]))}
 
+    def as_item(self, text: str) -> dict[str, str] | None:
+        return {"stem": text} if " " in text or GAP.search(text) else None
+
     def normalise(self, answer: str, lexicon: Lexicon) -> str:
         return lexicon.canonical(FINAL_PUNCTUATION.sub("", fold_answer(usual_width(answer))))
 

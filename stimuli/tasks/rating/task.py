@@ -2,6 +2,7 @@
 
 import copy
 import math
+import re
 from collections.abc import Callable, Collection
 
 from pydantic import FiniteFloat
@@ -11,9 +12,11 @@ from stimuli.measures import Measure
 from stimuli.support.text import id_part
 from stimuli.support.toml import Section
 from stimuli.tasks.base import Item, Task
+from stimuli.tasks.rating.norms import WORD_PAIR_NORMS
 from stimuli.texts import Text
 
 PAIR = ("word1", "word2")
+WRITTEN_PAIR = re.compile(r"([\w'’-]+)(?: [-–—:&] | ?[/,–|] ?| vs\.? )([\w'’-]+)")
 
 
 class RatingSettings(Section):
@@ -26,7 +29,7 @@ class Rating(Task):
     required: tuple[str, ...] = ("sentence",)
     columns: tuple[str, ...] = ("context", "sentence")
     further_columns = PAIR
-    response_names = ("rating", "mean", "mean_rating", "judgement", "judgment", "acceptability", "similarity")
+    response_names = ("rating", "judgement", "judgment", "acceptability", "similarity")
     computed = "texts"
     main_method = "log probability"
     sections = ("rating",)
@@ -39,6 +42,7 @@ class Rating(Task):
         if "sentence" not in names and names.issuperset(PAIR):
             task.required = task.columns = PAIR
             task.computed = "word pair"
+            task.public_norms = WORD_PAIR_NORMS
         return task
 
     def settings(self, study: StudyFolder) -> dict[str, Section]:
@@ -47,6 +51,11 @@ class Rating(Task):
     def rename(self, columns: Collection[str]) -> dict[str, str]:
         spellings = (("word_1", "word_2"), ("word_a", "word_b"), ("w1", "w2"))
         return next((dict(zip(pair, PAIR, strict=True)) for pair in spellings if {*pair} <= {*columns}), {})
+
+    def as_item(self, text: str) -> dict[str, str] | None:
+        if pair := WRITTEN_PAIR.fullmatch(text):
+            return dict(zip(PAIR, pair.groups(), strict=True))
+        return {"sentence": text} if " " in text or "。" in text else None
 
     def complete(self, row: Item, study: StudyFolder) -> dict[str, str]:
         item = super().complete(row, study)
