@@ -193,7 +193,7 @@ def predictors_text(found: Likeness) -> str:
     if rows.empty or rows["r"].isna().all():
         return ""
     ungraded = "Models count only as right or wrong: graded predictors need a key, and its rank or score."
-    text = strongest_sentence(found) or ungraded * rows["predictor"].eq(score_name(ACCURACY)).all()
+    text = strongest_sentence(found) or ungraded * bool(rows["predictor"].eq(score_name(ACCURACY)).all())
     if not found.controls.names:
         return f"{text} These items have nothing to control for.".strip()
     if not (tested := rows["partial_p"].count()):
