@@ -1,0 +1,1 @@
+"""The probabilities that a language model gives to texts, words and gaps, with no prompt."""
