@@ -1,26 +1,20 @@
 """Opening a vector source. Each is parsed once into a cache, and memory-mapped after that."""
 
 import json
-import os
 import shutil
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 
 from models.base import ModelUnavailable
 from models.vectors import gensim_files, hub
 from models.vectors.formats import Block, read_vector_file
 from models.vectors.space import VectorSpace, unit_rows
 from stimuli.support.errors import UserError
-from stimuli.support.files import digest, file_digest, scratch_folder, write_json
+from stimuli.support.files import cache_folder, digest, file_digest, scratch_folder, write_json
 
 CACHE_FORMAT = 2
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("YOKED_CACHE") or platformdirs.user_cache_dir("yoked"))
 
 
 def is_named(source: str) -> bool:

@@ -233,6 +233,12 @@ def write_json(path: Path, value: object) -> None:
     write_text(path, json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
 
 
+def cache_folder() -> Path:
+    import platformdirs  # The server's requirements lack it.
+
+    return Path(os.environ.get("YOKED_CACHE") or platformdirs.user_cache_dir("yoked"))
+
+
 def digest(value: object) -> str:
     """A SHA-256 of any JSON value."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
