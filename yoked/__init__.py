@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 from yoked.shadowing import guard_against_shadows
 
 if TYPE_CHECKING:
-    from yoked.api import Results, UserError, compare, items, predict, responses
+    from yoked.api import Results, UserError, compare, items, predict, responses, surprisal
 
-__all__ = ["Results", "UserError", "compare", "items", "predict", "responses"]
+__all__ = ["Results", "UserError", "compare", "items", "predict", "responses", "surprisal"]
 
 guard_against_shadows()
 

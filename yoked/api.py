@@ -1,10 +1,10 @@
 """The Python API. Each function does what the command of its name does, and returns tables."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 
@@ -12,6 +12,8 @@ from analysis import pipeline
 from analysis.load import sources
 from analysis.load.importers.columns import Options
 from analysis.load.request import Request, results_folder
+from models.surprisal.cache import CachedScores
+from models.surprisal.tables import given_texts, text_table, word_table
 from stimuli.study import Study
 from stimuli.support.errors import UserError, note
 from stimuli.support.files import File
@@ -116,6 +118,34 @@ def compare(
     )
     report = pipeline.run(request)
     return Results(report.summary, report.tables, request.out / "report.html")
+
+
+def surprisal(
+    source: Place,
+    texts: str | Iterable[str],
+    *,
+    contexts: str | Iterable[str | None] | None = None,
+    by: Literal["word", "text"] = "word",
+    corrected: bool = True,
+    language: str = "en",
+    context_tokens: int | None = None,
+    device: Literal["auto", "cpu"] = "auto",
+) -> pd.DataFrame:
+    """What a causal or masked language model (hf:REPO or a folder) makes of the texts, with no prompt.
+
+    By word: `line, word_position, word, surprisal`, in bits, with the word-boundary correction if
+    `corrected`. `line` counts the texts from 1, and words are split at spaces.
+    By text: `line, text, words, tokens, log_probability, mean_log_probability, slor`, in natural logs and
+    never corrected. The mean is by token, and SLOR uses the word frequencies of `language`.
+
+    `contexts`, one for all texts or one for each, are read first and not scored. Raises UserError if the
+    model cannot be used.
+    """
+    if by not in ("word", "text") or device not in ("auto", "cpu"):
+        raise UserError(f'by is "word" or "text", and device "auto" or "cpu", not {by!r} and {device!r}.')
+    given = given_texts(texts, contexts)
+    scores = CachedScores(os.fspath(source), device == "cpu", context_tokens)
+    return word_table(scores, given, corrected) if by == "word" else text_table(scores, given, language)
 
 
 def _several(value: Any) -> list[Any]:

@@ -12,6 +12,7 @@ from experiment.commands import backup, check, export, forget, restore, resume_l
 from experiment.prolific.commands import prolific
 from models.commands import predict, sweep
 from models.skipgram.commands import train_vectors
+from models.surprisal.commands import surprisal
 from stimuli.commands import lists, new, template_option
 from stimuli.support.cli import PATH, Command, Group
 from stimuli.support.errors import UserError
@@ -50,6 +51,7 @@ COMMANDS = [
     restore,
     import_,
     predict,
+    surprisal,
     train_vectors,
     sweep,
     compare,

@@ -33,6 +33,16 @@ def test_the_public_surface_is_what_was_promised():
     assert signatures == {
         "Results": ["summary", "tables", "report"],
         "UserError": ["message"],
+        "surprisal": [
+            "source",
+            "texts",
+            "contexts",
+            "by",
+            "corrected",
+            "language",
+            "context_tokens",
+            "device",
+        ],
         "compare": [
             "folder",
             "responses",
