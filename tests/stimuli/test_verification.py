@@ -189,7 +189,7 @@ def test_own_items_from_zone_counts_and_own_quantifiers(tmp_path):
     [
         ("all,,AX,,true", "truth is true, but 'all' is false"),
         ("all,,AX,,maybe", "must be true or false"),
-        ("al,,AX,,", r"Did you mean 'all'\?$"),
+        ("al,,AX,,", r"Did you mean 'all'\? A word without a key goes in the column word"),
         (",Many are blue.,AX,,", "a quantifier or a truth"),
         (",,AX,,true", "a quantifier or a sentence"),
         ("all,,,,", "needs a scene"),

@@ -1,6 +1,6 @@
-"""The items of the English and nonce forms, and which lists they go into.
+"""The items of the English and nonce forms and of vague words, and which lists they go into.
 
-Their scenes come in pairs of one size, one true and one false.
+Scenes with a key come in pairs of one size, one true and one false.
 """
 
 import random
@@ -17,6 +17,7 @@ from stimuli.tasks.verification.quantifiers import Quantifier, Quantifiers, read
 from stimuli.tasks.verification.rows import arranged
 from stimuli.tasks.verification.scenes import sizes_up_to
 from stimuli.tasks.verification.settings import VerificationSettings
+from stimuli.tasks.verification.vague import scenes_over_the_range
 
 NONCE_SHARE = 3
 """Beside the English form, the nonce form gets one list in so many."""
@@ -28,13 +29,17 @@ def generated_items(study: StudyFolder) -> list[dict[str, str]]:
     settings = study.section("verification", VerificationSettings)
     makers = {"english": _english_items, "nonce": _nonce_items}
     try:
-        return [
+        keyed = [
             item for form, make in makers.items() if form in settings.forms for item in make(study, settings)
         ]
     except ValueError as error:
         raise UserError(
             f"{study.settings_path}, [verification]: {error}. Change sizes, scenes or quantifiers."
         ) from error
+    scenes = scenes_over_the_range(settings.vague_size, settings.vague_steps, study.seed)
+    return keyed + [
+        {"form": "english", "word": word, "scene": scene} for word in settings.vague for scene in scenes
+    ]
 
 
 def _english_items(study: StudyFolder, settings: VerificationSettings) -> list[dict[str, str]]:

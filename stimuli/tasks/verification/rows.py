@@ -14,11 +14,14 @@ from stimuli.tasks.verification.sentences import (
     ENGLISH,
     english_word,
     nonce_sentence,
+    one_slip_apart,
     quantifier_sentence,
     same_sentence,
     sentence_key,
+    vague_sentence,
 )
 from stimuli.tasks.verification.settings import MAX_DISPLAY_MS, VerificationSettings, VerificationWording
+from stimuli.tasks.verification.vague import proportion
 
 # A spreadsheet saves TRUE and FALSE in its own language.
 TRUTH_VALUES = {
@@ -41,6 +44,8 @@ def verification_item(row: Item, study: StudyFolder) -> dict[str, str]:
     form = fold(row.get("form", "")) or ("nonce" if word == fold(settings.nonce_word) else "english")
     if form not in ("english", "nonce"):
         raise ValueError(f"form is '{form}', but must be english or nonce")
+    if form == "english" and not row.get("quantifier", "").strip():
+        word, sentence = _vague(word, sentence, study) or (word, sentence)
     quantifier = _quantifier(row.get("quantifier", ""), word, sentence, study)
     usual: list[str] = []
     if form == "nonce":
@@ -63,13 +68,16 @@ def verification_item(row: Item, study: StudyFolder) -> dict[str, str]:
     own = "" if same_sentence(sentence, known) else sentence
     scene, name = _scene(row), quantifier.name if quantifier else ""
     parts = [id_part(word), id_part(name), scene, *([id_part(sentence_key(own))] if own else [])]
+    truth = _truth(row, quantifier, scene)
+    if not truth and fold(row.get("kind", "")) != "filler":
+        _check_keyless({**row, "word": word, "sentence": sentence, "scene": scene}, study)
     return {
         "item": ":".join(parts),
         "form": form,
         "word": word,
         "quantifier": name,
         "scene": scene,
-        "truth": _truth(row, quantifier, scene),
+        "truth": truth,
         "sentence": own or known,
         "conservativity": _conservativity(quantifier) if quantifier else "",
         **_display_limit(row, form, settings),
@@ -82,10 +90,39 @@ def _wordings(study: StudyFolder) -> tuple[VerificationWording, ...]:
     return study.wording(VerificationWording), ENGLISH
 
 
+def _vague(word: str, sentence: str, study: StudyFolder) -> tuple[str, str] | None:
+    """The word and sentence of one of the study's vague words, of which a row need give only one."""
+    for own in study.section("verification", VerificationSettings).vague:
+        usual = vague_sentence(own, study.wording(VerificationWording))
+        if word in ("", fold(own)) and (same_sentence(sentence, usual) if sentence else word):
+            return fold(own), sentence or usual
+    return None
+
+
+def _check_keyless(row: Item, study: StudyFolder) -> None:
+    """A slip of the pen must not cost an item its key in silence."""
+    word, sentence = row["word"], row["sentence"]
+    if not word or fold(row.get("kind", "")) not in ("", "test"):
+        raise ValueError(
+            "it needs a quantifier or a truth. A test item that is judged without a key, as with few or "
+            "many, needs its word in the column word"
+        )
+    proportion(row)
+    if _vague(word, sentence, study):
+        return
+    for quantifier in read_quantifiers(study).values():
+        for known in (quantifier_sentence(quantifier, wording) for wording in _wordings(study)):
+            if known and one_slip_apart(sentence, known):
+                raise ValueError(f"'{sentence}' has no key. Did you mean '{known}'?")
+
+
 def _quantifier(name: str, word: str, sentence: str, study: StudyFolder) -> Quantifier | None:
     """The one named or, failing that, the one whose sentence or name is shown."""
     if name.strip():
-        return read_quantifiers(study).find(name)
+        try:
+            return read_quantifiers(study).find(name)
+        except ValueError as error:
+            raise ValueError(f"{error} A word without a key goes in the column word instead") from error
     for quantifier in read_quantifiers(study).values():
         if (
             any(
@@ -120,8 +157,6 @@ def _truth(row: Item, quantifier: Quantifier | None, scene: str) -> str:
     if stated not in ("true", "false", ""):
         raise ValueError(f"truth is '{stated}', but must be true or false")
     if quantifier is None:
-        if not stated and fold(row.get("kind", "")) != "filler":
-            raise ValueError("it needs a quantifier or a truth. Only a filler can do without both")
         return stated
     truth = "true" if quantifier.holds(zone_sizes(scene)) else "false"
     if stated not in ("", truth):

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from stimuli.support.text import fold
 from stimuli.support.toml import Section
+from stimuli.tasks.verification.scenes import MAX_ENTITIES
 
 MAX_DISPLAY_MS = 600_000
 # There are over 65,000 scenes of each of these sizes, so networks lose nothing by not training on a few.
@@ -22,6 +23,20 @@ class VerificationSettings(Section):
     nonce_word: str = Field("gleeb", pattern=r"^\w[\w'-]{0,39}$")
     examples: int = Field(6, ge=4, le=40, multiple_of=2)
     display_ms: int = Field(0, ge=0, le=MAX_DISPLAY_MS)
+    vague: list[Annotated[str, Field(pattern=r"^\S(.{0,58}\S)?$")]] = Field([], max_length=100)
+    """Words that are judged without a key, each on the same scenes."""
+    vague_size: int = Field(20, ge=2, le=MAX_ENTITIES)
+    vague_steps: int = Field(11, ge=3)
+    """How many proportions, from none blue to all blue."""
+
+    @model_validator(mode="after")
+    def _steps_differ(self) -> Self:
+        if self.vague_steps > self.vague_size + 1:
+            raise ValueError(
+                f"{self.vague_size} circles have only {self.vague_size + 1} proportions. Lower vague_steps, "
+                "or raise vague_size."
+            )
+        return self
 
 
 ItemLine = Annotated[str, Field(pattern=r"\S", exclude=True)]
@@ -54,6 +69,9 @@ class VerificationWording(Section):
     sentence_most_b_nona: ItemLine = "Most blue shapes are not circles."
     sentence_exactly_half_ba: ItemLine = "Exactly half of the blue shapes are circles."
     sentence_nonce: ItemLine = "{word} circles are blue."
+    sentence_vague: Annotated[str, Field(pattern=r"\{word\}", exclude=True)] = (
+        "{word} of the circles are blue."
+    )
     set_a: ItemLine = "circles"
     set_b: ItemLine = "blue shapes"
     """These two fill {A} and {B} in the sentences of [[quantifiers]]."""
@@ -63,7 +81,9 @@ class VerificationWording(Section):
         """An imported sentence must tell its quantifier."""
         seen: dict[str, str] = {}
         for key, line in self:
-            if key.startswith("sentence_") and (first := seen.setdefault(fold(line), key)) != key:
+            if not key.startswith("sentence_") or key == "sentence_vague":  # Its word tells it apart.
+                continue
+            if (first := seen.setdefault(fold(line), key)) != key:
                 raise ValueError(f"{first} and {key} are the same sentence. Change one of them.")
         return self
 

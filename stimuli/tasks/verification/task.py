@@ -17,6 +17,7 @@ from stimuli.tasks.verification.quantifiers import own_quantifiers
 from stimuli.tasks.verification.rows import truth_value, verification_item
 from stimuli.tasks.verification.scenes import LETTERS, ZONES
 from stimuli.tasks.verification.settings import VerificationSettings, VerificationWording
+from stimuli.tasks.verification.vague import is_keyless, part_of_range, simulated_acceptance
 
 # For rehearsals, in log-odds. They go by what is shown, so no conservativity gap is built in.
 FORM_DIFFICULTY = {"english": -1.6, "nonce": 1.0}
@@ -30,7 +31,7 @@ MEANINGS = {
     "quantifier": "What that word means.",
     "scene": "The picture, a letter a shape in reading order: A yellow circle, X blue circle, B blue square, "
     "O yellow square.",
-    "truth": "Whether the sentence is true of the scene: the right answer.",
+    "truth": "Whether the sentence is true of the scene: the right answer. Empty if it has no key.",
     "sentence": "The sentence that was shown.",
     "translation_of": "The English sentence for which a translated one stood. `word` stays English too.",
     "conservativity": "Whether the quantifier is conservative.",
@@ -52,7 +53,9 @@ class Verification(Task):
     label_note = (
         "A scene has a letter for each thing: A (only in set A), B (only in B), X (both) or O (neither)."
     )
-    item_description = "Each paired a quantified sentence with a scene of which it was true or false."
+    item_description = (
+        "Each paired a quantified sentence with a scene, of which it was to be judged true or false."
+    )
     columns = ("form", "word", "quantifier", "scene", "truth", "sentence", "conservativity")
     required = ("scene",)
     key = "truth"
@@ -64,7 +67,7 @@ class Verification(Task):
     chance = 0.5
     sections = ("verification", "quantifiers")
     wording = VerificationWording
-    how_to_generate = "name a form in [verification] forms"
+    how_to_generate = "name a form in [verification] forms or a word in vague"
 
     def required_in_items(self, columns: Collection[str]) -> tuple[str, ...]:
         return () if set(ZONES).intersection(columns) else self.required
@@ -81,6 +84,12 @@ class Verification(Task):
 
     def list_groups(self, items: Sequence[Item], study: StudyFolder) -> list[ListGroup]:
         return form_groups(items, study)
+
+    def as_balanced(self, item: Item) -> Item:
+        """Without a key, a list gets its share of each word in each part of the range."""
+        return (
+            {**item, "quantifier": item["word"], "truth": part_of_range(item)} if is_keyless(item) else item
+        )
 
     def instructions(self, items: Sequence[Item]) -> str:
         return "instructions-nonce" if any(item["form"] == "nonce" for item in items) else "instructions"
@@ -142,6 +151,10 @@ class Verification(Task):
     def meaning(self, column: str) -> str:
         return MEANINGS.get(column, "")
 
+    def related(self, items: pd.DataFrame, lexicon: Lexicon) -> pd.DataFrame:
+        """A word without a key relates its items as a quantifier does."""
+        return items["quantifier"].mask(items["truth"].eq(""), items["word"]).to_frame()
+
     def unlisted_factors(self, items: pd.DataFrame) -> Collection[str]:
         return (*self.columns, *ZONES, "translation_of")
 
@@ -153,6 +166,12 @@ class Verification(Task):
             + NEGATION_DIFFICULTY * ("not" in english.casefold().split())
             + SHAPE_DIFFICULTY * len(item["scene"])
         )
+
+    def leanings(self, item: Item, person: str) -> dict[str, float]:
+        if not is_keyless(item):
+            return {}
+        accepts = simulated_acceptance(item, person)
+        return {"true": accepts, "false": 1 - accepts}
 
     def normalise(self, answer: str, lexicon: Lexicon) -> str:
         return truth_value(usual_width(answer))
