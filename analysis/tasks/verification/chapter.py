@@ -1,6 +1,7 @@
-"""The results on quantifier verification: the networks of each design, and people beside them."""
+"""The results on quantifier verification: each design's networks, people beside them, and vague words."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -15,11 +16,41 @@ from analysis.tasks.verification.networks import TrainingDesign, analyse_designs
 from analysis.tasks.verification.sections import best_picture, network_sections, people_sections
 from analysis.tasks.verification.sentences import design_sentences, design_size, design_title, form_sentences
 from analysis.tasks.verification.styles import quantifier_styles
+from analysis.tasks.verification.vague.chapter import vague_chapter
 from stimuli.tasks.verification.quantifiers import Quantifier, read_quantifiers
 from stimuli.tasks.verification.task import FORM_TITLES
 
 
 def verification_chapter(dataset: Dataset) -> Chapter:
+    keyless = dataset.items["truth"] == ""
+    if not keyless.any():
+        return _conservativity_chapter(dataset, dataset.left_to_the_task)
+    trials = dataset.people.trials
+    trials = trials[~trials["item"].isin(dataset.items["item"][keyless])]
+    with_keys = dataset.recompute(replace(dataset.people, trials=trials), dataset.items[~keyless])
+    parts = [vague_chapter(dataset), _conservativity_chapter(with_keys, dataset.left_to_the_task)]
+    leads = bool(keyless.mean() > 0.5)
+    return replace(_joined(*(parts if leads else parts[::-1])), leads=leads)
+
+
+def _joined(first: Chapter, second: Chapter) -> Chapter:
+    return Chapter(
+        first.sections + second.sections,
+        first.summary | second.summary,
+        first.headlines | second.headlines,
+        {
+            topic: first.methods.get(topic, []) + second.methods.get(topic, [])
+            for topic in first.methods | second.methods
+        },
+        notes=first.notes + second.notes,
+        terminal=first.terminal + second.terminal,
+        finding=first.finding + second.finding,
+        opening=first.opening + second.opening,
+    )
+
+
+def _conservativity_chapter(dataset: Dataset, nobody_answered: bool) -> Chapter:
+    """Of the items that have a key."""
     settings, items, tests = dataset.settings, dataset.items, dataset.people.tests
     designs = analyse_designs(dataset.runs, settings)
     contrasts = people.contrasts(items, [design.pair for design in designs])
@@ -31,7 +62,7 @@ def verification_chapter(dataset: Dataset) -> Chapter:
     used = {*items["quantifier"], *(name for design in designs for name in design.networks["quantifier"])}
     kinds = properties(read_quantifiers(dataset.study), used - {""})
     styles = quantifier_styles((row["quantifier"], row["conservative"]) for row in kinds.to_dict("records"))
-    alone = dataset.left_to_the_task and bool(designs)
+    alone = nobody_answered and bool(designs)
     opening = [best_picture(lead_design(designs), settings, styles)] if alone else []
 
     headlines = {

@@ -1,0 +1,1 @@
+"""Verification without a key: the share of "true" by proportion, and each word's threshold."""
