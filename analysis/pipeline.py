@@ -121,7 +121,7 @@ def load(request: Request) -> Dataset:
             "answers with `yoked serve`, rehearse with `yoked simulate`, or name a model with --vectors."
             + "".join(f"\nMissing model {name}: {reason}" for name, reason in missing.items())
         )
-    if stand_alone and not has_folder:
+    if stand_alone and not has_folder and items[study.task.key].ne("").any():
         notes.append(
             "No networks are trained without a study folder. Make one with "
             f"`yoked new DIR --template {study.folder.name}`, and name it before --responses."

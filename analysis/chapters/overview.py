@@ -27,7 +27,8 @@ AGREEMENT = (
 def assemble(dataset: Dataset, chapters: Sequence[Chapter]) -> Report:
     glossary, simulated = _glossary(dataset), dataset.people.simulated
     lead = [*_people_sentences(dataset), *filter(None, [dataset.pooling_warning])]
-    finding = [glossary.prose(sentence) for chapter in chapters for sentence in chapter.finding]
+    foremost = sorted(chapters, key=lambda chapter: not chapter.leads)
+    finding = [glossary.prose(sentence) for chapter in foremost for sentence in chapter.finding]
     warnings = [warning for chapter in chapters for warning in chapter.warnings]
     missing = [f"Missing model {name}: {reason}" for name, reason in dataset.missing.items()]
     notes = [glossary.prose(note) for chapter in chapters for note in chapter.notes]
@@ -37,7 +38,7 @@ def assemble(dataset: Dataset, chapters: Sequence[Chapter]) -> Report:
         for heading, sentences in chapter.headlines.items()
         if sentences
     ]
-    first = [block for chapter in chapters for block in chapter.opening]
+    first = [block for chapter in foremost for block in chapter.opening]
     pictures = [block for block in first if isinstance(block, Picture)]
     opening = Opening(
         [Text(" ".join(lead), "lead")]

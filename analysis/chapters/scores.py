@@ -203,9 +203,12 @@ def _own_scores(dataset: Dataset) -> Table | None:
         chances = [chance_text(model.run.provenance.get("chance")) for model in models]
         table["guessing"] = [f"{dataset.majority:.2f}"] * people + chances
         caption += " Guessing is chance for a model" * bool(models) or " Guessing is"
-        caption += (
-            f"{', and for people' * bool(models)} always giving the commonest right answer" * people + "."
+        best = (
+            "the answer that agrees most often"
+            if measure.name == "agreement"
+            else "the commonest right answer"
         )
+        caption += f"{', and for people' * bool(models)} always giving {best}" * people + "."
     table["items"] = [dataset.observations["item"].nunique()] * people + [
         len(one.item_scores) for one in models
     ]

@@ -99,6 +99,8 @@ class Chapter:
     """What follows the finding on the first screen: the report's one figure, or its table of scores."""
     warnings: list[str] = field(default_factory=list)
     """What a reader must know before believing the finding. Never folded, and always in the terminal."""
+    leads: bool = False
+    """Whether its finding and opening come before those of the general chapters."""
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,8 @@ class Habits:
 class Respondent:
     def __init__(self, study: Study, number: int, habits: Habits) -> None:
         self.study = study
-        self.rng = random.Random(f"{study.seed} person {number}")
+        self.seed = f"{study.seed} person {number}"
+        self.rng = random.Random(self.seed)
         self.ability = self.rng.gauss(MEAN_ABILITY, ABILITY_SD)
         self.pace = self.rng.gauss(0, 0.3)
         # Spaced evenly and not drawn, so that even a small rehearsal meets each habit at its stated rate.
@@ -67,6 +68,8 @@ class Respondent:
             return ""
         if keys and self.rng.random() < accuracy:
             return self.rng.choice(lexicon.forms(self.rng.choice(keys))[:2])
+        if not self.careless and (leanings := task.leanings(item, self.seed)):
+            return self.rng.choices(list(leanings), list(leanings.values()))[0]
         errors = task.likely_errors(item, lexicon)
         return self.rng.choice([text for text in errors if task.normalise(text, lexicon) not in accepted])
 

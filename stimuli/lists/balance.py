@@ -21,7 +21,7 @@ def balanced_lists(items: Sequence[Item], task: Task, lists: int, rng: random.Ra
     """
     cells: dict[Cell, list[Item]] = {}
     for item in items:
-        cells.setdefault(_cell(item, task), []).append(item)
+        cells.setdefault(_cell(task.as_balanced(item), task), []).append(item)
     for members in cells.values():
         rng.shuffle(members)
     divided = []

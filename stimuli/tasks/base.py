@@ -159,6 +159,10 @@ class Task:
         """How the study's lists are divided between participants."""
         return [ListGroup(items, study.design.lists)]
 
+    def as_balanced(self, item: Item) -> Item:
+        """The item as lists are dealt, with whatever stands in for `factors` that do not apply to it."""
+        return item
+
     def on_screen(self, item: Item, lexicon: Lexicon) -> set[str]:
         """The normalised answers that this item gives away while it is shown."""
         return set()
@@ -230,6 +234,10 @@ class Task:
     def difficulty(self, item: Item) -> float:
         """How much harder than usual simulated people find the item, in log-odds."""
         return 0.0
+
+    def leanings(self, item: Item, person: str) -> dict[str, float]:
+        """Where an item has no key: how likely each answer is, for the person of whom `person` is a seed."""
+        return {}
 
     def typical_values(self, item: Item) -> list[float]:
         """Simulated people's mean on a numeric measure, for each unit of the item."""

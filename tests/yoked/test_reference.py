@@ -231,6 +231,17 @@ def verification(yoked, tmp_path):
 
 
 @pytest.fixture
+def keyless(yoked, tmp_path):
+    rows = [f"few,Few are blue.,{'X' * blue:A<4},{blue < 2}" for blue in range(5)]
+    answers, model, out = tmp_path / "answers.csv", tmp_path / "model.csv", tmp_path / "keyless"
+    model.write_text("\n".join(["word,sentence,scene,response", *rows]))
+    people = (f"p{person},{row}" for person in range(5) for row in rows)
+    answers.write_text("\n".join(["participant,word,sentence,scene,response", *people]))
+    yoked("compare", "--responses", answers, "--predictions", model, "--out", out)
+    return {"acceptance": json.loads((out / "summary.json").read_bytes())["acceptance"]}
+
+
+@pytest.fixture
 def preregistered(yoked, tmp_path):
     """Frozen before and after people answered."""
     folder = planning.small_study(tmp_path / "planned")
@@ -243,8 +254,8 @@ def preregistered(yoked, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.network
-def test_the_keys_of_summary_json(analogies, verification, preregistered):
+def test_the_keys_of_summary_json(analogies, verification, keyless, preregistered):
     described = set()
     for parent, keys, _ in rows(part("summary.json")):
         described.update(f"{code(parent)[0]}.{key}".lstrip(".") for key in code(keys))
-    assert described == set(map(as_described, paths([analogies, verification, preregistered])))
+    assert described == set(map(as_described, paths([analogies, verification, keyless, preregistered])))

@@ -33,11 +33,12 @@ def _few_successes(found: Likeness) -> list[str]:
         return []
     easy, ranked, texts = likely_catch_items(dataset), found.models.contenders, []
     named, bases = set(labels(ranked[(ranked["p_holm"] < ALPHA) | ranked["rank"].eq(1)])), {}
+    hit, miss = ("agreeing", "disagreeing") if dataset.measure.name == "agreement" else ("right", "wrong")
     for model in (one for one in dataset.models if one.label in named):
         scores = model.item_scores[model.item_scores.index.isin(dataset.observations["item"])].dropna()
-        for side, items in (("right", scores[scores > 0]), ("wrong", scores[scores < 1])):
+        for side, items in ((hit, scores[scores > 0]), (miss, scores[scores < 1])):
             if len(items) < min(FEW, len(scores) / 4):
-                catch = int(items.index.isin(easy.index).sum()) * (side == "right")
+                catch = int(items.index.isin(easy.index).sum()) * (side == hit)
                 bases[model.title] = (
                     len(items),
                     f"{plural(len(items), f'{side} answer')} in {len(scores):,}"

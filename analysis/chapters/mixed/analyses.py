@@ -139,7 +139,8 @@ def trim(trials: pd.DataFrame, settings: AnalysisSettings, measure: Measure = AC
     }
     untimed = f"{counts['untimed']:,} with no time, " if counts["untimed"] else ""
     untimed += f"{counts['reloaded']:,} cut by a reload, " if counts["reloaded"] else ""
-    answers = plural(len(right), "right answer" if measure.binary else "answer")
+    scoring = "agreeing answer" if measure.name == "agreement" else "right answer"
+    answers = plural(len(right), scoring if measure.binary else "answer")
     sentence = (
         f"Of {answers}, trimming removed {untimed}{counts['too_fast']:,} under "
         f"{settings.rt_min_ms:g} ms and {counts['outlying']:,} lying over {settings.rt_max_sd:g} SD from "

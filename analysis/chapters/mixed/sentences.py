@@ -31,8 +31,8 @@ def words_for(family: Family, measure: str) -> FamilyWords:
         LOGISTIC: FamilyWords(
             "logistic model",
             "log odds",
-            "Above 1, answers are more often right.",
-            "the odds of a right answer",
+            f"Above 1, answers {'agree more often' if measure == 'agreement' else 'are more often right'}.",
+            f"the odds of {'agreeing' if measure == 'agreement' else 'a right answer'}",
         ),
         LOG_TIME: FamilyWords(
             "linear model of log response time",

@@ -6,6 +6,7 @@ from itertools import islice
 from analysis.load.importers.base import Format, Imported
 from analysis.load.importers.columns import Options, loose_name
 from analysis.load.importers.questions import KnownItems
+from stimuli.items import item_columns
 from stimuli.study import Study
 from stimuli.support.prose import joined
 from stimuli.support.tables import read_table
@@ -30,6 +31,14 @@ def best_fitting(exports: Sequence[Imported], studies: Sequence[Study], options:
         asks = in_answers < 1 and any(map(KnownItems(study, False, None).by_question, texts))
         return in_items, 1 if asks else in_answers
 
+    # A task gives way to one that fits and has a use for all the same columns and more.
+    used = {study: (columns | described).intersection(item_columns(study.task)) for study in studies}
+    complete = [used[study] for study in studies if set(study.task.required) <= used[study]]
+    studies = [
+        study
+        for study in studies
+        if not (used[study] in complete and any(used[study] < other for other in complete))
+    ]
     fits = [fit(study) for study in studies]
     best = studies[fits.index(max(fits))]
     fitting = {study.task.name: study for study, each in zip(studies, fits, strict=True) if each == (1, 1)}
