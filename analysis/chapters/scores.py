@@ -209,9 +209,12 @@ def _own_scores(dataset: Dataset) -> Table | None:
         ]
         table["guessing"] = [f"{dataset.majority:.2f}"] * people + chances
         caption += " Guessing is chance for a model" * bool(models) or " Guessing is"
-        caption += (
-            f"{', and for people' * bool(models)} always giving the commonest right answer" * people + "."
+        best = (
+            "the answer that agrees most often"
+            if measure.name == "agreement"
+            else "the commonest right answer"
         )
+        caption += f"{', and for people' * bool(models)} always giving {best}" * people + "."
     if people and not all(model.responds for model in models):
         table["r"] = [math.nan, *(model.by_unit.value for model in models)]
         caption += " A model that gives a value and no answer has only its correlation with people, r."
