@@ -27,7 +27,7 @@ from analysis.load.importers.columns import Options
 from analysis.load.importers.exports import read_exports
 from analysis.load.importers.fitting import study_for
 from analysis.load.importers.responses import to_responses
-from analysis.load.item_numbers import item_numbers, without_answers
+from analysis.load.item_numbers import item_numbers, refuse_copies, without_answers
 from analysis.load.request import Inputs, Request, with_data_set
 from analysis.people import nobody, prepare
 from analysis.preregistration.chapter import exploratory, preregistration_chapter
@@ -120,11 +120,13 @@ def load(request: Request) -> Dataset:
     cache = (out if files else study.folder) / "predictions"
     named_only = not has_folder and (request.names_models or stand_alone)
     request, answer_files = without_answers(request)
-    columns, on_columns = item_numbers(items, people, study.task, request.predictors, answer_files)
+    columns, on_columns = item_numbers(items, people.trials, study.task, request, answer_files)
     notes += on_columns
     runs, missing = sources.model_runs(
         study, with_completions(items, people, study), request, cache, named_only
     )
+    if people.norms:
+        refuse_copies(runs, people.unit_means)
     runs += columns
     if people.trials.empty and not runs and not stand_alone:
         raise UserError(

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from analysis.load.request import Request
-from analysis.people import People
 from models.base import Predictions, value_column
 from stimuli.items import DESIGN, item_columns
 from stimuli.support.cells import MISSING, numbers
@@ -17,6 +17,7 @@ from stimuli.support.tables import column_name
 from stimuli.tasks import Task
 
 NAME = "your columns"
+FEWEST_COPIED = 10
 TAKEN = ("model", "method", "member", "covered")
 """Columns that mean something else in a table of predictions."""
 # These number or name an item, and measure nothing.
@@ -32,14 +33,27 @@ def without_answers(request: Request) -> tuple[Request, list[File]]:
     return replace(request, predictions=[file for file in request.predictions if file not in same]), same
 
 
+def refuse_copies(runs: Sequence[Predictions], means: pd.Series) -> None:
+    """A copy of the norms, saved with a column of values, would otherwise be a perfect model."""
+    for run in (run for run in runs if run.kind == "own"):
+        rows = run.table[run.table["covered"] & run.table["item"].isin(means.index)]
+        with notes_withheld():
+            same = np.isclose(numbers(rows["response"]), rows["item"].map(means).astype(float))
+        if len(same) >= FEWEST_COPIED and same.all():
+            raise UserError(
+                f"The model {run.name}: its response is people's own mean on every item. Delete that column "
+                "from the predictions, or give that file to --responses and name its values with --predictor."
+            )
+
+
 def item_numbers(
-    items: pd.DataFrame, people: People, task: Task, named: Sequence[str], files: Sequence[File]
+    items: pd.DataFrame, trials: pd.DataFrame, task: Task, request: Request, files: Sequence[File]
 ) -> tuple[list[Predictions], list[str]]:
-    """The `named` columns as a model, with notes. Answers' `files` given as predictions name them all."""
+    """The columns of --predictor as a model, with notes. Answers given as predictions, `files`, name all."""
     further = items.columns.difference(item_columns(task), sort=False)
     measures = further[~further.str.fullmatch(COUNTING) & ~further.isin(DESIGN)]
     offered = [name for name in measures if _not_numbers(items[name]).empty and items[name].nunique() > 1]
-    chosen, notes = [_column(name, items, people, offered) for name in named], []
+    chosen, notes = [_column(name, items, trials, offered) for name in request.predictors], []
     if files:
         if not offered:
             raise UserError(
@@ -51,7 +65,7 @@ def item_numbers(
             f"{files[0].name} holds people's answers, so its response is not taken for a model's. The "
             f"predictors are the items' columns of numbers: {listed(offered, 20)}."
         )
-    elif task.computed and (unused := [name for name in offered if name not in chosen]):
+    elif request.responses and task.computed and (unused := [name for name in offered if name not in chosen]):
         notes.append(
             f"Not used as {'predictors' if len(unused) > 1 else 'a predictor'}: {listed(unused)}. To "
             f"correlate one with people, add --predictor {unused[0]}."
@@ -73,14 +87,14 @@ def _not_numbers(cells: pd.Series) -> pd.Series:
         return cells[numbers(cells).isna() & ~cells.str.strip().str.casefold().isin(MISSING)]
 
 
-def _column(written: str, items: pd.DataFrame, people: People, offered: list[str]) -> str:
+def _column(written: str, items: pd.DataFrame, trials: pd.DataFrame, offered: list[str]) -> str:
     name, place = column_name(written), f"--predictor {written}"
     if name in items:
         if len(text := _not_numbers(items[name])):
             raise UserError(f"{place}: '{text.iloc[0][:40]}' is not a number. Correct it, or empty the cell.")
         return name
-    if name in people.trials:
-        values = people.trials.groupby("item")[name].nunique()
+    if name in trials:
+        values = trials.groupby("item")[name].nunique()
         if values.gt(1).any() and name != "response":
             raise UserError(
                 f"{place}: it has {values.max():,} different values for the item '{values.idxmax()}', and a "

@@ -122,6 +122,12 @@ def test_numbers_become_options_before_orders_are_merged(csv_file, tmp_path, des
     assert "1 answer neither the number nor the text of an option, and so scored as wrong: '4' (1)" in notes
 
 
+def test_the_order_shown_survives_a_second_import(csv_file, tmp_path):
+    path = csv_file("participant,option_1,option_2,response,shown_order", "p,x,y,x,1 2", "q,x,y,x,2 1")
+    (items := tmp_path / "described.csv").write_text("option_1,option_2\ny,x\n")
+    assert read(path, items=items)[1].trials["shown_order"].tolist() == ["2 1", "1 2"]
+
+
 def test_options_that_count_from_zero_must_be_said_to(csv_file):
     path = csv_file("participant,option_1,option_2,response", "p,x,y,0", "q,x,y,1")
     with pytest.raises(UserError, match="--column response_from_0=response"):

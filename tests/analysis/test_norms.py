@@ -53,6 +53,11 @@ def test_the_answers_own_file_gives_predictors_and_no_model(results):
     assert any("not taken for a model's" in note for note in results.summary["notes"])
 
 
+def test_a_copy_of_the_norms_is_no_model(tmp_path):
+    with pytest.raises(yoked.UserError, match="people's own mean on every item"):
+        yoked.compare(responses=NORMS, predictions=NORMS.assign(mine=range(12)), out=tmp_path)
+
+
 def test_a_predictor_has_one_number_for_each_item(csv_file, tmp_path):
     lines = [
         "participant,sentence,response,bits,trial,verb",

@@ -100,15 +100,19 @@ def _in_one_order(table: pd.DataFrame, known: KnownItems) -> tuple[pd.DataFrame,
     ours, theirs = firsts.loc[table["item"], columns].to_numpy(), table[columns].to_numpy()
     if not (moved := (ours != theirs).any(axis=1)).any():
         return table, []
-    orders = [
-        " ".join(str(options.index(text) + 1) for text in shown if text)
-        for options, shown in zip(ours.tolist(), theirs.tolist(), strict=True)
-    ]
+    earlier = table.get(SHOWN_ORDER, pd.Series("", table.index))
+    orders = list(map(_shown_order, ours.tolist(), theirs.tolist(), earlier))
     note = (
         f"{plural(table['item'][moved].nunique(), 'item')} came with the options in another order too. Each "
         f"is one item, and {SHOWN_ORDER} keeps each answer's own order."
     )
     return table.assign(**dict(zip(columns, ours.T, strict=True)), **{SHOWN_ORDER: orders}), [note]
+
+
+def _shown_order(options: list[str], in_row: list[str], earlier: str) -> str:
+    """By their numbers among `options`. A row that was tidied before has an `earlier` order of its own."""
+    moved = {str(at): str(options.index(text) + 1) for at, text in enumerate(in_row, 1) if text}
+    return " ".join(moved.get(at, at) for at in earlier.split() or moved)
 
 
 def _with_items(table: pd.DataFrame, imported: Imported, study: Study) -> pd.DataFrame:
