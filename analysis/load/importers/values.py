@@ -91,7 +91,9 @@ def _from_zero(imported: Imported, table: pd.DataFrame, points: int | None) -> p
 
 def _on_the_scale(imported: Imported, table: pd.DataFrame, study: Study) -> pd.Series:
     task, given = study.task, table["response"]
-    given = given.map({text: task.from_text(text, study) for text in given.unique()}).astype(str)
+    # Only a label alone is looked up: a model's prose is read more freely than 3-4 may be here.
+    labels = {text: task.from_text(text, study) for text in given.unique() if not re.search(r"\d", text)}
+    given = given.map({text: point for text, point in labels.items() if point}).fillna(given).astype(str)
     responses = _without_labels(given)
     if len(labelled := given[responses != given]):
         imported.remarks.append(
