@@ -93,7 +93,7 @@ def _on_the_scale(imported: Imported, table: pd.DataFrame, study: Study) -> pd.S
     task, given = study.task, table["response"]
     # Only a label alone is looked up: a model's prose is read more freely than 3-4 may be here.
     labels = {text: task.from_text(text, study) for text in given.unique() if not re.search(r"\d", text)}
-    given = given.map({text: point for text, point in labels.items() if point}).fillna(given).astype(str)
+    given = given.map(lambda text: labels.get(text) or text).astype(str)
     responses = _without_labels(given)
     if len(labelled := given[responses != given]):
         imported.remarks.append(
