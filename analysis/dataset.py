@@ -123,6 +123,21 @@ class Dataset:
     def majority(self) -> float:
         return majority_baseline(self.items, self.study) if self.measure.binary else math.nan
 
+    @cached_property
+    def guessing(self) -> tuple[str, float]:
+        """The name and size of the better of two baselines. Where options differ by item, it is chance."""
+        task = self.study.task
+        counts = [len(task.options(item)) for item in self.items.to_dict("records")]
+        if self.measure.binary and counts and all(counts) and self.items["people"].any():
+            chance = float(np.average(1 / np.array(counts), weights=self.items["people"]))
+            if chance > self.majority + 1e-9:
+                return "chance", chance
+        return "majority baseline", self.majority
+
+    @property
+    def guessing_text(self) -> str:
+        return "{} {:.2f}".format(*self.guessing)
+
     @property
     def counts(self) -> dict[str, int]:
         return {

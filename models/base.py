@@ -124,8 +124,13 @@ def pinned_commit(source: str) -> str | None:
 
 
 def with_short_names(runs: Sequence[Predictions]) -> list[Predictions]:
-    """A source such as hf:owner/model goes by its last part."""
+    """A source such as hf:owner/model goes by its last part, as does a run that is named owner/model."""
     short = [re.sub(r"^(hf|gensim):(.*/)?(?=.)", "", run.name) for run in runs]
+    sources = [str(run.provenance.get("settings", {}).get("source")) for run in runs]
+    short = [
+        name.rpartition("/")[2] if source == f"hf:{name}" else name
+        for name, source in zip(short, sources, strict=True)
+    ]
     return [
         replace(run, alias=name) if short.count(name) == 1 else run
         for run, name in zip(runs, short, strict=True)

@@ -114,7 +114,7 @@ def _people_sentences(dataset: Dataset) -> list[str]:
     if not measure.binary:
         return [size, f"Their mean {measure.name} is {dataset.human_mean:.2f}."]
     what = measure.name.replace("agreement", "agreement with the commonest answer")
-    return [size, f"Their {what} is {dataset.human_mean:.2f} (majority baseline {dataset.majority:.2f})."]
+    return [size, f"Their {what} is {dataset.human_mean:.2f} ({dataset.guessing_text})."]
 
 
 def _methods_sections(methods: dict[str, str]) -> list[Section]:

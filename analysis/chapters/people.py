@@ -78,7 +78,7 @@ def _norms_chapter(dataset: Dataset, summary: dict[str, Any]) -> Chapter:
     picture = Picture(
         "people",
         f"People's mean {measure.name} by {unit}.",
-        lambda: people_figure({f"{unit}s": means}, measure.name, measure.limits, dataset.majority),
+        lambda: people_figure({f"{unit}s": means}, measure.name, measure.limits, dataset.guessing),
     )
     return Chapter(
         [Section("People", [Text(text), picture])], summary, opening=[] if dataset.scored else [picture]
@@ -124,14 +124,20 @@ def _spread(dataset: Dataset) -> list[Block]:
         f"{means.median():.2f}{deviation} and range {means.min():.2f} to {means.max():.2f}."
     )
     if measure.binary:
-        text += f" Always giving the one answer that scores most often would score {dataset.majority:.2f}."
+        name, score = dataset.guessing
+        how = (
+            "Choosing at random"
+            if name == "chance"
+            else "Always giving the one answer that scores most often"
+        )
+        text += f" {how} would score {score:.2f}."
     both = {"participants": means, f"{unit}s": dataset.human}
     return [
         Text(text),
         Picture(
             "people",
             f"People's {measure.name}, by participant and by {unit}.",
-            lambda: people_figure(both, measure.name, measure.limits, dataset.majority),
+            lambda: people_figure(both, measure.name, measure.limits, dataset.guessing),
         ),
     ]
 

@@ -170,7 +170,7 @@ def _by_factor(dataset: Dataset) -> list[Block]:
         f"Mean item {dataset.measure.name} in each group of items, for a model over those that it covers."
     )
     if dataset.measure.binary:
-        chances = [f"People, majority baseline {dataset.majority:.2f}"] if dataset.answered else []
+        chances = [f"People, {dataset.guessing_text}"] if dataset.answered else []
         chances += [
             f"{one.run.short_name}, chance {chance_text(one.run.provenance.get('chance'))}" for one in main
         ]
@@ -207,14 +207,15 @@ def _own_scores(dataset: Dataset) -> Table | None:
         chances = [
             chance_text(model.run.provenance.get("chance")) if model.responds else "–" for model in models
         ]
-        table["guessing"] = [f"{dataset.majority:.2f}"] * people + chances
+        table["guessing"] = [f"{dataset.guessing[1]:.2f}"] * people + chances
         caption += " Guessing is chance for a model" * bool(models) or " Guessing is"
         best = (
             "the answer that agrees most often"
             if measure.name == "agreement"
             else "the commonest right answer"
         )
-        caption += f"{', and for people' * bool(models)} always giving {best}" * people + "."
+        theirs = "choosing at random" if dataset.guessing[0] == "chance" else f"always giving {best}"
+        caption += f"{', and for people' * bool(models)} {theirs}" * people + "."
     if people and not all(model.responds for model in models):
         table["r"] = [math.nan, *(model.by_unit.value for model in models)]
         caption += " A model that gives a value and no answer has only its correlation with people, r."

@@ -106,8 +106,11 @@ def scatter(
             axes.set_xlim(limits[0] - 0.08 * span, limits[1] + 0.08 * span)
 
 
-def people_figure(means: dict[str, pd.Series], measure: str, limits: Limits, majority: float) -> Figure:
-    """A histogram of each series of means, with the `majority` baseline unless that is NaN."""
+def people_figure(
+    means: dict[str, pd.Series], measure: str, limits: Limits, guessing: tuple[str, float]
+) -> Figure:
+    """A histogram of each series of means, with the named baseline unless that is NaN."""
+    name, baseline = guessing
     figure, panes = panels(len(means), 1, width=PHONE_INCHES, height=1.9)
     for axes, (unit, values) in zip(panes, means.items(), strict=True):
         bounded = np.isfinite(limits).all()
@@ -115,10 +118,10 @@ def people_figure(means: dict[str, pd.Series], measure: str, limits: Limits, maj
         # Scores such as 3/10 fall on the edges of bins; the nudge puts them all on the same side.
         nudged = edges - np.r_[np.full(10, 1e-9), 0]
         axes.hist(values.dropna(), nudged.tolist(), color=BLUE, edgecolor="white")
-        if not np.isnan(majority):
-            axes.axvline(majority, color=GREY, linestyle="--", label="majority baseline")
+        if not np.isnan(baseline):
+            axes.axvline(baseline, color=GREY, linestyle="--", label=name)
         axes.set(xlabel=measure, ylabel=unit, xlim=(edges[0], edges[-1]))
         axes.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-    if not np.isnan(majority):
+    if not np.isnan(baseline):
         figure.legend(*panes[0].get_legend_handles_labels(), loc="outside lower center")
     return figure

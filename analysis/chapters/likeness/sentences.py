@@ -95,7 +95,7 @@ def fit_sentence(found: Likeness, plain: bool = False) -> str:
     many = f"Of {len(ranked)} models and methods"
     if above == 1 and not below:
         return f"{many}, one was shown to {verb} {alike}: {name}, with {figures}."
-    count = "both" if above == len(ranked) == 2 else above
+    count = str(above) if above < len(ranked) else "both" if above == 2 else "all"
     result = f"{count} reliably {verb}{'s' * (above == 1)} {alike}{opposite}"
     return f"{many}, {result}; the {'highest' if best['r'] > 0 else 'strongest'} is {name}, with {figures}."
 

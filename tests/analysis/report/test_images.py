@@ -10,7 +10,9 @@ from analysis.report.output import save_figure
 
 SCORES = pd.Series([0.2, 0.5, 0.9])
 PICTURE = Picture(
-    "people", "", lambda: people_figure({"participants": SCORES, "items": SCORES}, "accuracy", (0, 1), 0.1)
+    "people",
+    "",
+    lambda: people_figure({"participants": SCORES, "items": SCORES}, "accuracy", (0, 1), ("chance", 0.1)),
 )
 
 
