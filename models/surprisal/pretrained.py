@@ -13,7 +13,7 @@ from models.language import loading
 from models.surprisal.linear import linear
 from models.surprisal.network import Network
 from models.surprisal.passes import Pass, Request, prefix_trees, side_by_side
-from models.surprisal.tokens import Tokeniser
+from models.surprisal.tokens import Tokeniser, Tokens
 
 LOCAL_ATTENTION = ("sliding_window", "window_size", "attention_chunk_size")
 """Settings that limit how far back a token sees. A tree's mask would override or upset them."""
@@ -67,7 +67,7 @@ class Pretrained(Network):
             logits = self.inner(**inputs).logits.flatten(0, 1)
         return [(logits if selected else logits[wanted]).float()]
 
-    def _plainly(self, tokens: tuple[int, ...]) -> np.ndarray:
+    def _plainly(self, tokens: Tokens) -> np.ndarray:
         (batch,) = side_by_side([(0, Request(tokens, range(len(tokens))))], len(tokens))
         return self.distributions(batch)
 
@@ -75,14 +75,19 @@ class Pretrained(Network):
         """Recurrent networks ignore the mask and ALiBi ignores the positions, mostly without an error."""
         if "position_ids" not in self._accepted or self.positions < 2 * TRIAL_TOKENS:
             return False
-        first, second = tuple(range(10, 10 + TRIAL_TOKENS)), (10, 11, 30, 31)
-        requests = [Request(tokens, range(len(tokens))) for tokens in (first, second)]
-        (tree,) = prefix_trees(enumerate(requests), TRIAL_TOKENS, self.positions)
+        branch = (10, 11, 60, 61, 62)
+        siblings = [(10, 11, *range(start, start + TRIAL_TOKENS)) for start in (20, 40)]
         try:
-            packed = self.distributions(tree)[tree.outputs[1]]
+            one, other = (self._in_tree(branch, sibling) for sibling in siblings)
         except Exception:  # Each architecture refuses in its own way.
             return False
-        return not self._differ(packed, self._plainly(second))
+        # Two trees of one shape round alike, so a leak between branches shows even in half precision.
+        return np.allclose(one, other, rtol=0, atol=1e-3) and not self._differ(one, self._plainly(branch))
+
+    def _in_tree(self, branch: Tokens, sibling: Tokens) -> np.ndarray:
+        requests = [Request(tokens, range(len(tokens))) for tokens in (branch, sibling)]
+        (tree,) = prefix_trees(enumerate(requests), TRIAL_TOKENS, self.positions)
+        return self.distributions(tree)[tree.outputs[0]]
 
     def _differ(self, one: np.ndarray, other: np.ndarray) -> bool:
         """By more than rounding can explain."""
