@@ -102,7 +102,8 @@ class CausalScorer(Scorer):
 
         With classes there is one more row, for what follows the text. Without them the last token is not fed.
         """
-        requests, owners, targets = [], [], {}
+        requests: list[Request] = []
+        owners, targets = [], {}
         for number, text in enumerate(texts):
             if not text.scored:
                 yield number, np.zeros((0, 1 + len(classes)))

@@ -95,12 +95,12 @@ def _open(folder: Path) -> tuple[Network, Tokeniser] | None:
     from tokenizers import Tokenizer
 
     config = json.loads((folder / "config.json").read_bytes())
-    spelling = {}
+    spelling: dict[str, object] = {}
     for path in (folder / "tokenizer_config.json", folder / "special_tokens_map.json"):
         spelling |= json.loads(path.read_bytes()) if path.is_file() else {}
     if (
         config["model_type"] != "gpt2"
-        or not spelling.get("tokenizer_class", "GPT2").startswith("GPT2")
+        or not str(spelling.get("tokenizer_class", "GPT2")).startswith("GPT2")
         or any(config.get(name, usual) != usual for name, usual in ORIGINAL_NETWORK.items())
         or any(spelling.get(name, usual) != usual for name, usual in ORIGINAL_TOKENISER.items())
     ):

@@ -36,7 +36,7 @@ class Pretrained(Network):
         if self.device.type == "cpu":
             for module in inner.modules():
                 if type(module) is torch.nn.Linear:
-                    module.forward = partial(linear, weight=module.weight, bias=module.bias)
+                    module.forward = partial(linear, weight=module.weight, bias=module.bias)  # type: ignore[method-assign]
         self.width = self._plainly((10, 11)).shape[1]
         if not self.masked:
             if self._differ(self._plainly((10, 11))[0], self._plainly((10, 12))[0]):
