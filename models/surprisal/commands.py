@@ -1,7 +1,11 @@
 """`yoked surprisal`."""
 
+import atexit
+import gc
 import io
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -25,6 +29,8 @@ def surprisal(
 
     SOURCE is a causal or masked language model: hf:REPO, hf:REPO@REVISION or a folder.
     """
+    click.get_current_context().with_resource(_collecting_seldom())
+
     from models.surprisal.cache import CachedScores
     from models.surprisal.lines import Lines
     from models.surprisal.tables import save_words, write_words
@@ -40,3 +46,15 @@ def surprisal(
         raise UserError(f"{out}: this is {what}. Give --out a name such as surprisal.csv.")
     save_words(scores, lines, not uncorrected, out)
     click.echo(f"Wrote the surprisal of {plural(lines.count, 'text')} to {out}")
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Importing torch makes many objects that all stay. Searching them for garbage takes most of a second."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)

@@ -5,14 +5,14 @@ it. Any checkpoint that departs from the original's design is left to `pretraine
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import torch
 from torch.nn import functional
 
 from models.language import loading
-from models.surprisal.linear import linear
+from models.surprisal.linear import PackedLinear
 from models.surprisal.network import Network
 from models.surprisal.passes import Pass
 from models.surprisal.tokens import Tokeniser
@@ -32,27 +32,20 @@ ORIGINAL_NETWORK = {
     "quantization_config": None,
 }
 ORIGINAL_TOKENISER = {"add_prefix_space": False, "bos_token": END, "eos_token": END, "auto_map": None}
-LAYER_PARTS = ("ln_1", "attn.c_attn", "attn.c_proj", "ln_2", "mlp.c_fc", "mlp.c_proj")
+
+Weights = dict[str, torch.Tensor]
 
 
 class Gpt2(Network):
     architecture = "GPT2LMHeadModel"
     libraries = ("tokenizers", "torch")
 
-    def __init__(self, weights: dict[str, torch.Tensor], layers: int, heads: int) -> None:
-        def part(name: str) -> tuple[torch.Tensor, torch.Tensor]:
-            return weights[f"{name}.weight"].float().t(), weights[f"{name}.bias"].float()
-
-        self.heads = heads
-        self.tokens, self.places = weights["wte.weight"].float(), weights["wpe.weight"].float()
-        self.layers = [[part(f"h.{layer}.{name}") for name in LAYER_PARTS] for layer in range(layers)]
-        self.last_norm = part("ln_f")
-        parts = [
-            (self.tokens, self.places),
-            self.last_norm,
-            *(part for layer in self.layers for part in layer),
-        ]
-        self.parameters = sum(tensor.numel() for part in parts for tensor in part)
+    def __init__(self, weights: Weights, layers: int, heads: int) -> None:
+        self.tokens, self.places = weights["wte.weight"], weights["wpe.weight"]
+        self.layers = [_Layer(weights, f"h.{number}", heads) for number in range(layers)]
+        self.last_norm = _norm(weights, "ln_f")
+        self.head = [PackedLinear(block) for block in self.tokens.split(VOCABULARY_BLOCK)]
+        self.parameters = sum(tensor.numel() for tensor in weights.values())
         self.width = len(self.tokens)
         self.positions = len(self.places)
         self.tree_limit = self.positions + self.pass_tokens
@@ -61,22 +54,37 @@ class Gpt2(Network):
         state = self.tokens[self.tensor(batch.tokens)] + self.places[self.tensor(batch.positions)]
         mask = None if batch.visible is None else torch.where(self.tensor(batch.visible), 0.0, -torch.inf)
         for layer in self.layers:
-            norm_1, attention_in, attention_out, norm_2, expansion, contraction = layer
-            state += linear(self._attend(linear(_norm(state, *norm_1), *attention_in), mask), *attention_out)
+            state += layer.attention(state, mask)
             if layer is self.layers[-1]:  # No later attention needs the other places.
                 state = state.flatten(0, 1)[batch.wanted]
-            state += linear(linear(_norm(state, *norm_2), *expansion, gelu=True), *contraction)
-        state = _norm(state, *self.last_norm)
-        return (linear(state, block) for block in self.tokens.split(VOCABULARY_BLOCK))
+            state += layer.feed_forward(state)
+        state = self.last_norm(state)
+        return (block(state) for block in self.head)
 
-    def _attend(self, projected: torch.Tensor, mask: torch.Tensor | None) -> torch.Tensor:
+
+class _Layer:
+    def __init__(self, weights: Weights, name: str, heads: int) -> None:
+        def linear(part: str, gelu: bool = False) -> PackedLinear:
+            return PackedLinear(weights[f"{name}.{part}.weight"].t(), weights[f"{name}.{part}.bias"], gelu)
+
+        self.heads = heads
+        self.first_norm, self.second_norm = _norm(weights, f"{name}.ln_1"), _norm(weights, f"{name}.ln_2")
+        self.project, self.merge = linear("attn.c_attn"), linear("attn.c_proj")
+        self.expand, self.contract = linear("mlp.c_fc", gelu=True), linear("mlp.c_proj")
+
+    def attention(self, state: torch.Tensor, mask: torch.Tensor | None) -> torch.Tensor:
+        projected = self.project(self.first_norm(state))
         queries, keys, values = projected.unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         mixed = functional.scaled_dot_product_attention(queries, keys, values, mask, is_causal=mask is None)
-        return mixed.transpose(1, 2).flatten(2)
+        return self.merge(mixed.transpose(1, 2).flatten(2))
+
+    def feed_forward(self, state: torch.Tensor) -> torch.Tensor:
+        return self.contract(self.expand(self.second_norm(state)))
 
 
-def _norm(state: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
-    return functional.layer_norm(state, weight.shape, weight, bias)
+def _norm(weights: Weights, name: str) -> Callable[[torch.Tensor], torch.Tensor]:
+    weight, bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
+    return lambda state: functional.layer_norm(state, weight.shape, weight, bias)
 
 
 def open_gpt2(source: Path | str, on_cpu: bool) -> tuple[Network, Tokeniser] | None:
@@ -110,7 +118,11 @@ def _open(folder: Path) -> tuple[Network, Tokeniser] | None:
     if end is None or backend.normalizer or backend.pre_tokenizer.add_prefix_space:
         return None
     stored = load_file(folder / "model.safetensors")
-    weights = {name.removeprefix("transformer."): tensor for name, tensor in stored.items()}
+    weights = {
+        name.removeprefix("transformer."): tensor.float()
+        for name, tensor in stored.items()
+        if not name.endswith((".attn.bias", ".attn.masked_bias"))  # Older files store the causal mask.
+    }
     if "lm_head.weight" in weights:
         return None
     return Gpt2(weights, config["n_layer"], config["n_head"]), Tokeniser(backend, (end,), ends=(end,))

@@ -9,6 +9,8 @@ from functools import cache
 import torch
 from torch.nn import functional
 
+PACKING_ROWS = 200
+
 
 def plain_linear(
     inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None, gelu: bool = False
@@ -24,6 +26,22 @@ def linear(
     return (_fused_linear if _has_onednn() else plain_linear)(inputs, weight, bias, gelu)
 
 
+class PackedLinear:
+    """A layer that lays its weight out for oneDNN once, and not in every product.
+
+    That takes a copy and some time, so it waits for an input long enough to suggest that more will come.
+    """
+
+    def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None = None, gelu: bool = False) -> None:
+        self.weight, self.bias, self.gelu = weight, bias, gelu
+
+    def __call__(self, inputs: torch.Tensor) -> torch.Tensor:
+        rows = inputs.shape[:-1].numel()
+        if rows >= PACKING_ROWS and not self.weight.is_mkldnn and _has_onednn():
+            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, rows)
+        return linear(inputs, self.weight, self.bias, self.gelu)
+
+
 def _fused_linear(
     inputs: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None, gelu: bool
 ) -> torch.Tensor:
@@ -33,12 +51,14 @@ def _fused_linear(
 
 @cache
 def _has_onednn() -> bool:
-    """The operator is private to torch, so it is tried before it is trusted."""
+    """The operators are private to torch, so they are tried before they are trusted."""
     if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
         return False
     weight = torch.linspace(-1, 1, 12).reshape(3, 4)
-    trial = (weight[:2], weight, weight[:, 0].clone(), True)
+    inputs, bias = weight[:2], weight[:, 0].clone()
     try:
-        return torch.allclose(_fused_linear(*trial), plain_linear(*trial), atol=1e-5)
+        packed = torch.ops.mkldnn._reorder_linear_weight(weight, len(inputs))
+        fused = _fused_linear(inputs, packed, bias, gelu=True)
+        return torch.allclose(fused, plain_linear(inputs, weight, bias, gelu=True), atol=1e-5)
     except (AttributeError, RuntimeError):
         return False

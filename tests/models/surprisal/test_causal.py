@@ -94,7 +94,8 @@ def test_texts_agree_with_a_plain_pass(source):
 
 
 @pytest.mark.network
-def test_gpt2_from_its_files_is_gpt2_from_transformers():
+def test_gpt2_from_its_files_is_gpt2_from_transformers(monkeypatch):
+    monkeypatch.setattr("models.surprisal.linear.PACKING_ROWS", 1)
     general = CausalScorer(*open_pretrained(GPT, on_cpu=True), 1024)
     own = CausalScorer(*open_gpt2(GPT, on_cpu=True), 1024)
     assert general.network.tree_limit

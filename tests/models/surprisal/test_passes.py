@@ -74,5 +74,7 @@ def test_only_a_chunk_of_the_texts_is_held(length, most):
 def test_the_fused_linear_layer_is_the_plain_one(gelu):
     torch.manual_seed(1)
     for weight, bias in ((torch.randn(7, 33), None), (torch.randn(33, 7).t(), torch.randn(7))):
-        layer = (torch.randn(2, 5, 33), weight, bias, gelu)
-        assert torch.allclose(linear.linear(*layer), linear.plain_linear(*layer), atol=1e-4)
+        layer = linear.PackedLinear(weight, bias, gelu)
+        for rows in (5, linear.PACKING_ROWS, 1):
+            inputs = torch.randn(2, rows, 33)
+            assert torch.allclose(layer(inputs), linear.plain_linear(inputs, weight, bias, gelu), atol=1e-4)
