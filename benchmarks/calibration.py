@@ -33,12 +33,13 @@ from analysis.stats.consistency import error_consistency
 from analysis.stats.estimate import ALPHA, Estimate, holm
 from analysis.stats.likeness import differences, predictor_table, ranking
 from analysis.stats.mixed.design import Specification, build_design
-from analysis.stats.mixed.model import LOGISTIC, MixedFit, fit_mixed
+from analysis.stats.mixed.model import LINEAR, LOGISTIC, Family, MixedFit, fit_mixed
 from analysis.tasks.verification.people import SIDES, Contrast, people_gaps
 from stimuli.answers.scoring import score
 from stimuli.lists.files import read_lists, write_lists
 from stimuli.scaffold import new_study
 from stimuli.study import Study
+from analysis.tasks.rating import spearman
 
 PERSON_SD, INTERCEPT, PER_LIST = 0.87, 0.8, 10
 SETS, LATIN_PEOPLE, KEYLESS_ITEMS = 24, 40, 80
@@ -72,10 +73,10 @@ class Materials:
         chances = expit(INTERCEPT + self.trials["item"].map(ease) + people)
         return self.trials.assign(value=(rng.random(len(chances)) < chances).astype(float))
 
-    def fit(self, trials: pd.DataFrame, *predictors: str) -> MixedFit:
+    def fit(self, trials: pd.DataFrame, *predictors: str, family: Family = LOGISTIC) -> MixedFit:
         terms = Specification([(name,) for name in predictors])
         design = build_design(trials, "value", with_groups(terms, self.settings, list(self.related)))
-        return fit_mixed(design, LOGISTIC)
+        return fit_mixed(design, family)
 
 
 def _effects(table: pd.DataFrame, deviations: Mapping[str, float], rng: Random) -> np.ndarray:
@@ -227,7 +228,7 @@ def _mixed(fit: MixedFit, predictor: str, effect: float = 0) -> Outcomes:
     claimed = fit.reliable and fit.tests.set_index("predictor")["p"][predictor] < ALPHA
     return {
         "found" if effect else "mixed model": claimed,
-        "effect covers": _covering(terms, "", np.exp(effect)),
+        "effect covers": _covering(terms, "", np.exp(effect) if fit.family.ratio else effect),
     }
 
 
@@ -255,6 +256,36 @@ def condition(materials: Materials, effect: float, slope_sd: float, rng: Random)
     ease += side * (effect + _effects(trials, {"participant": slope_sd}, rng))
     trials = trials.assign(value=(rng.random(len(ease)) < expit(ease)).astype(float))
     return _mixed(materials.fit(trials, "condition"), "condition", effect)
+
+
+def rating_study(scratch: Path) -> Materials:
+    """A Latin square of 24 item sets in four conditions, for 40 people."""
+    rows = [
+        (f"{at} {level}", f"Sentence {at} {level}.", f"set {at}", level, (at + number) % 4)
+        for at in range(SETS)
+        for number, level in enumerate("wxyz")
+    ]
+    lists = pd.DataFrame(rows, columns=["item", "sentence", "item_set", "condition", "list"])
+    study = new_study(scratch / "acceptability", "acceptability")
+    return _on_lists(study, lists.assign(context=""), LATIN_PEOPLE // 4, AnalysisSettings())
+
+
+def ratings(materials: Materials, rng: Random) -> Outcomes:
+    """On 7 points. Conditions differ for each person and set, but not on average. The model follows the sets."""
+    trials = materials.trials
+    spreads = {"participant": 0.7, "item_set": 0.8, "participant:condition": 0.4, "item": 0.4}
+    felt = 4.5 + _effects(trials, spreads, rng) + rng.normal(size=len(trials))
+    trials = trials.assign(value=felt.round().clip(1, 7))
+    model = materials.effects({"item_set": 1, "item": 0.4}, np.random.default_rng(2**32))
+    means = ItemMeans(trials, materials.related, materials.study).by_unit
+    pearson, ranks = (
+        test(means.sampling.aligned(model)) for test in (means.correlation, partial(spearman, means.sampling))
+    )
+    return _mixed(materials.fit(trials, "condition", family=LINEAR), "condition") | {
+        "some r": pearson.p < ALPHA,
+        "r covers": _covers(pearson),
+        "ρ covers": _covers(ranks),
+    }
 
 
 def keyless(study: Study, people: int, shares: tuple[float, ...], copies: bool, rng: Random) -> Outcomes:
@@ -321,6 +352,7 @@ def scenarios(scratch: Path, real_models: bool) -> dict[str, Scenario]:
         "quantifiers": partial(conservativity, verification),
         "skill by domain": partial(target_domain, analogies),
         "slopes in a Latin square": partial(condition, latin, 0, 1),
+        "ratings with item sets": partial(ratings, rating_study(scratch)),
         "no key, 10 people": partial(keyless, study, 10, even, True),
         "no key, 30 people": partial(keyless, study, 30, even, True),
         "no key, 10 people, own draws": partial(keyless, study, 10, even, False),

@@ -27,6 +27,7 @@ def scenarios(tmp_path_factory):
         ("quantifiers", 40),
         ("skill by domain", 20),
         ("slopes in a Latin square", 60),
+        ("ratings with item sets", 30),
         ("no key, 10 people", 100),
         ("no key, 30 people", 100),
         ("no key, 10 people, own draws", 200),

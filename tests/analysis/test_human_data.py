@@ -7,6 +7,9 @@ from analysis.load.importers.columns import Options
 from analysis.load.importers.exports import read_exports
 from analysis.load.importers.fitting import study_for
 
+pytestmark = [pytest.mark.slow, pytest.mark.network]
+GPT2 = "hf:openai-community/gpt2"
+
 
 def analysed(shared, tmp_path_factory, name, file="responses.csv", **options):
     return yoked.compare(
@@ -16,7 +19,7 @@ def analysed(shared, tmp_path_factory, name, file="responses.csv", **options):
 
 @pytest.fixture(scope="module")
 def acceptability_norms(shared, tmp_path_factory):
-    return analysed(shared, tmp_path_factory, "acceptability-norms", "norms.csv")
+    return analysed(shared, tmp_path_factory, "acceptability-norms", "norms.csv", language_models=GPT2)
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +29,7 @@ def cloze(shared, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def minimal_pairs(shared, tmp_path_factory):
-    return analysed(shared, tmp_path_factory, "minimal-pairs")
+    return analysed(shared, tmp_path_factory, "minimal-pairs", language_models=GPT2)
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +46,8 @@ def test_acceptability_norms(acceptability_norms):
     assert summary["counts"] == {"participants": 0, "included": 0, "responses": 250, "items": 250}
     assert summary["human"]["mean"] == pytest.approx(2.775, abs=5e-4)
     assert summary["likeness"][0]["undefined"] == "norms have no participants"
+    found = {row["method"]: row["pearson"] for row in summary["rating"]["correlations"]}
+    assert (found["log probability"], found["mean log probability"]) == pytest.approx((0.303, 0.394), abs=1e-3)
 
 
 def test_cloze(cloze):
@@ -60,6 +65,9 @@ def test_minimal_pairs(minimal_pairs):
     assert summary["counts"] == {"participants": 345, "included": 345, "responses": 6976, "items": 348}
     assert summary["human"]["accuracy"] == pytest.approx(0.873, abs=5e-4)
     assert summary["likeness"][0]["reliability"] == pytest.approx(0.78, abs=0.015)
+    assert {row["method"]: row["correct"] for row in summary["models"]}["log probability"] == 292
+    predictors = minimal_pairs.tables["likeness_predictors"].set_index(["method", "predictor"])
+    assert predictors.loc[("log probability", "difference"), "r"] == pytest.approx(0.454, abs=1e-3)
 
 
 def test_relation_ratings(relation_ratings):
@@ -76,7 +84,6 @@ def test_relation_ratings(relation_ratings):
     ("name", "task"), [("relation-ratings", "rating"), ("quantifier-judgements", "verification")]
 )
 def test_the_columns_tell_the_task(shared, name, task):
-
     exports = read_exports([shared / "data/human" / name / "responses.csv"], Options())
     assert study_for(exports, None, Options()).task.name == task
     assert exports[0].remarks == []
