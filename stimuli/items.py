@@ -99,7 +99,8 @@ def build_items(rows: Iterable[tuple[str, Item]], task: Task, study: StudyFolder
             item = complete_item(row, task, study)
         except ValueError as error:
             raise UserError(f"{place}: {error}{'' if str(error).endswith('?') else '.'}") from error
-        if item["kind"] in ("practice", "catch") and not item[task.key]:
+        needs_key = item["kind"] == "catch" or (item["kind"] == "practice" and task.practice_needs_key)
+        if needs_key and not item[task.key]:
             raise UserError(f"{place}: a {item['kind']} item needs its right answer in {task.key}.")
         first = items.setdefault(item["item"], item)
         first_place = places.setdefault(item["item"], place)
