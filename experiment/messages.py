@@ -6,7 +6,6 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, StringConstraints, field_validator
 
 MAX_BODY_BYTES = 256 * 2**10
-MAX_RESPONSE_CHARACTERS = 200
 MAX_ANSWER_CHARACTERS = 5000
 MAX_DETAIL_CHARACTERS = 20_000  # The page sends ten trials at a time, which must fit in a body.
 MAX_TRIALS_PER_REQUEST = 100
@@ -45,7 +44,8 @@ class Consent(Arrival):
 
 class Trial(Message):
     position: Count
-    response: Annotated[str, StringConstraints(max_length=MAX_RESPONSE_CHARACTERS, pattern=NO_NUL)]
+    response: Annotated[str, StringConstraints(pattern=NO_NUL)]
+    """The task limits its length."""
     rt_ms: Count
     keystrokes: Count | None = None
     pasted: bool = False

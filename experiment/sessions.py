@@ -17,13 +17,13 @@ from experiment.store.ownership import owner_of
 from experiment.store.records import broken_rules, list_items, mark_answered, responses_table
 from experiment.store.saving import UNKNOWN_TOKEN, Saver
 from experiment.store.schema import FINISHED, Kind, Status
+from experiment.trials import shown_trials
 from experiment.wording import page_names
 from stimuli.exclusions import worded
 from stimuli.lists.files import read_lists
 from stimuli.lists.order import Orderer
 from stimuli.study import Study
 from stimuli.support.files import digest
-from stimuli.support.text import alternatives
 from stimuli.tasks import Item
 
 Reply = dict[str, Any]
@@ -101,6 +101,8 @@ class Sessions:
                 if isinstance(admission, dict):
                     return admission
                 values |= self._place_on(admission, token, consent, now)
+                if self.study.task.counterbalanced:
+                    values["turn"] = people.free_turn(connection, cohort, admission, now)
             if person is None:
                 connection.execute(
                     schema.participants.insert().values(token_hash=people.token_hash(token), **values)
@@ -117,6 +119,8 @@ class Sessions:
     def save(self, token: str, save: Save) -> Reply:
         if not self.study.task.detail and any(trial.detail is not None for trial in save.trials):
             raise Refused(400, "This task records no detail.")  # Nor does its ethics pack list any.
+        if any(len(trial.response) > self.settings.longest_response for trial in save.trials):
+            raise Refused(400, f"A response has at most {self.settings.longest_response:,} characters.")
         person = self._saver.save(token, save)
         if person.status == Status.WITHDRAWN:
             return {"state": "withdrawn"}
@@ -239,7 +243,7 @@ class Sessions:
         return {
             "state": "active",
             "instructions": self.study.task.instructions(items),
-            "trials": [self._shown(items[index], at) for at, index in enumerate(person.trial_order, 1)],
+            "trials": shown_trials(self.study, items, person.trial_order, person.turn or 0),
             "saved": list(
                 connection.scalars(sa.select(trials.position).where(trials.participant_id == person.id))
             ),
@@ -247,18 +251,6 @@ class Sessions:
                 connection.scalars(sa.select(answers.question).where(answers.participant_id == person.id))
             ),
         }
-
-    def _shown(self, item: Item, position: int) -> dict[str, Any]:
-        """Only practice items carry their key, and catch trials look like any other."""
-        task, lexicon = self.study.task, self.study.lexicon
-        shown = {"position": position, "item": task.display(item)}
-        if item["kind"] == "practice":
-            keys = alternatives(item[task.key])
-            shown["practice"] = {
-                "answer": keys[0],
-                "accepted": [form for key in keys for form in lexicon.forms(key)],
-            }
-        return shown
 
     def _withdrawn(self, connection: sa.Connection, person: sa.Row) -> Reply:
         # Someone who had finished has earned their pay, and keeps the code and the way back.

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from experiment.messages import MAX_ANSWER_CHARACTERS, MAX_RESPONSE_CHARACTERS, QuestionName
+from experiment.messages import MAX_ANSWER_CHARACTERS, QuestionName
 from experiment.recruiters import Recruiter
 from experiment.wording import Wording, read_wording
 from stimuli.study import Study
@@ -48,6 +48,7 @@ class Settings:
     recruiter: Recruiter
     wording: Wording
     questions: list[Question]
+    longest_response: int
 
     def for_the_page(self) -> dict[str, Any]:
         """What the participants' page, and the ethics pack's copy of it, know of these settings."""
@@ -57,7 +58,7 @@ class Settings:
             "recruiter": self.recruiter.service.title,
             "parameters": list(self.recruiter.service.parameters),
             "contact": self.experiment.contact,
-            "limits": {"response": MAX_RESPONSE_CHARACTERS, "answer": MAX_ANSWER_CHARACTERS},
+            "limits": {"response": self.longest_response, "answer": MAX_ANSWER_CHARACTERS},
         }
 
 
@@ -91,4 +92,5 @@ def read_settings(study: Study) -> Settings:
         study.section("recruiter", Recruiter),
         read_wording(study),
         questions,
+        study.task.longest_response,
     )

@@ -37,6 +37,7 @@ class Wording(Section):
     solution: str = "The answer is {answer}."
     start_title: str = "That was the practice"
     start_text: str = "From now on you will not be told whether your answers are right."
+    start_text_no_feedback: str = "The study itself starts on the next screen."
     questions_title: str = "A few questions"
     optional: str = "(optional)"
     required: str = "Please answer this question."

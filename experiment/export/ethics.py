@@ -13,11 +13,11 @@ from experiment.base import Export
 from experiment.export.materials import Redactor
 from experiment.settings import Settings
 from experiment.store import schema
+from experiment.trials import shown_trials
 from experiment.wording import page_names, to_html
 from stimuli.lists.files import STALE, lists_are_stale, read_lists
 from stimuli.study import Study
 from stimuli.support.prose import plural
-from stimuli.support.text import alternatives
 from stimuli.tasks import Item, Task
 
 STATIC, TEMPLATES = Path(__file__).parents[1] / "static", Path(__file__).parent / "templates"
@@ -64,7 +64,7 @@ def ethics_pack(study: Study, settings: Settings) -> Export:
         **{name: redact(shown[name]) for name in ("wording", "questions")},
         "needsId": recruiter.service.needs_id,
         "returns": {end: bool(recruiter.return_url(end, "", "")) for end in ("done", "no_consent", "full")},
-        "sessions": _sessions(lists, task),
+        "sessions": _sessions(lists, study),
         "items": sorted(items.values(), key=lambda entry: entry["kind"]),
     }
     loader = jinja2.FileSystemLoader([TEMPLATES, STATIC.with_name("templates"), STATIC])
@@ -90,21 +90,20 @@ def ethics_pack(study: Study, settings: Settings) -> Export:
     return Export({"ethics.html": page}, "Open it in a browser, and print it or save it as a PDF.", "", notes)
 
 
-def _sessions(lists: dict[int, list[Item]], task: Task) -> list[dict[str, Any]]:
+def _sessions(lists: dict[int, list[Item]], study: Study) -> list[dict[str, Any]]:
     """One list for each set of instructions, with the first trial of each sort marked as a sample."""
+    task = study.task
     groups: dict[str, list[int]] = {}
     for number, items in lists.items():
         groups.setdefault(task.instructions(items), []).append(number)
     sessions = []
     for instructions, numbers in groups.items():
-        trials, sorts = [], set()
-        for position, item in enumerate(lists[numbers[0]], 1):
-            shown = task.display(item)
-            sort = item["kind"], item.get(task.stratify_by), shown.get("display_ms")
-            trial = {"position": position, "item": shown, "kind": item["kind"], "sample": sort not in sorts}
-            if item["kind"] == "practice":
-                trial["practice"] = {"answer": alternatives(item[task.key])[0]}
-            trials.append(trial)
+        items, sorts = lists[numbers[0]], set()
+        trials = shown_trials(study, items, range(len(items)))
+        for item, trial in zip(items, trials, strict=True):
+            feedback = item["kind"] == "practice" and bool(item[task.key])
+            sort = item["kind"], feedback, item.get(task.stratify_by), trial["item"].get("display_ms")
+            trial |= {"kind": item["kind"], "sample": sort not in sorts}
             sorts.add(sort)
         sessions.append({"lists": numbers, "instructions": instructions, "trials": trials})
     return sessions

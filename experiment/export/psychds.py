@@ -47,7 +47,7 @@ def codebook(tables: Mapping[str, pd.DataFrame], questions: list[Question], task
 
 
 def _description(name: str, asked: Mapping[str, Question], task: Task) -> str:
-    if meaning := MEANINGS.get(name) or task.meaning(name):
+    if meaning := task.meaning(name) or MEANINGS.get(name):
         return meaning
     if name == DETAIL and task.detail:
         return f"As JSON: {task.detail}"

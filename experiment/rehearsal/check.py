@@ -118,7 +118,7 @@ class Check:
                 )
             by_face = {self._face(item): item for item in items}
             for trial in trials:
-                answer = person.trial(by_face[digest(trial["item"])])
+                answer = person.trial(by_face[digest(trial["item"])], trial.get("options", ()))
                 browser.post("save", {"trials": [{"position": trial["position"], **answer}]})
             answers = {question.name: person.answer(question) for question in self.site.settings.questions}
             browser.post("save", {"answers": answers})

@@ -24,7 +24,6 @@ from stimuli.study import Study
 from stimuli.support.errors import UserError, note
 from stimuli.support.files import digest
 from stimuli.support.prose import plural
-from stimuli.support.text import alternatives
 from stimuli.tasks import Item
 
 DEFAULT_PER_LIST = 10
@@ -138,8 +137,9 @@ class Crowd:
             if person.drops_out:
                 self._last_dropout = time.monotonic()
                 trials = trials[: person.rng.randrange(len(trials))]
-            for position, item in trials:
-                client.post("save", {"trials": [{"position": position, **person.trial(item)}]})
+            for trial, item in trials:
+                answer = person.trial(item, trial.get("options", ()))
+                client.post("save", {"trials": [{"position": trial["position"], **answer}]})
             if person.drops_out:
                 return "dropped"
             if questions := self.settings.questions:
@@ -148,17 +148,17 @@ class Crowd:
                 )
             return client.post("finish", arrival)["state"]
 
-    def _recognised(self, trials: list[dict[str, Any]]) -> list[tuple[int, Item]]:
+    def _recognised(self, trials: list[dict[str, Any]]) -> list[tuple[dict[str, Any], Item]]:
         """Items of different lists can look alike, so the list is recognised as a whole."""
         faces = [_face(trial["item"], trial.get("practice", {}).get("answer", "")) for trial in trials]
         for items in self.lists:
             if items.keys() == set(faces):
-                return [(trial["position"], items[face]) for trial, face in zip(trials, faces, strict=True)]
+                return [(trial, items[face]) for trial, face in zip(trials, faces, strict=True)]
         raise UserError(f"{self.url}: the server's lists are not those in {self.study.folder}.")
 
 
 def _label(item: Item, study: Study) -> str:
-    return alternatives(item[study.task.key])[0] if item["kind"] == "practice" else ""
+    return study.task.solution(item[study.task.key]) if item["kind"] == "practice" else ""
 
 
 def _face(shown: dict[str, Any], label: str) -> str:

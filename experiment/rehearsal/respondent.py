@@ -7,12 +7,13 @@ otherwise they guess. Ability is spread as in Linzen et al. (2016), whose partic
 
 import math
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from experiment.settings import Question
+from stimuli.responses import DETAIL
 from stimuli.study import Study
-from stimuli.support.text import alternatives
 from stimuli.tasks import Item
 
 MEAN_ABILITY, ABILITY_SD, ITEM_SD = 0.95, 0.87, 0.4
@@ -44,13 +45,16 @@ class Respondent:
         self.leaves_blanks = 0 <= place - habits.careless < habits.blanks
         self.drops_out = place >= 1 - habits.dropout
 
-    def trial(self, item: Item) -> dict[str, Any]:
+    def trial(self, item: Item, shown: Sequence[str] = ()) -> dict[str, Any]:
+        """`shown` are the options in their order on the screen, where that is counterbalanced."""
         task = self.study.task
         own = random.Random(f"{self.study.seed} {item['item']}")
         difficulty = task.difficulty(item) + own.gauss(0, ITEM_SD)
-        trial = (
+        trial: dict[str, Any] = (
             {"response": self._answer(item, difficulty)} if task.measure.binary else self._values(item, own)
         )
+        if shown:
+            trial[DETAIL] = {"shown": shown, "chosen": shown.index(trial["response"]) + 1}
         rt_ms = MEDIAN_RT_MS * math.exp(
             self.pace + 0.2 * difficulty - self.careless + self.rng.gauss(0, 0.35)
         )
@@ -58,15 +62,15 @@ class Respondent:
 
     def _answer(self, item: Item, difficulty: float) -> str:
         task, lexicon = self.study.task, self.study.lexicon
-        knows = 1 / (1 + math.exp(difficulty - self.ability))
-        accuracy = knows + (1 - knows) * task.chance if item["kind"] == "test" else EASY_ACCURACY
+        knows, chance = 1 / (1 + math.exp(difficulty - self.ability)), task.chance_on([item])
+        accuracy = knows + (1 - knows) * chance if item["kind"] == "test" else EASY_ACCURACY
         if self.careless:
-            accuracy = max(CARELESS_ACCURACY, task.chance)
-        keys, accepted = alternatives(item[task.key]), task.accepted(item[task.key], lexicon)
+            accuracy = max(CARELESS_ACCURACY, chance)
+        keys, accepted = task.keys(item[task.key]), task.accepted(item[task.key], lexicon)
         if self.leaves_blanks and task.typed and self.rng.random() < 0.15:
             return ""
         if keys and self.rng.random() < accuracy:
-            return self.rng.choice(lexicon.forms(self.rng.choice(keys))[:2])
+            return self.rng.choice(task.forms(self.rng.choice(keys), lexicon)[:2])
         errors = task.likely_errors(item, lexicon)
         return self.rng.choice([text for text in errors if task.normalise(text, lexicon) not in accepted])
 
@@ -81,7 +85,7 @@ class Respondent:
             for typical in task.typical_values(item)
         ]
         trial = task.as_trial([min(max(value, low), high) for value in values])
-        keys = alternatives(item[task.key]) if item["kind"] != "test" else []
+        keys = task.keys(item[task.key]) if item["kind"] != "test" else []
         attends = not self.careless and self.rng.random() < EASY_ACCURACY
         return trial | ({"response": self.rng.choice(keys)} if keys and attends else {})
 

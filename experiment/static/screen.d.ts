@@ -14,14 +14,19 @@ interface TaskScreen<I extends Item = Item, R extends TrialData = TrialData, D e
   response: (data: R) => string;
   /** What does not fit in `response`, such as a time for each word. Pass typed text through `storable`. */
   detail?: (data: D) => Json;
+  /** The form in which a practice answer is compared with its key, if that is not `folded`. */
+  comparable?: (answer: string) => string;
   /** A practice item's key, as participants read it. */
   solution: (answer: string) => string | Markup;
 }
 
 /** What the task's `display` gives in Python. An `example` is practice that shows its key and gets no feedback. */
 type Item = JsonObject & { example?: boolean; display_ms?: number };
-/** Positions count from 1. Only a practice trial carries its key. */
-type Place = { position: number; practice?: { answer: string } };
+/**
+ * Positions count from 1. Only a practice trial carries its key, which is empty if it gets no feedback.
+ * `options` are in this participant's order, where the task counterbalances them.
+ */
+type Place = { position: number; practice?: { answer: string }; options?: string[] };
 type TrialData = { rt: number };
 
 /** A jsPsych trial of any plugin, in one of the two shapes that the ethics pack can draw without running it. */

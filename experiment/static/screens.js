@@ -34,7 +34,12 @@ export const message = (/** @type {string} */ name) => html`<h1>${wording[`${nam
 
 export const consentPage = () => page(trusted(setup.pages.consent), [wording.agree, wording.decline]);
 export const instructionsPage = (/** @type {string} */ name) => page(trusted(setup.pages[name] ?? setup.pages.instructions));
-export const afterPractice = (/** @type {Trial[]} */ trials) => page(message(trials[0].item.example ? "after_examples" : "start"));
+export const hasFeedback = (/** @type {Trial} */ { item, practice }) => Boolean(practice?.answer) && !item.example;
+
+export function afterPractice(/** @type {Trial[]} */ trials) {
+  if (trials[0].item.example) return page(message("after_examples"));
+  return page(trials.some(hasFeedback) ? message("start") : html`<h1>${wording.start_title}</h1><p>${wording.start_text_no_feedback}</p>`);
+}
 
 /** @param {Trial[]} trials @param {Trial} trial */
 export function trialHeading(trials, { position, item, practice }) {
@@ -102,6 +107,17 @@ function requireAnswers(/** @type {Question[]} */ questions) {
   form.noValidate = true;
   form.addEventListener("submit", check, true);
 }
+
+/** Without the differences of letter case, width, spacing and apostrophe that scoring ignores. */
+export const folded = (/** @type {string} */ text) =>
+  text
+    .replace(/[\uff01-\uffee]+/g, (wide) => wide.normalize("NFKC"))
+    .normalize("NFC")
+    .toUpperCase()
+    .toLowerCase()
+    .replace(/[’‘ʼ]/g, "'")
+    .trim()
+    .replace(/\s+/g, " ");
 
 /** Spaces and invisible characters are no answer. */
 export const isBlank = (/** @type {string} */ text) => !/[^\s\p{Cc}\p{Default_Ignorable_Code_Point}]/u.test(text);

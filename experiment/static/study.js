@@ -8,8 +8,8 @@ import { leaveSoon, stay } from "./leaving.js";
 import { forget, names } from "./memory.js";
 import * as outbox from "./outbox.js";
 import {
-  afterPractice, consentPage, endingContent, feedback, focusButton, focusHeading, instructionsPage, leavesByItself,
-  message, page, questionnaire, show, trialHeading,
+  afterPractice, consentPage, endingContent, feedback, focusButton, focusHeading, folded, hasFeedback, instructionsPage,
+  leavesByItself, message, page, questionnaire, show, trialHeading,
 } from "./screens.js";
 import { isPreview, query, resumeToken, setup, storable, wording } from "./setup.js";
 import { watchFit } from "./turning.js";
@@ -38,16 +38,6 @@ function run(/** @type {Timeline} */ timeline) {
 function send() {
   outbox.flush().catch(stop);
 }
-
-const folded = (/** @type {string} */ text) =>
-  text
-    .replace(/[\uff01-\uffee]+/g, (wide) => wide.normalize("NFKC"))
-    .normalize("NFC")
-    .toUpperCase()
-    .toLowerCase()
-    .replace(/[’‘ʼ]/g, "'")
-    .trim()
-    .replace(/\s+/g, " ");
 
 function questions(/** @type {Question["when"]} */ when) {
   const open = setup.questions.filter((question) => question.when === when && !outbox.hasAnswer(question.name));
@@ -79,10 +69,11 @@ function trialNode(task, trials, trial, shownElsewhere) {
       send();
     },
   };
-  const isRight = () => (practice?.accepted ?? []).map(folded).includes(folded(response));
+  const comparable = task.comparable ?? folded;
+  const isRight = () => (practice?.accepted ?? []).map(comparable).includes(comparable(response));
   const verdict = { ...page(""), stimulus: () => String(feedback(task, trial, heading, isRight())), on_load: focusButton };
   return {
-    timeline: [...(task.before?.(item, heading, trial) ?? []), ask, ...(practice && !item.example ? [verdict] : [])],
+    timeline: [...(task.before?.(item, heading, trial) ?? []), ask, ...(hasFeedback(trial) ? [verdict] : [])],
     on_timeline_start: () => (progress.value = (position - 1) / trials.length),
     css_classes: "trial",
     // Asked at the last moment, since another tab may have answered it by then.

@@ -1,6 +1,7 @@
 """Finding, recording and erasing a participant, and who holds a place on which list."""
 
 import hashlib
+import itertools
 import re
 import secrets
 from collections.abc import Collection, Iterable
@@ -121,6 +122,15 @@ def least_filled(connection: sa.Connection, cohort: Cohort, lists: Iterable[int]
     held = {number: count for number, count in connection.execute(query)}  # noqa: C416
     best = min(lists, key=lambda number: held.get(number, 0))
     return None if 0 < cohort.per_list <= held.get(best, 0) else best
+
+
+def free_turn(connection: sa.Connection, cohort: Cohort, list_number: int, now: float) -> int:
+    """The lowest that nobody on the list holds, so that a replacement gets the orders of whoever left."""
+    on_list = participants.c.list_number == list_number
+    held = set(
+        connection.scalars(sa.select(participants.c.turn).where(_among(cohort), on_list, _holding(now)))
+    )
+    return next(turn for turn in itertools.count() if turn not in held)
 
 
 def has_place(connection: sa.Connection, cohort: Cohort, person: sa.Row, now: float) -> bool:

@@ -88,6 +88,7 @@ participants = _table(
         "resume_hash?", String(64), "A hash of the token in a link to carry on elsewhere, if one was issued"
     ),
     _erased("unknown_id?", Boolean, "Whether the recruiter was found not to know their id"),
+    _erased("turn?", Integer, "Their turn on the list, which decides the order of any options", NEVER),
     Index("participants_by_resume_hash", "resume_hash", unique=True),
     Index("participants_by_cell", "kind", "wave", "list_number", "status", "expires_at"),
 )

@@ -38,9 +38,10 @@ function questions(/** @type {Question["when"]} */ when) {
 
 /** @param {PackTrial[]} trials @param {PackTrial} trial */
 function trialFigures(trials, trial) {
-  const { item, position, practice, kind } = trial;
+  const { item, position, kind } = trial;
   const heading = screens.trialHeading(trials, trial);
-  const name = item.example ? "Example" : `${kind[0].toUpperCase()}${kind.slice(1)} trial`;
+  const plain = kind === "practice" && !screens.hasFeedback(trial) ? " without feedback" : "";
+  const name = item.example ? "Example" : `${kind[0].toUpperCase()}${kind.slice(1)} trial${plain}`;
   const ask = task.trial(item, heading, trial);
   /** @type {[when: string, content: Markup][]} */
   const shown = (task.before?.(item, heading, trial) ?? []).flatMap((node) => node.timeline).map((screen) => ["before the picture", drawn(screen)]);
@@ -52,7 +53,7 @@ function trialFigures(trials, trial) {
     outbox.clear();
   }
   if (task.typed && kind === "test") shown.push(["left blank", html`<div class="blank">${drawn(ask)}</div>`]);
-  for (const right of practice && !item.example ? [true, false] : []) {
+  for (const right of screens.hasFeedback(trial) ? [true, false] : []) {
     shown.push([`after a ${right ? "right" : "wrong"} answer`, drawn(page(screens.feedback(task, trial, heading, right)))]);
   }
   return shown.map(([when, content]) => figure(when ? `${name}, ${when}` : name, content, "trial"));

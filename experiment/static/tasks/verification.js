@@ -6,6 +6,7 @@ import { wasShown } from "../outbox.js";
 import { focusButton, focusHeading, page } from "../screens.js";
 import { wording } from "../setup.js";
 import { picture } from "../task_parts/scene.js";
+import { listenForShortcuts } from "../task_parts/shortcuts.js";
 
 /** @typedef {Item & { sentence: string, scene: string }} Claim */
 
@@ -69,10 +70,4 @@ function limitDisplay(/** @type {number} */ milliseconds) {
   requestAnimationFrame(() => setTimeout(() => (shown.innerHTML = String(aside(wording.picture_gone))), milliseconds));
 }
 
-addEventListener("keydown", (event) => {
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
-  // By its place as well, for keyboards that type another alphabet.
-  const key = /^[\x20-\x7e]$/.test(event.key) ? [event.key] : [event.key, event.code?.replace(/^Key/, "")];
-  const buttons = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("#screen .choice")]);
-  buttons.find((button) => key.some((name) => name && name.toLowerCase() === button.ariaKeyShortcuts?.toLowerCase()))?.click();
-});
+listenForShortcuts();
