@@ -1,6 +1,7 @@
 """Two numeric tasks that exist only here, and a study of any task with an effect planted in it."""
 
 import random
+import re
 import shutil
 
 import pandas as pd
@@ -58,7 +59,7 @@ def templates_of(name):
 
 
 def planted_study(folder, name):
-    """Its test items are `up` or `down` at random. The task must be in TASKS."""
+    """Its test items are `up` and `down` in turn, matched in all else. The task must be in TASKS."""
     if name in NUMERIC:
         shutil.copytree(TEMPLATES[DEFAULT_TEMPLATE] / "pages", folder / "pages")
         (folder / "study.toml").write_text(f'format = 1\ntask = "{name}"\n[design]\nlists = 2\n')
@@ -70,11 +71,15 @@ def planted_study(folder, name):
         shutil.copytree(TEMPLATES[templates_of(name)[0]], folder)
         without_models(folder)
     items = Study(folder).items
-    tests = items.index[items["kind"] == "test"].to_series().sample(frac=1, random_state=1)
+    tests = items[items["kind"] == "test"].apply(truth, axis=1).sort_values().index
     items = items.assign(planted="")
     items.loc[tests[::2], "planted"], items.loc[tests[1::2], "planted"] = "up", "down"
+    items = items[items["kind"] != "filler"]  # They only take time.
     write_table(items.drop(columns="item"), folder / "items.csv")
-    append(folder / "study.toml", '[analysis]\nfixed_effects = ["planted"]')
+    path = folder / "study.toml"
+    text = re.sub(r"^\[analysis\]\n(.+\n)*", "", path.read_text(encoding="utf-8"), flags=re.MULTILINE)
+    path.write_text(text.replace('order = "per-participant"', 'order = "fixed"'), encoding="utf-8")
+    append(path, '[analysis]\nfixed_effects = ["planted"]')
     return Study(folder)
 
 
@@ -84,8 +89,9 @@ def oracle(study):
     for item in study.items[study.items["kind"] == "test"].to_dict("records"):
         if task.measure.binary:
             right = truth(item) > 0
-            errors = (text for text in task.likely_errors(item, study.lexicon) if text != item[task.key])
-            responses = [item[task.key] if right else next(errors)]
+            keys = task.keys(item[task.key])
+            errors = (text for text in task.likely_errors(item, study.lexicon) if text not in keys)
+            responses = [keys[0] if right else next(errors)]
         else:
             responses = task.typical_values(item)
         rows += [

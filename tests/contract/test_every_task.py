@@ -1,4 +1,4 @@
-"""What every task must pass: those that are registered, and two numeric ones that are defined in a test."""
+"""What every task must pass: those that are registered, and one by the word that is defined in a test."""
 
 import math
 
@@ -17,7 +17,7 @@ from tests.serving import Person, application, stored
 pytestmark = pytest.mark.slow
 
 REGISTERED = list(TASKS)
-every_task = pytest.mark.parametrize("name", [*REGISTERED, *NUMERIC])
+every_task = pytest.mark.parametrize("name", [*REGISTERED, "pace"])
 
 MODELS = {
     "vectors": 'source = "vectors.txt"',
@@ -54,9 +54,8 @@ def test_what_is_sent_to_the_routes_is_what_is_observed(planted, name):
         person.consent()
         shown = read_lists(study)[1].to_dict("records")
         sent = [
-            {"response": item[task.key]}
-            if task.measure.binary
-            else task.as_trial(task.typical_values(item)) | ({"response": "7"} if item[task.key] else {})
+            ({"response": "anything"} if task.measure.binary else task.as_trial(task.typical_values(item)))
+            | ({"response": task.keys(item[task.key])[0]} if item[task.key] else {})
             for item in shown
         ]
         for position, trial in enumerate(sent, 1):
@@ -70,7 +69,8 @@ def test_what_is_sent_to_the_routes_is_what_is_observed(planted, name):
     expected = [
         [1] if task.measure.binary else trial.get("detail", [float(trial["response"])]) for trial in sent
     ]
-    assert observed["value"].groupby(level=0).agg(list).tolist() == expected
+    scored = [at for at, item in enumerate(shown) if item[task.key] or not task.measure.binary]
+    assert observed["value"].groupby(level=0).agg(list)[scored].tolist() == [expected[at] for at in scored]
 
 
 @pytest.mark.network
@@ -90,12 +90,15 @@ def test_each_kind_of_model_runs_on_it_or_says_why_not(planted, name):
 
 
 @every_task
-def test_compare_recovers_the_planted_effect_and_the_oracle(planted, name):
+def test_compare_recovers_the_planted_effect_and_the_oracle_from_shared_data_too(planted, yoked, name):
     folder = planted(name, simulated=True)
     study = Study(folder)
     measure = study.task.measure
+    yoked("export", folder, "--format", "psychds", "--out", folder / "shared")
     results = api.compare(folder, predictions=oracle(study))
-    summary = results.summary
+    summary, shared = results.summary, api.compare(folder / "shared", predictions=oracle(study)).summary
+    assert shared["human"]["by_person"] == pytest.approx(summary["human"]["by_person"])
+    assert shared["likeness"][0]["models"][0] == pytest.approx(summary["likeness"][0]["models"][0])
     assert 0 < len(summary["exclusions"]) < 8  # The careless.
     assert (summary["human"]["accuracy"] is None) == (summary["human"]["mean"] is not None) != measure.binary
     (effect,) = summary["regression"]["mixed"]["contrasts"]
@@ -118,15 +121,3 @@ def test_compare_recovers_the_planted_effect_and_the_oracle(planted, name):
         text = " ".join(part.partition('"')[2] if at else part for at, part in enumerate(prose))
         for word in ("accuracy", "right answer", "odds", "κ", "chance", "majority", "hard"):
             assert word not in text.replace("may be chance", "")
-
-
-@every_task
-def test_a_shared_data_set_gives_the_same_numbers(planted, yoked, name):
-    folder = planted(name, simulated=True)
-    yoked("export", folder, "--format", "psychds", "--out", folder / "shared")
-    predictions = oracle(Study(folder))
-    own, shared = (
-        api.compare(where, predictions=predictions).summary for where in (folder, folder / "shared")
-    )
-    assert shared["human"]["by_person"] == pytest.approx(own["human"]["by_person"])
-    assert shared["likeness"][0]["models"][0] == pytest.approx(own["likeness"][0]["models"][0])

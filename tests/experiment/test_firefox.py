@@ -1,5 +1,6 @@
-"""Both tasks in Firefox, at a person's pace, with a reload in the middle."""
+"""Each task in Firefox, at a person's pace, with a reload in the middle."""
 
+import re
 import shutil
 import time
 
@@ -10,8 +11,10 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
+from stimuli.support.tables import read_table
 from tests.browsing import PAUSE_MS
 from tests.experiment.short_studies import six_pictures, three_analogies
+from tests.judgements import SHORT, small_study
 from tests.serving import served, stored
 
 pytestmark = [pytest.mark.slow, pytest.mark.browser]
@@ -117,3 +120,35 @@ def test_verification(tmp_path, firefox):
     answers = stored(folder).responses
     assert answers["response"].tolist() == ["true"] * 4 + ["false"] * 3
     assert answers["position"][answers["reloaded"]].tolist() == [5]
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "expected"),
+    [
+        ("scale", ["3", "7"], ["3", "7"]),
+        ("slider", [Keys.ENTER + Keys.END + Keys.ENTER, Keys.LEFT + Keys.ENTER], ["100", "-1"]),
+        ("choice", ["1", "2"], None),
+        ("cloze", ["één" + Keys.ENTER, "Two." + Keys.ENTER], ["één", "Two."]),
+    ],
+    ids=list(SHORT),
+)
+def test_judgements(tmp_path, firefox, yoked, name, keys, expected):
+    task, items, settings = SHORT[name]
+    small_study(tmp_path, task, re.sub("practice,.*\n", "", items), settings)
+    shown = []
+    with served(tmp_path) as url:
+        firefox.get(url)
+        go_on(firefox, "Consent to take part", "Instructions")
+        for at, typed in enumerate(keys):
+            text = f"Question {at + 1} of 2"
+            if at:
+                reload_on(firefox, text)
+            sees(firefox, text)
+            shown += [span.text for span in firefox.find_elements(By.CSS_SELECTOR, ".option span")][
+                at : at + 1
+            ]
+            time.sleep(PAUSE_MS / 1000)
+            type_on(firefox, text, typed)
+        sees(firefox, "Your completion code")
+    yoked("export", tmp_path)
+    assert read_table(tmp_path / "exports" / "responses.csv")["response"].tolist() == (expected or shown)

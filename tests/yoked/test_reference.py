@@ -21,6 +21,7 @@ from stimuli.exclusions import Rules
 from stimuli.folder import SECTIONS, DesignSettings, Header
 from stimuli.support.toml import Section
 from stimuli.tasks import TASKS, task_sections
+from stimuli.tasks.rating.settings import RatingSettings
 from stimuli.tasks.verification.quantifiers import OwnQuantifier
 from stimuli.tasks.verification.settings import VerificationSettings
 from tests.analysis.preregistration import planning
@@ -31,6 +32,7 @@ CLASSES = {
     "design": DesignSettings,
     "quantifiers": OwnQuantifier,
     "verification": VerificationSettings,
+    "rating": RatingSettings,
     "exclusions": Rules,
     "experiment": Experiment,
     "recruiter": Recruiter,

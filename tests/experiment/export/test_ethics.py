@@ -74,8 +74,13 @@ def test_every_line_of_wording_is_shown_as_text_before_anybody_takes_part(pack, 
         defaults |= read_wording(Study.template(template)).model_dump()
     lines = set(defaults) - {"language", "direction", "true_key", "false_key"}
     seen = ""
-    for template in ("analogies", "conservativity"):
+    for template in ("analogies", "similarity", "minimal-pairs", "cloze", "conservativity"):
         study = new_study(tmp_path / template, template).folder
+        if template == "minimal-pairs":
+            replace(study / "study.toml", "[wording]\nchoice_question", "#")
+        if template == "cloze":
+            replace(study / "items.csv", "salt and ___.,pepper", "salt and ___.,")
+            write_lists(Study(study))
         if template == "conservativity":
             replace(study / "study.toml", "display_ms = 0", "display_ms = 700")
             write_lists(Study(study))
