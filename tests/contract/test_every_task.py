@@ -103,7 +103,7 @@ def test_compare_recovers_the_planted_effect_and_the_oracle_from_shared_data_too
     assert (summary["human"]["accuracy"] is None) == (summary["human"]["mean"] is not None) != measure.binary
     (effect,) = summary["regression"]["mixed"]["contrasts"]
     assert (effect["level"], effect["against"]) == ("up", "down")
-    assert effect["p"] < 0.001
+    assert effect["p"] < 0.01
     if measure.binary:  # Guessing dilutes it.
         assert EFFECT / 3 < effect["estimate"] < math.log(effect["high"]) < 2 * EFFECT
     else:

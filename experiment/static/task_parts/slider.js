@@ -42,6 +42,12 @@ function requireTouch() {
     slider.valueAsNumber = valueAt(slider, event.clientX);
     reveal();
   });
+  // Firefox sends no form on Enter in a slider.
+  slider.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.repeat) return;
+    event.preventDefault();
+    /** @type {HTMLElement} */ (form.querySelector(".jspsych-btn")).click();
+  });
   const check = (/** @type {Event} */ event) => {
     if (!slider.classList.contains("unset")) return;
     event.preventDefault();

@@ -18,7 +18,7 @@ const context = (/** @type {Options} */ { context: parts }) =>
   parts.length > 1 || parts[0] ? html`<p id="prompt" class="prompt" translate="no">${gapped(parts)}</p>` : "";
 
 export const prompt = (/** @type {Options} */ item) =>
-  html`${context(item)}<ul class="options" translate="no">${item.options.map((option) => html`<li>${option}</li>`)}</ul>`;
+  html`${context(item)}<div class="options" translate="no">${item.options.map((option) => html`<p>${option}</p>`)}</div>`;
 
 /** @param {Options} item @param {Markup} heading @param {Place} place */
 export function trial(item, heading, { options = item.options }) {
