@@ -76,7 +76,10 @@ class OwnModel(Model):
                 f"Its predictions for {plural(len(strange), 'item')} outside this analysis's test items are "
                 f"not used: {listed(strange, 3)}."
             )
-        facts: dict[str, Any] = {"chance": task.chance or None, "caveats": caveats}
+        facts: dict[str, Any] = {
+            "chance": task.chance_on(items.to_dict("records")) or None,
+            "caveats": caveats,
+        }
         facts |= {"values_only": values_only} if values_only else {}
         asked = pd.MultiIndex.from_product(
             [table["method"].unique(), items["item"]], names=["method", "item"]

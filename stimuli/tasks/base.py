@@ -1,10 +1,11 @@
 """What a task declares, so that lists, the server, models and the analysis can work on it."""
 
 import json
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any, Literal
 
 import pandas as pd
@@ -65,7 +66,13 @@ class Task:
     choices: tuple[str, ...] = ()
     """The answers to choose from, if they are the same for every item."""
     chance = 0.0
-    """The accuracy of guessing."""
+    """The accuracy of guessing, where `chance_on` has no options to count."""
+    counterbalanced = False
+    """Whether each participant gets the `options` in an order of their own, which `detail` records."""
+    longest_response = 200
+    """In characters."""
+    practice_needs_key = True
+    """Otherwise a practice item may lack one, and then gets no feedback."""
     detail = ""
     """What the screen records beside the response, as an ethics board should read it. Empty for nothing."""
     simulated_sd = 1.0
@@ -214,12 +221,27 @@ class Task:
         """Each right answer in a key's cell."""
         return alternatives(key)
 
+    def solution(self, key: str) -> str:
+        """What a practice trial's feedback names as the answer. Empty without a key."""
+        return next(iter(self.keys(key)), "")
+
+    def forms(self, answer: str, lexicon: Lexicon) -> list[str]:
+        """The responses that people may give for one of a key's answers."""
+        return lexicon.forms(answer)
+
     def accepted(self, key: str, lexicon: Lexicon) -> frozenset[str]:
         return frozenset(self.normalise(answer, lexicon) for answer in self.keys(key))
 
     def options(self, item: Item) -> Sequence[str]:
         """The answers to choose from, as they are recorded. Empty where the answer is free."""
         return self.choices
+
+    def chance_on(self, items: Iterable[Item]) -> float:
+        """The accuracy of guessing on these items, which may differ in their number of options."""
+        if not self.measure.binary:
+            return 0.0
+        chances = [1 / len(options) if (options := self.options(item)) else self.chance for item in items]
+        return fmean(chances or [self.chance])
 
     # Simulated people
 

@@ -61,14 +61,17 @@ def _session(dataset: Dataset, trials: pd.DataFrame, sessions: Sessions) -> list
 
 
 def _practice(practice: pd.DataFrame, dataset: Dataset) -> list[str]:
-    """The page shows an example with its answer, and gives feedback on every other practice trial."""
+    """The page shows an example with its answer, and gives feedback on other practice that has a key."""
     rows = practice.drop_duplicates("item").to_dict("records")
     examples = practice["item"].isin(
         [row["item"] for row in rows if dataset.study.task.display(row).get("example")]
     )
+    keyed = practice[dataset.study.task.key][~examples].ne("")
+    some = "" if keyed.all() else " if it had one"
+    feedback = f"each followed by feedback with its solution{some}" if keyed.any() else "without feedback"
     sentences = []
     for chosen, noun, how in (
-        (~examples, "practice trial", "each followed by feedback with its solution"),
+        (~examples, "practice trial", feedback),
         (examples, "example", "each shown with its answer"),
     ):
         if len(counts := practice["participant"][chosen].value_counts()):
