@@ -68,5 +68,8 @@ def baseline_predictions(items: pd.DataFrame, study: Study) -> Predictions:
             rows.append(row)
     table = pd.DataFrame(rows)
     held = table.pivot(index="item", columns="method", values="held").dropna(axis=1)
-    facts = {"values_only": list(dict.fromkeys(valued)), "chance": task.chance or None}
+    facts = {
+        "values_only": list(dict.fromkeys(valued)),
+        "chance": task.chance_on(items.to_dict("records")) or None,
+    }
     return Predictions(KIND, KIND, table.drop(columns="held"), facts, {"held": held}, control=True)

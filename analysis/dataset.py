@@ -126,13 +126,13 @@ class Dataset:
     @cached_property
     def guessing(self) -> tuple[str, float]:
         """The name and size of the better of two baselines. Where options differ by item, it is chance."""
-        task = self.study.task
-        counts = [len(task.options(item)) for item in self.items.to_dict("records")]
-        if self.measure.binary and counts and all(counts) and self.items["people"].any():
-            chance = float(np.average(1 / np.array(counts), weights=self.items["people"]))
-            if chance > self.majority + 1e-9:
-                return "chance", chance
+        if self.study.task.option_columns and self.chance > self.majority:
+            return "chance", self.chance
         return "majority baseline", self.majority
+
+    @cached_property
+    def chance(self) -> float:
+        return self.study.task.chance_on(self.items[self.items["people"] > 0].to_dict("records"))
 
     @property
     def guessing_text(self) -> str:

@@ -1,5 +1,6 @@
 """Each model's predictions as observations and predictors, beside people's means."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -66,7 +67,13 @@ def score_name(measure: Measure) -> str:
 
 
 def chance_text(chance: float | None) -> str:
-    return f"1/{round(1 / chance):,}" if chance else "unknown"
+    if not chance:
+        return "unknown"
+    return (
+        f"1/{round(1 / chance):,}"
+        if math.isclose(1 / chance, round(1 / chance)) or chance < 0.1
+        else f"{chance:.2f}"
+    )
 
 
 def group_means(values: pd.Series, items: pd.DataFrame, groups: Sequence[str]) -> pd.Series:

@@ -34,12 +34,12 @@ from analysis.stats.estimate import ALPHA, Estimate, holm
 from analysis.stats.likeness import differences, predictor_table, ranking
 from analysis.stats.mixed.design import Specification, build_design
 from analysis.stats.mixed.model import LINEAR, LOGISTIC, Family, MixedFit, fit_mixed
+from analysis.tasks.rating import spearman
 from analysis.tasks.verification.people import SIDES, Contrast, people_gaps
 from stimuli.answers.scoring import score
 from stimuli.lists.files import read_lists, write_lists
 from stimuli.scaffold import new_study
 from stimuli.study import Study
-from analysis.tasks.rating import spearman
 
 PERSON_SD, INTERCEPT, PER_LIST = 0.87, 0.8, 10
 SETS, LATIN_PEOPLE, KEYLESS_ITEMS = 24, 40, 80

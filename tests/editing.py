@@ -1,4 +1,5 @@
 """Changing a study's files as its researcher would."""
+
 from stimuli.study import Study
 
 

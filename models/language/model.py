@@ -109,7 +109,10 @@ class LanguageModel(Model):
     def answer(self, items: pd.DataFrame) -> Predictions:
         parts = [self._scored] * bool(self.unprompted) + [self._prompted] * bool(self.prompts)
         tables: list[pd.DataFrame] = []
-        facts: dict[str, Any] = {"chance": self.study.task.chance or None, "caveats": []}
+        facts: dict[str, Any] = {
+            "chance": self.study.task.chance_on(items.to_dict("records")) or None,
+            "caveats": [],
+        }
         for table, found in (part(items.to_dict("records")) for part in parts):
             tables.append(table)
             facts |= found

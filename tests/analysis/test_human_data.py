@@ -47,7 +47,9 @@ def test_acceptability_norms(acceptability_norms):
     assert summary["human"]["mean"] == pytest.approx(2.775, abs=5e-4)
     assert summary["likeness"][0]["undefined"] == "norms have no participants"
     found = {row["method"]: row["pearson"] for row in summary["rating"]["correlations"]}
-    assert (found["log probability"], found["mean log probability"]) == pytest.approx((0.303, 0.394), abs=1e-3)
+    assert (found["log probability"], found["mean log probability"]) == pytest.approx(
+        (0.303, 0.394), abs=1e-3
+    )
 
 
 def test_cloze(cloze):

@@ -130,6 +130,8 @@ def _compared(dataset: Dataset, means: HumanItemMeans, given: pd.Series) -> Comp
                 "given": normalised(model.answers["response"], task, dataset.study.lexicon),
             }
             overlap = answers.overlap(pd.DataFrame(theirs))
+            if task.option_columns:  # One item's answer is no option on another.
+                overlap["same_answer_chance"] = dataset.chance
             rows.append(
                 {
                     "model": model.run.name,
