@@ -1,5 +1,6 @@
 """Each model's predictions as observations and predictors, beside people's means."""
 
+import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import pandas as pd
 from analysis.item_means import ItemMeans
 from analysis.people import People
 from analysis.stats.estimate import Estimate
-from models.base import Predictions, value_column
+from models.base import OPTION_PROBABILITIES, Predictions, value_column
 from stimuli.measures import Measure, unit_ids
 from stimuli.study import Study
 
@@ -44,6 +45,12 @@ class ScoredPredictions:
     def by_member(self) -> pd.Series:
         """The `scores` before an ensemble is averaged."""
         return self.predictors.iloc[:, 0]
+
+    @property
+    def option_probabilities(self) -> dict[str, dict[str, float]]:
+        """By item, where it gives them."""
+        cells = self.answers.set_index("item").get(OPTION_PROBABILITIES, pd.Series())
+        return {str(item): json.loads(cell) for item, cell in cells.dropna().items() if cell}
 
     @property
     def label(self) -> str:

@@ -271,7 +271,7 @@ def rating_study(scratch: Path) -> Materials:
 
 
 def ratings(materials: Materials, rng: Random) -> Outcomes:
-    """On 7 points. Conditions differ for each person and set, but not on average. The model follows the sets."""
+    """On 7 points. Conditions differ by person and set, but not on average. The model follows the sets."""
     trials = materials.trials
     spreads = {"participant": 0.7, "item_set": 0.8, "participant:condition": 0.4, "item": 0.4}
     felt = 4.5 + _effects(trials, spreads, rng) + rng.normal(size=len(trials))

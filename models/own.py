@@ -1,16 +1,18 @@
 """A researcher's own model: a table of its predictions, or one function."""
 
+import json
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, TypeAdapter, ValidationError
 
-from models.base import Description, Model, Predictions
+from models.base import OPTION_PROBABILITIES, Description, Model, Predictions
 from models.progress import progress_bar
 from stimuli.items import complete_item, item_columns, reserved_columns
 from stimuli.measures import WORD_POSITION
@@ -25,11 +27,12 @@ from stimuli.tasks import Task
 
 DEFAULT_METHOD = "answer"
 RANGES = {"probability": (0, 1), "rank": (1, math.inf), "similarity": (-math.inf, math.inf)}
-COLUMNS = ("response", "method", "member", "covered", *RANGES)
+COLUMNS = ("response", "method", "member", "covered", OPTION_PROBABILITIES, *RANGES)
 
 # R and pandas save row numbers under no name.
 UNNAMED = re.compile(r"(column|unnamed:)_\d+")
 Function = Callable[[dict[str, str]], Any]
+SHARES, ROUNDING = TypeAdapter(dict[str, Annotated[float, Field(ge=0, le=1)]]), 0.02
 KEYS = ("response", *RANGES)
 
 
@@ -46,6 +49,9 @@ class OwnModel(Model):
         table["method"] = table["method"].str.strip().replace("", DEFAULT_METHOD)
         for column in table.columns.intersection(list(RANGES)):
             table[column] = _within(table[column], *RANGES[column])
+        if OPTION_PROBABILITIES in table:
+            cells = table[OPTION_PROBABILITIES].items()
+            table[OPTION_PROBABILITIES] = [_distribution(cell, place, self.study) for place, cell in cells]
         if task.unit == "word":
             table[WORD_POSITION] = _within(table[WORD_POSITION].replace("", "none"), 1, math.inf)
         further, caveats = _further_predictors(given, items, task)
@@ -86,6 +92,25 @@ class OwnModel(Model):
         )
         table = asked.to_frame(index=False).merge(table[known], how="left")
         return Predictions(self.name, self.kind, table.assign(covered=table["covered"].eq(True)), facts)
+
+
+def _distribution(cell: str, place: Hashable, study: Study) -> str:
+    """Keyed by answers as they are scored, so that two spellings of one add up."""
+    if not cell.strip():
+        return ""
+    try:
+        given = SHARES.validate_json(cell)
+    except ValidationError:
+        given = None
+    if given is None or sum(given.values()) > 1 + ROUNDING:
+        raise UserError(
+            f"{place}: {OPTION_PROBABILITIES} must give answers their probabilities, with a sum of at most 1, "
+            'such as {"yes": 0.7, "no": 0.3}.'
+        )
+    shares: defaultdict[str, float] = defaultdict(float)
+    for answer, share in given.items():
+        shares[study.task.normalise(answer, study.lexicon)] += share
+    return json.dumps(shares, ensure_ascii=False)
 
 
 def _absent(cells: pd.Series) -> pd.Series:

@@ -64,6 +64,8 @@ class Study(StudyFolder):
 
     @cached_property
     def item_files(self) -> list[Path]:
+        if self.borrowed and not self.task.lends_template:
+            return []
         paths = [path for name in self.task.item_files if (path := find_file(self.folder / name)).exists()]
         if self.header.items:
             named = self.folder / os.path.expanduser(self.header.items)  # noqa: PTH111  # Path's raises.

@@ -1,6 +1,5 @@
 """What choices add to the report: how often each option was taken, beside each model's probability of it."""
 
-import json
 import math
 from dataclasses import replace
 from typing import Any
@@ -11,7 +10,6 @@ from analysis.dataset import Dataset
 from analysis.predictors import ScoredPredictions
 from analysis.report.blocks import Block, Chapter, Section, Table
 from analysis.stats.estimate import Estimate
-from models.base import OPTION_PROBABILITIES
 from stimuli.answers.scoring import normalised
 
 SHOWN_ROWS = 60
@@ -39,7 +37,7 @@ def choice_chapter(dataset: Dataset) -> Chapter:
     keyless = firsts[firsts.index.isin(dataset.items["item"][dataset.items["key"] == ""])]
     rows = []
     for model in dataset.models:
-        if shares := _probabilities(model):
+        if shares := model.option_probabilities:
             options[model.label] = [shares.get(item, {}).get(text, math.nan) for item, text in places]
             rows += [_first_option(model, shares, keyless, trials.assign(given=given), dataset)] * bool(
                 len(keyless)
@@ -65,11 +63,6 @@ def choice_chapter(dataset: Dataset) -> Chapter:
     return Chapter([Section("Options", blocks)], {"choice": {"preferences": rows}})
 
 
-def _probabilities(model: ScoredPredictions) -> dict[str, dict[str, float]]:
-    cells = model.answers.set_index("item").get(OPTION_PROBABILITIES, pd.Series())
-    return {str(item): json.loads(cell) for item, cell in cells.dropna().items() if cell}
-
-
 def _first_option(
     model: ScoredPredictions,
     shares: dict[str, dict[str, float]],
@@ -81,7 +74,8 @@ def _first_option(
     took = trials["given"].eq(trials["item"].map(firsts)).astype(float)
     observed = trials.filter(["participant", "list", "item"]).assign(unit=trials["item"], value=took)
     own = pd.Series(
-        {item: shares[item][text] for item, text in firsts.items() if item in shares}, dtype=float
+        {item: shares[str(item)][text] for item, text in firsts.items() if text in shares.get(str(item), {})},
+        dtype=float,
     )
     found = replace(dataset.means, observed=observed).correlation(own)
     return {

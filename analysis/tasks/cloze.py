@@ -1,8 +1,6 @@
 """What completions add to the report: people's distribution over them, beside each model's."""
 
-import json
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,6 @@ from scipy.spatial.distance import jensenshannon
 from analysis.dataset import Dataset, completion_counts
 from analysis.predictors import ScoredPredictions
 from analysis.report.blocks import Block, Chapter, Section, Table, Text
-from models.base import OPTION_PROBABILITIES
 from stimuli.answers.scoring import normalised
 from stimuli.support.prose import plural
 
@@ -28,11 +25,7 @@ def cloze_chapter(dataset: Dataset) -> Chapter:
         "sum"
     )
     stems = _stems(completions, dataset)
-    models = [
-        one
-        for one in dataset.models
-        if OPTION_PROBABILITIES in one.answers and one.answers[OPTION_PROBABILITIES].fillna("").ne("").any()
-    ]
+    models = [one for one in dataset.models if one.option_probabilities]
     rows = [_add_model(model, completions, stems, dataset) for model in models]
     people = {
         "stems": len(stems),
@@ -99,8 +92,7 @@ def _add_model(
     model: ScoredPredictions, completions: pd.DataFrame, stems: pd.DataFrame, dataset: Dataset
 ) -> dict[str, Any]:
     """Adds its columns to both tables, and returns its means."""
-    answers, name = model.answers.set_index("item"), model.run.name
-    shares: Mapping[str, dict[str, float]] = answers[OPTION_PROBABILITIES].map(json.loads).to_dict()
+    answers, name, shares = model.answers.set_index("item"), model.run.name, model.option_probabilities
     pairs = zip(completions["item"], completions["completion"], strict=True)
     own = completions[f"{name}: probability"] = pd.Series(
         [shares.get(item, {}).get(word, math.nan) for item, word in pairs]

@@ -74,8 +74,6 @@ class Respondent:
             return self.rng.choice(task.forms(self.rng.choice(keys), lexicon)[:2])
         if not self.careless and (leanings := task.leanings(item, self.seed)):
             return self.rng.choices(list(leanings), list(leanings.values()))[0]
-
-            return self.rng.choice(task.forms(self.rng.choice(keys), lexicon)[:2])
         errors = task.likely_errors(item, lexicon)
         return self.rng.choice([text for text in errors if task.normalise(text, lexicon) not in accepted])
 

@@ -45,7 +45,7 @@ class LanguageSettings(Section):
             if not folder.is_dir():
                 raise UserError(f"--language-model {source}: no such folder. Give a folder, or hf:REPO.")
         return [
-            cls(source=str(folders[one].resolve()) if one in folders else one)
+            cls.model_validate({"source": str(folders[one].resolve()) if one in folders else one})
             for one in dict.fromkeys(sources)
         ]
 
@@ -89,7 +89,8 @@ class LanguageModel(Model):
         return inputs | {"prompts": prompts} | (PromptBuilder(self.study).fingerprint() if prompts else {})
 
     def further_inputs(self, items: pd.DataFrame) -> list[Any]:
-        rows, read = items.to_dict("records"), []
+        rows = items.to_dict("records")
+        read: list[Any] = []
         if self.prompts:
             read += map(PromptBuilder(self.study).materials, rows)
         return read + [unprompted.inputs(item, self.study.task) for item in rows if self.unprompted]

@@ -244,6 +244,27 @@ def keyless(yoked, tmp_path):
 
 
 @pytest.fixture
+def judged(yoked, tmp_path):
+    """Each task's own part, from four people and a model that gives probabilities."""
+    found, shares = {}, '"{""1"": 0.5, ""2"": 0.25}"'
+    for task, columns, cells in (
+        ("rating", "sentence,condition", "{},x"),
+        ("choice", "context,option_1,option_2", "{},1,2"),
+        ("cloze", "stem", "{}"),
+    ):
+        items = [cells.format(f"Item {number}") for number in range(5)]
+        answers, model, out = tmp_path / f"{task}.csv", tmp_path / "mine.csv", tmp_path / task
+        rows = (f"p{who},{item},{1 + (who > at)}" for who in range(4) for at, item in enumerate(items))
+        answers.write_text("\n".join([f"participant,{columns},response", *rows]))
+        model.write_text(
+            "\n".join([f"{columns},response,option_probabilities", *(f"{item},1,{shares}" for item in items)])
+        )
+        yoked("compare", "--responses", answers, "--task", task, "--predictions", model, "--out", out)
+        found[task] = json.loads((out / "summary.json").read_bytes())[task]
+    return found
+
+
+@pytest.fixture
 def preregistered(yoked, tmp_path):
     """Frozen before and after people answered."""
     folder = planning.small_study(tmp_path / "planned")
@@ -256,8 +277,10 @@ def preregistered(yoked, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.network
-def test_the_keys_of_summary_json(analogies, verification, keyless, preregistered):
+def test_the_keys_of_summary_json(analogies, verification, keyless, judged, preregistered):
     described = set()
     for parent, keys, _ in rows(part("summary.json")):
         described.update(f"{code(parent)[0]}.{key}".lstrip(".") for key in code(keys))
-    assert described == set(map(as_described, paths([analogies, verification, keyless, preregistered])))
+    assert described == set(
+        map(as_described, paths([analogies, verification, keyless, judged, preregistered]))
+    )

@@ -306,8 +306,11 @@ def _mistakes(dataset: Dataset, forms: Forms, compared: dict[str, Comparison]) -
                 shown[f"{title}: two people"] = data[f"{name}_people"]
                 shown[f"{title}: chance"] = data[f"{name}_chance"]
         caption += ", and the same when both were wrong." if "same_error" in data else "."
-        dealt = "the model's answers dealt to the items at random"
-        caption += f" Chance for the same answer is {'a blind pick' if dataset.study.task.option_columns else dealt}."
+        caption += " Chance for the same answer is " + (
+            "a blind pick among the options."
+            if dataset.study.task.option_columns
+            else "the model's answers dealt to the items at random."
+        )
         if "same_error" in data:
             caption += (
                 " For the same error it is a blind pick among the errors that people made on that item."

@@ -15,7 +15,7 @@ import yoked
 from analysis.baselines import baseline_predictions
 from tests.editing import study_of
 
-WORDS = "cat dog house river blue seven walk never under stone bread music cloud".split()
+WORDS = "cat dog house river blue seven walk never under stone bread music cloud".split()  # noqa: SIM905
 
 
 @pytest.fixture(scope="module")
@@ -103,13 +103,11 @@ def test_completions_have_their_probabilities_entropy_and_distance(tmp_path):
     given = {"We had no": ["Bait.", "bait", "rods", "time", ""], "It was": ["cold"] * 5}
     rows = [(at, stem, word) for stem, words in given.items() for at, word in enumerate(words)]
     trials = pd.DataFrame(rows, columns=["participant", "stem", "response"])
-    own = {"We had no": {"bait": 0.25, "rods": 0.25, "time": 0.0}, "It was": {"cold": 1.0}}
+    own = {"We had no": {"bait": 0.125, "Bait": 0.125, "rods": 0.25, "time": 0.0}, "It was": {"cold": 1.0}}
 
-    def model(items):
-        shares = [json.dumps(own[stem]) for stem in items["stem"]]
-        return items[["item"]].assign(response="cold", option_probabilities=shares)
-
-    results = yoked.compare(responses=trials, models={"mine": model}, out=tmp_path)
+    mine = pd.DataFrame({"stem": own.keys(), "option_probabilities": map(json.dumps, own.values())})
+    mine = mine.assign(model="mine", response="cold")
+    results = yoked.compare(responses=trials, predictions=mine, out=tmp_path)
     stems = results.tables["cloze_stems"].set_index("stem").loc[list(given)]
     people, theirs = np.array([0.5, 0.25, 0.25, 0]), np.array([0.25, 0.25, 0, 0.5])
     middle = (people + theirs) / 2
@@ -117,3 +115,5 @@ def test_completions_have_their_probabilities_entropy_and_distance(tmp_path):
     assert list(stems["entropy_bits"]) == pytest.approx([1.5, 0])
     assert list(stems["mine: distance"]) == pytest.approx([distance, 0])
     assert results.summary["cloze"]["models"][0]["same_word"] == 1
+    with pytest.raises(yoked.UserError, match="with a sum of at most 1"):
+        yoked.compare(responses=trials, predictions=mine.assign(option_probabilities="[1]"), out=tmp_path)

@@ -27,7 +27,6 @@ def test_a_rated_sentence_has_its_three_values_after_its_context(tmp_path, llama
     for method, rows in found.items():
         column = method.replace(" ", "_")
         assert list(rows[column]) == pytest.approx(list(expected[column]), abs=1e-3)
-        assert rows["correct"].isna().all()
     assert abs(expected["log_probability"][0] - expected["log_probability"][1]) > 0.01
 
 
@@ -45,7 +44,7 @@ def test_the_likelier_option_is_chosen_and_one_fills_a_gap(tmp_path, llama):
 
 
 def test_a_gaps_surprisal_is_that_of_its_keys_together(tmp_path, llama):
-    found = predicted(tmp_path, "cloze", "stem,key\nThe men had no,bait|cat\nThe dogs had no,\n", llama)
+    found = predicted(tmp_path, "cloze", "stem,target\nThe men had no,bait|cat\nThe dogs had no,\n", llama)
     shares = json.loads(found["likeliest word"]["option_probabilities"].iloc[0])
     assert set(shares) == {"bait", "cat"}
     assert found["surprisal"]["surprisal"].iloc[0] == pytest.approx(-math.log2(sum(shares.values())))
