@@ -104,7 +104,8 @@ def _distribution(cell: str, place: Hashable, study: Study) -> str:
         given = None
     if given is None or sum(given.values()) > 1 + ROUNDING:
         raise UserError(
-            f"{place}: {OPTION_PROBABILITIES} must give answers their probabilities, with a sum of at most 1, "
+            f"{place}: {OPTION_PROBABILITIES} must give answers their probabilities, with a sum of at most "
+            "1, "
             'such as {"yes": 0.7, "no": 0.3}.'
         )
     shares: defaultdict[str, float] = defaultdict(float)
