@@ -85,7 +85,7 @@ def _table(dataset: Dataset, records: list[dict[str, Any]]) -> Table:
         row["covered"] = f"{len(model.item_scores):,} of {len(dataset.items):,}"
         row[what] = model.scores.mean() if model.responds else math.nan
         if measure.binary:
-            row["chance"] = chance_text(model.run.provenance.get("chance"))
+            row["chance"] = _chance(model)
         if dataset.answered:
             row |= {"people": model.human_mean, f"r by {task.unit}": _interval(model.by_unit)}
             row |= {f"r by {task.group_name}": _interval(model.by_group)} if by_group else {}
@@ -186,6 +186,10 @@ def _by_factor(dataset: Dataset) -> list[Block]:
     return [Table("by_factor", f"{caption} {dataset.pooling_warning}".strip(), table, shown, grouped=True)]
 
 
+def _chance(model: ScoredPredictions) -> str:
+    return chance_text(model.run.provenance.get("chance")) if model.responds else "–"
+
+
 def _own_scores(dataset: Dataset) -> Table | None:
     """For the first screen: people's score and each model's, in each form. With many, controls give way."""
     measure, people = dataset.measure, dataset.answered and not dataset.people.tests.empty
@@ -204,10 +208,7 @@ def _own_scores(dataset: Dataset) -> Table | None:
         table[name] = [within.human_mean] * people + [means.get(model.label, math.nan) for model in models]
     caption = f"People's and each model's {what}, on the test items that each answered."
     if measure.binary:
-        chances = [
-            chance_text(model.run.provenance.get("chance")) if model.responds else "–" for model in models
-        ]
-        table["guessing"] = [f"{dataset.guessing[1]:.2f}"] * people + chances
+        table["guessing"] = [f"{dataset.guessing[1]:.2f}"] * people + list(map(_chance, models))
         caption += " Guessing is chance for a model" * bool(models) or " Guessing is"
         best = (
             "the answer that agrees most often"
