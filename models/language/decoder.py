@@ -20,8 +20,8 @@ from transformers.cache_utils import (
 from transformers.modeling_outputs import BaseModelOutput
 
 from models.base import ModelUnavailable
-from models.language.loading import UNSUITABLE
 from models.language.tokens import Tokeniser, Tokens, has_a_line
+from models.loading import UNSUITABLE
 
 
 @dataclass

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 from pydantic import Field
 
+from models import loading
 from models.base import Description, Model, ModelUnavailable, Predictions, pinned_commit
-from models.language import loading, unprompted
+from models.language import unprompted
 from models.language.prompts import BUILT_IN, PromptBuilder, read_prompts
 from models.surprisal.scorer import open_scorer
 from stimuli.study import Study

@@ -9,8 +9,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from models import loading
 from models.base import ModelUnavailable
-from models.language import loading
 from models.surprisal.base import Numbered, Scorer, TextScore, in_order
 from models.surprisal.scorer import open_scorer
 from stimuli.support.errors import note_once

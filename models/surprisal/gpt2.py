@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 from torch.nn import functional
 
-from models.language import loading
+from models import loading
 from models.surprisal.linear import PackedLinear
 from models.surprisal.network import Network
 from models.surprisal.passes import Pass

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from models.base import ModelUnavailable
-from models.language.loading import first_line
+from models.loading import first_line
 from models.surprisal.passes import Pass
 
 DEFAULT_WINDOW = 2048

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from models import loading
 from models.base import ModelUnavailable
-from models.language import loading
 from models.surprisal.linear import linear
 from models.surprisal.network import Network
 from models.surprisal.passes import Pass, Request, prefix_trees, side_by_side

@@ -9,8 +9,8 @@ from huggingface_hub import constants
 from safetensors.numpy import save_file
 
 from experiment.web.server import running
+from models import loading
 from models.base import ModelUnavailable
-from models.language import loading
 from models.vectors import hub
 
 SMALL = {"vocab_size": 8, "hidden_size": 8, "num_hidden_layers": 1, "intermediate_size": 8}

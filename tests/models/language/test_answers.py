@@ -9,8 +9,8 @@ import pytest
 import torch
 import transformers
 
+from models import loading
 from models.cache import run_models
-from models.language import loading
 from models.language.decoder import CachedPrefix, Decoder, DecodingRequest
 from models.language.tokens import Tokeniser
 from models.registry import study_models

@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 import torch
 
+from models import loading
 from models.base import ModelUnavailable
-from models.language import loading
 from models.surprisal.causal import CausalScorer
 from models.surprisal.gpt2 import Gpt2, open_gpt2
 from models.surprisal.pretrained import open_pretrained

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from models.language import loading
+from models import loading
 from models.surprisal.scorer import open_scorer
 from stimuli.texts import Gap, Text, gap_in
 
