@@ -18,6 +18,7 @@ from stimuli.tasks import Task
 
 COMPLETIONS = "people's completions"
 """A column of the items that a model is given once people have filled their gaps: JSON, commonest first."""
+SLOR = "slor"
 OPTION_PROBABILITIES = "option_probabilities"
 """A column of predictions: JSON from each option or completion to the model's probability of it."""
 

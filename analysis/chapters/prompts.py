@@ -9,7 +9,7 @@ from analysis.dataset import Dataset, levels_of, majority_baseline
 from analysis.predictors import ScoredPredictions
 from analysis.report.blocks import Block, Chapter, Points, Section, Table, Text, Topic
 from analysis.stats.estimate import Estimate
-from models.base import Predictions
+from models.base import SLOR, Predictions
 from stimuli.answers.scoring import normalised, score
 from stimuli.measures import Measure
 from stimuli.support.files import file_stem
@@ -215,8 +215,9 @@ def _unprompted(run: Predictions, dataset: Dataset) -> str:
     what = (
         "the probability of each completion as a whole word, and its own likeliest word"
         if dataset.study.task.computed == "gap"
-        else f"each text's {kind} in total, by token, and as SLOR (less its unigram log probability, by word)"
+        else f"each text's {kind} in total and by token"
     )
+    what += ", and as SLOR (less its unigram log probability, by word)" * (SLOR in set(run.table["method"]))
     choosing = ", and chose the highest option" * (
         dataset.study.task.computed == "texts" and dataset.measure.binary
     )

@@ -9,7 +9,9 @@ from stimuli.support.prose import joined, plural
 
 def regression_chapter(dataset: Dataset) -> Chapter:
     study, measure, fit = dataset.study, dataset.measure.name, LogitFit()
-    if dataset.measure.binary and study.task.predictors:
+    # Items without a key seldom have the task's predictors, and then nobody misses the regression.
+    unasked = measure == "agreement" and dataset.items[list(study.task.predictors)].eq("").all(axis=None)
+    if dataset.measure.binary and study.task.predictors and not unasked:
         items = dataset.items.set_index("item")[list(study.task.predictors)]
         trials = (
             dataset.observations[["item"]].assign(value=dataset.outcomes).join(items, on="item", how="inner")

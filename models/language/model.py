@@ -117,7 +117,7 @@ class LanguageModel(Model):
         }
         for table, found in (part(items.to_dict("records")) for part in parts):
             tables.append(table)
-            facts |= found
+            facts |= found | {"caveats": facts["caveats"] + found["caveats"]}
         # Taken afterwards, since a first download is what settles the revision.
         facts["settings"] = self.fingerprint()
         if isinstance(self.source, Path):
@@ -126,8 +126,8 @@ class LanguageModel(Model):
 
     def _scored(self, items: Sequence[Item]) -> tuple[pd.DataFrame, dict[str, Any]]:
         scorer = open_scorer(self.source, self.settings.device == "cpu", self.settings.context_tokens)
-        table, values_only = unprompted.unprompted(scorer, items, self.study, self.name)
-        return table, {**scorer.facts, "values_only": values_only}
+        table, facts = unprompted.unprompted(scorer, items, self.study, self.name)
+        return table, {**scorer.facts, **facts}
 
     def _prompted(self, items: Sequence[Item]) -> tuple[pd.DataFrame, dict[str, Any]]:
         builder, settings = PromptBuilder(self.study), self.settings

@@ -10,18 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from models.base import COMPLETIONS, OPTION_PROBABILITIES, value_column
-from models.surprisal.scorer import Scorer, slor
+from models.base import COMPLETIONS, OPTION_PROBABILITIES, SLOR, ModelUnavailable, value_column
+from models.surprisal.scorer import Scorer, TextScore, slor
 from stimuli.study import Study
 from stimuli.tasks import Item, Task
 
-TOTAL, MEAN, SLOR, SURPRISAL, LIKELIEST = (
-    "log probability",
-    "mean log probability",
-    "slor",
-    "surprisal",
-    "likeliest word",
-)
+TOTAL, MEAN, SURPRISAL, LIKELIEST = "log probability", "mean log probability", "surprisal", "likeliest word"
 METHODS = {"texts": (TOTAL, MEAN, SLOR), "gap": (SURPRISAL, LIKELIEST)}
 """By what a task's items give to compute."""
 TIE = 1e-6
@@ -35,15 +29,22 @@ def inputs(item: Item, task: Task) -> list[Any]:
 
 def unprompted(
     scorer: Scorer, items: Sequence[Item], study: Study, title: str
-) -> tuple[pd.DataFrame, list[str]]:
-    """The predictions, and the methods that give a value and no response."""
-    rows = _gaps if study.task.computed == "gap" else _texts
-    table = pd.DataFrame(rows(scorer, items, study, title))
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The predictions, with any caveat and the methods that give a value and no response."""
+    caveats = []
+    if study.task.computed == "gap":
+        table = pd.DataFrame(_gaps(scorer, items, study, title))
+    else:
+        try:
+            slor(TextScore(0, 1), "word", study.language)
+        except ModelUnavailable as error:
+            caveats.append(error.message)
+        table = pd.DataFrame(_texts(scorer, items, study, title, with_slor=not caveats))
     valued = [method for method in table["method"].unique() if value_column(method) in table]
-    return table, valued
+    return table, {"values_only": valued, "caveats": caveats}
 
 
-def _texts(scorer: Scorer, items: Sequence[Item], study: Study, title: str) -> Iterator[Row]:
+def _texts(scorer: Scorer, items: Sequence[Item], study: Study, title: str, with_slor: bool) -> Iterator[Row]:
     task, language = study.task, study.language
     texts = [task.texts(item) for item in items]
     scores = iter(scorer.texts([text for own in texts for text in own], title))
@@ -52,8 +53,9 @@ def _texts(scorer: Scorer, items: Sequence[Item], study: Study, title: str) -> I
         values = {
             TOTAL: [score.log_probability for score, _ in scored],
             MEAN: [score.log_probability / max(score.tokens, 1) for score, _ in scored],
-            SLOR: [slor(score, text.text, language) for score, text in scored],
         }
+        if with_slor:
+            values[SLOR] = [slor(score, text.text, language) for score, text in scored]
         for method, found in values.items():
             row = {
                 "method": method,

@@ -17,7 +17,7 @@ def slor(score: TextScore, text: str, language: str) -> float:
     from wordfreq import available_languages, word_frequency
 
     # For a language that it lacks, wordfreq would take the nearest.
-    if language not in available_languages():
+    if language.partition("-")[0].lower() not in available_languages():
         raise ModelUnavailable(
             f"SLOR needs word frequencies, and wordfreq has none for '{language}'. "
             f"It has {', '.join(sorted(available_languages()))}."

@@ -58,6 +58,9 @@ class Cloze(Task):
         task._seed = study.seed
         return task
 
+    def rename(self, columns: Collection[str]) -> dict[str, str]:
+        return {"key": self.key} if "key" in columns and self.key not in columns else {}
+
     def complete(self, row: Item, study: StudyFolder) -> dict[str, str]:
         item = super().complete(row, study)
         if len(GAP.findall(item["stem"])) > 1:

@@ -30,6 +30,14 @@ def test_a_rated_sentence_has_its_three_values_after_its_context(tmp_path, llama
     assert abs(expected["log_probability"][0] - expected["log_probability"][1]) > 0.01
 
 
+@pytest.mark.parametrize(("language", "has_slor"), [("pt-BR", True), ("eu", False)])
+def test_a_language_without_frequencies_loses_only_slor(tmp_path, llama, language, has_slor):
+    models = f"[[models.language]]\nsource = '{llama}'"
+    study_of(tmp_path, "rating", "sentence\nThe cat sat.\n", f"[wording]\nlanguage = '{language}'\n{models}")
+    methods = set(yoked.predict(tmp_path)["method"])
+    assert ("log probability" in methods, "slor" in methods) == (True, has_slor)
+
+
 def test_the_likelier_option_is_chosen_and_one_fills_a_gap(tmp_path, llama):
     items = "context,option_1,option_2,key\n,The cat sat.,Cat the sat.,2\nThe ___ had no bait.,men,dogs,men\n"
     rows = predicted(tmp_path, "choice", items, llama)["log probability"]
@@ -44,7 +52,7 @@ def test_the_likelier_option_is_chosen_and_one_fills_a_gap(tmp_path, llama):
 
 
 def test_a_gaps_surprisal_is_that_of_its_keys_together(tmp_path, llama):
-    found = predicted(tmp_path, "cloze", "stem,target\nThe men had no,bait|cat\nThe dogs had no,\n", llama)
+    found = predicted(tmp_path, "cloze", "stem,key\nThe men had no,bait|cat\nThe dogs had no,\n", llama)
     shares = json.loads(found["likeliest word"]["option_probabilities"].iloc[0])
     assert set(shares) == {"bait", "cat"}
     assert found["surprisal"]["surprisal"].iloc[0] == pytest.approx(-math.log2(sum(shares.values())))
