@@ -64,5 +64,5 @@ def test_a_tie_is_not_the_hardest_item_and_the_catch_trials_are_pointed_out(gree
     items = green.table("items").set_index("label")["human"]
     assert items["aspirin : pain :: muffler"] == pytest.approx(7 / 30)
     assert items.min() < 7 / 30
-    for text in ("only 5 right answers in 40", "5 test items look like catch trials"):
+    for text in ("only 5 agreeing answers in 40", "5 test items look like catch trials"):
         assert text in green.page

@@ -109,7 +109,7 @@ def test_compare_recovers_the_planted_effect_and_the_oracle_from_shared_data_too
     else:
         assert effect["low"] < EFFECT * study.task.simulated_sd < effect["high"]
     for form in summary["likeness"]:
-        (model,) = form["models"]
+        (model,) = (row for row in form["models"] if not row["control"])
         ease = next(row for row in form["predictors"] if row["predictor"] == "ease")
         assert model["r_low"] > 0
         assert ease["r"] > (0.3 if measure.binary else 0.95)

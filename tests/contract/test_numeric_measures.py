@@ -65,7 +65,10 @@ def test_what_is_off_the_scale_is_counted_and_not_used(planted, tmp_path):
     surprisal = summary["likeness"][0]["predictors"][1]
     assert (surprisal["items"], surprisal["r"]) == (6, pytest.approx(-1))
     notes = " ".join(summary["notes"])
-    assert "2 answers could not be scored: the response is not a number from 1 up to 7." in notes
+    assert (
+        "2 answers could not be scored: the response is not a number from 1 up to 7, but '9' (1), 'good'"
+        in notes
+    )
     assert "Not used: 1 response of predictions, answer, for not being a number from 1 up to 7." in notes
 
 

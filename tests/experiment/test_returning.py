@@ -53,7 +53,9 @@ def test_a_withdrawal_made_offline_is_sent_first_and_no_answer_after_it(folder, 
     expect(page.locator("#offline")).to_be_hidden()
     assert storage or "answer 2" not in page.evaluate("JSON.stringify(localStorage)")
     page.on("dialog", lambda warning: warning.accept())
-    page.goto("about:blank")  # Closing it would put it online for a moment.
+    # The browser puts a page online for a moment as it unloads.
+    page.evaluate("navigator.sendBeacon = () => false; window.fetch = () => Promise.reject(Error()); 0")
+    page.goto("about:blank")
     page.close()
     assert typed(folder) == ["queen", "answer 1"]
 

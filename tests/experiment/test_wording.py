@@ -110,7 +110,8 @@ def test_no_english_is_left_in_a_translated_picture_study(tmp_path, new_page):
     folder, page = six_pictures(tmp_path, display_ms=60_000), new_page()
     keys = {*read_wording(Study(folder)).model_dump(), *VerificationWording.model_fields}
     keys -= {"language", "direction", "true_key", "false_key"}
-    lines = [f'{key} = "§{at}"' for at, key in enumerate(sorted(keys))]
+    needed = {"sentence_vague": "{word}"}
+    lines = [f'{key} = "§{at}{needed.get(key, "")}"' for at, key in enumerate(sorted(keys))]
     append(folder / "study.toml", "\n".join(["[wording]", 'true_key = "1"', 'false_key = "2"', *lines]))
     replace(folder / "study.toml", "Sentences and pictures", "§")
     (folder / "items.csv").write_text("kind,quantifier,scene\npractice,all,AXB")

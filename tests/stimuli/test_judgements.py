@@ -92,7 +92,7 @@ def test_a_key_off_the_scale_is_refused(tmp_path, key, cause):
 
 def test_answers_from_elsewhere_may_be_on_any_scale():
     study = Study.template("acceptability", ["sentence"])
-    item = records(study)[0]
+    item = {"context": "", "sentence": "It rains."}
     assert (study.task.measure.bounded, list(study.task.options(item))) == (False, [])
     assert study.task.as_text(item, study) == f"{item['sentence']}\nYour rating:"
 

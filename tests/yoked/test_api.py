@@ -48,8 +48,11 @@ def test_the_public_surface_is_what_was_promised():
             "responses",
             "columns",
             "items",
+            "task",
             "vectors",
+            "language_models",
             "predictions",
+            "predictors",
             "models",
             "waves",
             "out",
@@ -196,7 +199,7 @@ def test_any_column_of_numbers_is_a_predictor(tmp_path):
         ("table", "value"): (7, pytest.approx(1)),
         ("function", "surprisal"): (8, r),
     }
-    assert [row["model"] for row in likeness["models"]] == ["table"]
+    assert {row["model"]: row["responds"] for row in likeness["models"]} == {"function": False, "table": True}
     function = results.summary["models"][1]
     assert (function["method"], function["accuracy"], function["r"]) == ("surprisal", None, r)
     assert "Its column layer is not a predictor, since &#39;last&#39; is" in results.report.read_text("utf-8")
@@ -208,7 +211,7 @@ def test_a_model_that_gives_only_numbers_leads_the_report_and_is_not_called_wron
     table = answers[:8][["a", "a_star", "b"]].assign(entropy=[9, 7, 8, 4, 5, 3, 1, 2])
     page = yoked.compare(responses=answers, predictions=table, out=tmp_path).report.read_text("utf-8")
     r = stats.pearsonr(table["entropy"], range(8))[0]
-    assert f"The strongest predictor is entropy in predictions, with r = {r:.2f}" in page
+    assert f"predictions (entropy) reliably correlates with people&#39;s accuracy: r = {r:.2f}" in page
     assert "✗" not in page
     assert "No model was run" not in page
 

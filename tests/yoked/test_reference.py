@@ -248,11 +248,11 @@ def judged(yoked, tmp_path):
     """Each task's own part, from four people and a model that gives probabilities."""
     found, shares = {}, '"{""1"": 0.5, ""2"": 0.25}"'
     for task, columns, cells in (
-        ("rating", "sentence,condition", "{},x"),
+        ("rating", "sentence,condition", "{},c{}"),
         ("choice", "context,option_1,option_2", "{},1,2"),
         ("cloze", "stem", "{}"),
     ):
-        items = [cells.format(f"Item {number}") for number in range(5)]
+        items = [cells.format(f"Item {number}", number % 2) for number in range(5)]
         answers, model, out = tmp_path / f"{task}.csv", tmp_path / "mine.csv", tmp_path / task
         rows = (f"p{who},{item},{1 + (who > at)}" for who in range(4) for at, item in enumerate(items))
         answers.write_text("\n".join([f"participant,{columns},response", *rows]))
