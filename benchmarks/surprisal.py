@@ -98,7 +98,7 @@ def minicons_words(path: Path) -> list[float]:
 @click.command(cls=Command, help=__doc__)
 @click.argument("file", required=False, type=PATH)
 @click.option("--peer", metavar="PYTHON", required=True, type=PATH, help="The Python that has minicons.")
-@click.option("--batch-size", "sizes", multiple=True, type=int, default=(8, 16, 32, 64), show_default=True)
+@click.option("--batch-size", "sizes", multiple=True, type=int, default=(4, 8, 16, 32), show_default=True)
 def main(file: Path | None, peer: Path, sizes: tuple[int, ...]) -> None:
     sentences = sentences_in(file) if file else generated_pairs()
     with tempfile.TemporaryDirectory() as scratch:
