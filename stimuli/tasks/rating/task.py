@@ -66,7 +66,6 @@ class Rating(Task):
             task.required = task.columns = PAIR
             task.computed = "word pair"
             task.public_norms = WORD_PAIR_NORMS
-
             task.item_description = "Each was a pair of words to be rated."
         return task
 
