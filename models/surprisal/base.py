@@ -17,7 +17,7 @@ Input = TypeVar("Input")
 Result = TypeVar("Result")
 Numbered = Iterator[tuple[int, Result]]
 """Each result with its input's place in the chunk, in any order."""
-Cloze = tuple[Gap, Sequence[str]]
+AskedGap = tuple[Gap, Sequence[str]]
 """A gap, and the candidates for it in lower case."""
 
 
@@ -51,7 +51,7 @@ class Scorer(ABC):
         """The surprisal in bits of each word of `text.split()`."""
         return in_order(partial(self.score_words, corrected=corrected), texts, title)
 
-    def gaps(self, gaps: Iterable[Cloze], title: str = "") -> Iterator[GapScore]:
+    def gaps(self, gaps: Iterable[AskedGap], title: str = "") -> Iterator[GapScore]:
         return in_order(self.score_gaps, gaps, title, CHUNK_GAPS)
 
     @abstractmethod
@@ -61,7 +61,7 @@ class Scorer(ABC):
     def score_words(self, texts: Sequence[Text], corrected: bool) -> Numbered[list[float]]: ...
 
     @abstractmethod
-    def score_gaps(self, gaps: Sequence[Cloze]) -> Numbered[GapScore]: ...
+    def score_gaps(self, gaps: Sequence[AskedGap]) -> Numbered[GapScore]: ...
 
 
 def in_order(

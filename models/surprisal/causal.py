@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from models.surprisal import cloze
-from models.surprisal.base import Cloze, GapScore, Numbered, Scorer, TextScore
+from models.surprisal import completions
+from models.surprisal.base import AskedGap, GapScore, Numbered, Scorer, TextScore
 from models.surprisal.network import Network
 from models.surprisal.passes import Pass, Request, prefix_trees, side_by_side
 from models.surprisal.tokens import Encoded, Tokeniser, Tokens
@@ -40,20 +40,22 @@ class CausalScorer(Scorer):
                 steps = steps + _boundary_correction(text, values[:, 1], values[0, 2], classes[0])
             yield number, (-text.by_word(steps) / math.log(2)).tolist()
 
-    def score_gaps(self, gaps: Sequence[Cloze]) -> Numbered[GapScore]:
+    def score_gaps(self, gaps: Sequence[AskedGap]) -> Numbered[GapScore]:
         proposals = self._search([gap for gap, _ in gaps])
-        return cloze.gap_scores(gaps, proposals, self._fill, self._as_whole_words, self.tokeniser.unknown)
+        return completions.gap_scores(
+            gaps, proposals, self._fill, self._as_whole_words, self.tokeniser.unknown
+        )
 
     def _fill(self, gap: Gap, word: str) -> Encoded:
-        return self.tokeniser.encode(cloze.lead(gap), word)
+        return self.tokeniser.encode(completions.lead(gap), word)
 
-    def _as_whole_words(self, fillings: cloze.Fillings) -> list[float]:
+    def _as_whole_words(self, fillings: completions.Fillings) -> list[float]:
         values = dict(self._read([filling for _, filling in fillings], [self._word_enders]))
         return [values[number][:-1, 0].sum() + values[number][-1, 1] for number in range(len(fillings))]
 
     @property
     def _word_enders(self) -> np.ndarray:
-        return self.tokeniser.where(cloze.WORD_IS_OVER.match, self.network.width, self.tokeniser.ends)
+        return self.tokeniser.where(completions.WORD_IS_OVER.match, self.network.width, self.tokeniser.ends)
 
     def _search(self, gaps: Sequence[Gap]) -> list[list[str]]:
         """Each gap's likeliest whole words, by a beam search over their pieces.
@@ -64,7 +66,7 @@ class CausalScorer(Scorer):
         tokeniser, width = self.tokeniser, self.network.width
         stems = [self._fill(gap, "a") for gap in gaps]
         read = [tokeniser.opening + stem.tokens[: stem.scored.start] for stem in stems]
-        continuing = tokeniser.where(cloze.WORD_GOES_ON.fullmatch, width)
+        continuing = tokeniser.where(completions.WORD_GOES_ON.fullmatch, width)
         found: list[dict[str, float]] = [{} for _ in gaps]
         beam: list[tuple[int, Tokens, float]] = [(number, (), 0.0) for number in range(len(gaps))]
         for _ in range(MAX_PIECES + 1):
@@ -72,11 +74,11 @@ class CausalScorer(Scorer):
             for place, following in self._following([read[number] + pieces for number, pieces, _ in beam]):
                 number, pieces, value = beam[place]
                 word = tokeniser.backend.decode(pieces).strip()
-                if cloze.WORD.fullmatch(word):
+                if completions.WORD.fullmatch(word):
                     whole = value + math.log(np.exp(following[self._word_enders], dtype=float).sum())
                     found[number][word] = max(whole, found[number].get(word, -math.inf))
-                allowed = continuing if pieces else cloze.word_starts(tokeniser, gaps[number], width)
-                for token in cloze.likeliest_tokens(following, allowed, BEAM):
+                allowed = continuing if pieces else completions.word_starts(tokeniser, gaps[number], width)
+                for token in completions.likeliest_tokens(following, allowed, BEAM):
                     longer[number].append((value + float(following[token]), (*pieces, token)))
             floors = [max(words.values(), default=-math.inf) - math.log(2) for words in found]
             beam = [

@@ -7,8 +7,8 @@ from itertools import count
 
 import numpy as np
 
-from models.surprisal import cloze
-from models.surprisal.base import Cloze, GapScore, Numbered, Scorer, TextScore
+from models.surprisal import completions
+from models.surprisal.base import AskedGap, GapScore, Numbered, Scorer, TextScore
 from models.surprisal.network import Network
 from models.surprisal.passes import Labelled, Request, side_by_side
 from models.surprisal.tokens import Encoded, Tokeniser, Tokens, tidy
@@ -37,7 +37,7 @@ class MaskedScorer(Scorer):
         for number, values in self._read(encoded):
             yield number, (-encoded[number].by_word(values) / math.log(2)).tolist()
 
-    def score_gaps(self, gaps: Sequence[Cloze]) -> Numbered[GapScore]:
+    def score_gaps(self, gaps: Sequence[AskedGap]) -> Numbered[GapScore]:
         """A word of one token has the probability of that token under one mask.
 
         The number of masks gives a word's length away, so longer words would add up to more than 1. They
@@ -45,14 +45,14 @@ class MaskedScorer(Scorer):
         so on, each times its pieces' probabilities from left to right.
         """
         at_mask = [self._under_one_mask(gap) for gap, _ in gaps]
-        words = [cloze.word_starts(self.tokeniser, gap, self.network.width) for gap, _ in gaps]
+        words = [completions.word_starts(self.tokeniser, gap, self.network.width) for gap, _ in gaps]
         left, proposals = [], []
         for distribution, is_word in zip(at_mask, words, strict=True):
             left.append(math.log(np.exp(distribution[~is_word], dtype=float).sum()))
-            best = cloze.likeliest_tokens(distribution, is_word, PROPOSALS)
+            best = completions.likeliest_tokens(distribution, is_word, PROPOSALS)
             proposals.append([self.tokeniser.pieces[token].strip() for token in best])
 
-        def score(fillings: cloze.Fillings) -> list[float]:
+        def score(fillings: completions.Fillings) -> list[float]:
             values = [float(at_mask[gap][filling.own[0]]) for gap, filling in fillings]
             longer = [place for place, (_, filling) in enumerate(fillings) if len(filling.scored) > 1]
             for number, steps in self._read([fillings[place][1] for place in longer], as_one_word=True):
@@ -60,13 +60,13 @@ class MaskedScorer(Scorer):
                 values[longer[number]] = left[gap] - (len(steps) - 1) * math.log(2) + steps.sum()
             return values
 
-        return cloze.gap_scores(gaps, proposals, self._fill, score, self.tokeniser.unknown)
+        return completions.gap_scores(gaps, proposals, self._fill, score, self.tokeniser.unknown)
 
     def _fill(self, gap: Gap, word: str) -> Encoded:
         # With nothing after it, the mask would be taken for the final punctuation.
         after = tidy(gap.after) or "."
         apart = gap.after.strip() and (gap.after[0].isspace() or after[0].isalnum())
-        return self.tokeniser.encode(cloze.lead(gap), word, " " + after if apart else after)
+        return self.tokeniser.encode(completions.lead(gap), word, " " + after if apart else after)
 
     def _under_one_mask(self, gap: Gap) -> np.ndarray:
         stem = self._fill(gap, "a")

@@ -9,7 +9,7 @@ export function sliderPage(above, [low, high], step) {
   return {
     type: jsPsychSurveyHtmlForm,
     html: String(html`${above}
-      <input id="slider" name="rating" type="range" class="slider unset" min="${low}" max="${high}" step="${step}"
+      <input id="slider" name="place" type="range" class="slider unset" min="${low}" max="${high}" step="${step}"
         aria-label="${wording.rating_label}" aria-describedby="context prompt question ends" aria-valuetext="${wording.slider_unset}">
       <p id="reading" class="reading" aria-hidden="true">${wording.slider_unset}</p>
       <p id="warning" class="warning" role="alert"></p>`),
@@ -19,8 +19,8 @@ export function sliderPage(above, [low, high], step) {
   };
 }
 
-/** @typedef {TrialData & { response: { rating: string } }} Slid */
-export const slid = (/** @type {Slid} */ data) => String(Number(data.response.rating));
+/** @typedef {TrialData & { response: { place: string } }} Slid */
+export const slid = (/** @type {Slid} */ data) => String(Number(data.response.place));
 
 function requireTouch() {
   const slider = /** @type {HTMLInputElement} */ (document.getElementById("slider"));

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 import regex
 
-from models.surprisal.base import Cloze, GapScore, Numbered
+from models.surprisal.base import AskedGap, GapScore, Numbered
 from models.surprisal.tokens import Encoded, Tokeniser, tidy
 from stimuli.texts import Gap
 
@@ -38,7 +38,7 @@ def _spaced_word(piece: str) -> bool:
 
 
 def gap_scores(
-    gaps: Sequence[Cloze],
+    gaps: Sequence[AskedGap],
     proposals: Sequence[Iterable[str]],
     encode: Callable[[Gap, str], Encoded],
     score: Callable[[Fillings], Sequence[float]],
