@@ -75,7 +75,7 @@ class LanguageModel(Model):
             )
 
     def supports(self, task: Task) -> bool:
-        return task.unit == "item" and bool(task.measure.binary or task.computed)
+        return bool(task.computed) or (task.unit == "item" and task.measure.binary)
 
     def fingerprint(self) -> dict[str, Any]:
         inputs = self.settings.model_dump(exclude={"prompts", "prompt_texts", "batch_size", "surprisal"})

@@ -12,11 +12,12 @@ from scipy.special import softmax
 
 from models.base import COMPLETIONS, OPTION_PROBABILITIES, SLOR, ModelUnavailable, value_column
 from models.surprisal.scorer import Scorer, TextScore, slor
+from stimuli.measures import WORD_POSITION
 from stimuli.study import Study
 from stimuli.tasks import Item, Task
 
 TOTAL, MEAN, SURPRISAL, LIKELIEST = "log probability", "mean log probability", "surprisal", "likeliest word"
-METHODS = {"texts": (TOTAL, MEAN, SLOR), "gap": (SURPRISAL, LIKELIEST)}
+METHODS = {"texts": (TOTAL, MEAN, SLOR), "gap": (SURPRISAL, LIKELIEST), "words": (SURPRISAL,)}
 """By what a task's items give to compute."""
 TIE = 1e-6
 Row = dict[str, Any]
@@ -34,6 +35,8 @@ def unprompted(
     caveats = []
     if study.task.computed == "gap":
         table = pd.DataFrame(_gaps(scorer, items, study, title))
+    elif study.task.computed == "words":
+        table = pd.DataFrame(_words(scorer, items, study.task, title))
     else:
         try:
             slor(TextScore(0, 1), "word", study.language)
@@ -67,6 +70,15 @@ def _texts(scorer: Scorer, items: Sequence[Item], study: Study, title: str, with
                 yield row | {value_column(method): found[0]}
             else:
                 yield row | (_choice(found, item, task, method == TOTAL) if row["covered"] else {})
+
+
+def _words(scorer: Scorer, items: Sequence[Item], task: Task, title: str) -> Iterator[Row]:
+    texts = [task.texts(item)[0] for item in items]
+    for item, surprisals in zip(items, scorer.words(texts, title=title), strict=True):
+        for position, bits in enumerate(surprisals, 1):
+            row = {"method": SURPRISAL, "item": item["item"], WORD_POSITION: position, "response": ""}
+            known = math.isfinite(bits)
+            yield row | {"covered": known, value_column(SURPRISAL): bits if known else math.nan}
 
 
 def _choice(values: Sequence[float], item: Item, task: Task, as_probabilities: bool) -> Row:

@@ -5,10 +5,11 @@ from stimuli.tasks.base import Item, Task
 from stimuli.tasks.choice.task import Choice
 from stimuli.tasks.cloze.task import Cloze
 from stimuli.tasks.rating.task import Rating
+from stimuli.tasks.reading.task import Reading
 from stimuli.tasks.verification.task import Verification
 
 TASKS: dict[str, Task] = {
-    task.name: task for task in (Analogy(), Verification(), Rating(), Choice(), Cloze())
+    task.name: task for task in (Analogy(), Verification(), Rating(), Choice(), Cloze(), Reading())
 }
 
 __all__ = ["TASKS", "Item", "Task", "task_sections"]

@@ -79,8 +79,8 @@ class Task:
     simulated_sd = 1.0
     """Of one simulated answer on a numeric measure. People's own means vary half as much."""
 
-    computed: Literal["", "texts", "word pair", "gap"] = ""
-    """Which of `texts`, `word_pair` and `gap` its items give."""
+    computed: Literal["", "texts", "word pair", "gap", "words"] = ""
+    """Which of `texts`, `word_pair` and `gap` its items give. With "words", each word of its one text."""
     main_method = ""
     """The method that stands for a model where there is room for one, if the model has it."""
     control_methods: tuple[str, ...] = ()
@@ -218,6 +218,10 @@ class Task:
     def word_responses(self, detail: str) -> list[Any]:
         """Where the unit is the word: the response to each, from a trial's `detail`. By default a list."""
         return json.loads(detail or "[]")
+
+    def windows(self, item: Item) -> list[range]:
+        """Where a model computes "words": the positions of those that are observed as one, at their first."""
+        return [range(at, at + 1) for at in range(1, len(self.texts(item)[0].text.split()) + 1)]
 
     def passes(self, responses: pd.DataFrame, lexicon: Lexicon) -> pd.Series:
         """For each catch trial, 1 if it is passed and 0 if it is failed. NaN without a key."""
