@@ -37,6 +37,8 @@ class Rules(Section):
 
     max_catch_errors: int = Field(3, ge=-1)
     max_unanswered: int = Field(0, ge=-1)
+    min_comprehension: float = Field(-1, ge=-1, le=1)
+    """The share of answers that must be right, of those beyond practice that have a key."""
     flags: list[Flag] = []
     min_median_rt_ms: float = Field(400, ge=0)
     require: dict[str, list[str]] = {}
@@ -47,13 +49,17 @@ class Rules(Section):
 class Reason:
     """A rule that one participant broke."""
 
-    rule: Literal["catch", "unanswered", "unfinished", "flag", "question", "surplus", "unknown_id"]
+    rule: Literal[
+        "catch", "unanswered", "unfinished", "comprehension", "flag", "question", "surplus", "unknown_id"
+    ]
     count: int = 0
-    """Their catch errors or unanswered questions."""
+    """Their catch errors, unanswered questions or right answers."""
     limit: int = 0
     name: str = ""
     """Of the flag or the question."""
     allowed: tuple[str, ...] = ()
+    asked: int = 0
+    least_share: float = 0
 
     def __str__(self) -> str:
         unanswered = f"left {plural(self.count, 'question')} unanswered"
@@ -61,6 +67,8 @@ class Reason:
             "catch": f"{plural(self.count, 'catch error')} (limit {self.limit})",
             "unanswered": unanswered,
             "unfinished": f"did not finish: {unanswered}",
+            "comprehension": f"{self.count} of {plural(self.asked, 'question')} right "
+            f"(minimum {100 * self.least_share:g}%)",
         }.get(self.rule, self.heading)
 
     @property
@@ -71,6 +79,7 @@ class Reason:
             "catch": f"more than {plural(self.limit, 'catch error')}",
             "unanswered": over if self.limit else "left a question unanswered",
             "unfinished": "did not finish",
+            "comprehension": f"under {100 * self.least_share:g}% of questions right",
             "flag": f"flagged {self.name}",
             "question": f"{self.name} is not {' or '.join(self.allowed)}",
             "surplus": "surplus: finished after the list was full",
@@ -102,14 +111,17 @@ def exclusion_reasons(
             found[person].append(Reason("catch", count, limit))
     if (limit := rules.max_unanswered) >= 0:
         reached = asked["participant"].value_counts().to_dict()
-        blanks = (
-            asked["participant"][asked["response"].fillna("").str.strip().eq("")].value_counts().to_dict()
-        )
+        blank = asked["response"].fillna("").str.strip().eq("") & task.asks(asked)
+        blanks = asked["participant"][blank].value_counts().to_dict()
         assigned = people["assigned"].dropna().to_dict() if "assigned" in people else {}
         for person, reasons in found.items():
             unreached = max(int(assigned.get(person, 0)) - reached.get(person, 0), 0)
             if (count := blanks.get(person, 0) + unreached) > limit:
                 reasons.append(Reason("unfinished" if unreached else "unanswered", count, limit))
+    if (share := rules.min_comprehension) > 0:
+        scores = task.passes(asked, lexicon).groupby(asked["participant"]).agg(["sum", "count"])
+        for person, right, count in scores[scores["sum"] / scores["count"] < share].itertuples():
+            found[person].append(Reason("comprehension", int(right), asked=count, least_share=share))
     if rules.flags:
         raised = quality_flags(trials, rules.min_median_rt_ms)
         for flag in rules.flags:

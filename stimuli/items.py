@@ -97,6 +97,8 @@ def build_items(rows: Iterable[tuple[str, Item]], task: Task, study: StudyFolder
     for place, row in rows:
         try:
             item = complete_item(row, task, study)
+            if not study.borrowed:
+                task.check(item, study)
         except ValueError as error:
             raise UserError(f"{place}: {error}{'' if str(error).endswith('?') else '.'}") from error
         needs_key = item["kind"] == "catch" or (item["kind"] == "practice" and task.practice_needs_key)
@@ -110,7 +112,7 @@ def build_items(rows: Iterable[tuple[str, Item]], task: Task, study: StudyFolder
         clashes = [] if same_key else [task.key]
         clashes += [
             name
-            for name in ("kind", *task.factors, *DESIGN)
+            for name in ("kind", *task.factors, *DESIGN, *task.agreeing)
             if len({first.get(name, ""), item.get(name, "")} - {""}) > 1
         ]
         if clashes:

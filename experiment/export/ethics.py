@@ -15,6 +15,7 @@ from experiment.settings import Settings
 from experiment.store import schema
 from experiment.trials import shown_trials
 from experiment.wording import page_names, to_html
+from stimuli.exclusions import Reason
 from stimuli.lists.files import STALE, lists_are_stale, read_lists
 from stimuli.study import Study
 from stimuli.support.prose import plural
@@ -132,6 +133,8 @@ def _rules(study: Study, questions: list[dict[str, Any]]) -> list[str]:
     if rules.max_unanswered >= 0:
         count = f"more than {plural(rules.max_unanswered, 'trial')}" if rules.max_unanswered else "any trial"
         found.append(f"They leave {count} blank or unreached, practice aside.")
+    if rules.min_comprehension > 0:
+        found.append(f"They get {Reason('comprehension', least_share=rules.min_comprehension).heading}.")
     found += [FLAGS[flag].format(rules=rules) for flag in rules.flags]
     return found + [
         f"Their answer to “{asked[name]}” is not {' or '.join(f'“{answer}”' for answer in answers)}."

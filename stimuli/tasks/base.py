@@ -1,6 +1,7 @@
 """What a task declares, so that lists, the server, models and the analysis can work on it."""
 
 import json
+import random
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,6 +35,14 @@ class ListGroup:
     """Whether the test items are divided among the lists. Otherwise each list has them all."""
 
 
+@dataclass(frozen=True)
+class SimulatedPerson:
+    rng: random.Random
+    pace: float
+    """How many times as long as the average person they take."""
+    careless: bool
+
+
 class Task:
     """A task must give its `name`, `measure` and `required` columns. All else has a default."""
 
@@ -50,6 +59,8 @@ class Task:
     """The columns without which an item cannot be identified."""
     columns: tuple[str, ...] = ()
     """The item's columns after `item` and `kind`, if there are more than the other declarations name."""
+    agreeing: tuple[str, ...] = ()
+    """Further columns in which two rows of one item must not differ."""
     key = "key"
     """The column of right answers, separated by |. Of a numeric measure, only practice and catch use it."""
     factors: tuple[str, ...] = ()
@@ -142,6 +153,9 @@ class Task:
             raise ValueError(f"{empty[0]} is empty")
         return {"item": ":".join(map(id_part, cells.values())), **cells}
 
+    def check(self, item: Item, study: StudyFolder) -> None:
+        """Raises ValueError if the study could not run this item. Imported ones are not held to that."""
+
     def generate(self, study: StudyFolder) -> list[dict[str, str]]:
         """The items that the study's settings imply, beside those in items.csv."""
         return []
@@ -224,8 +238,12 @@ class Task:
         return [range(at, at + 1) for at in range(1, len(self.texts(item)[0].text.split()) + 1)]
 
     def passes(self, responses: pd.DataFrame, lexicon: Lexicon) -> pd.Series:
-        """For each catch trial, 1 if it is passed and 0 if it is failed. NaN without a key."""
+        """For each trial, 1 if its response passes the key and 0 if it fails. NaN without a key."""
         return score(responses, self, lexicon)
+
+    def asks(self, responses: pd.DataFrame) -> pd.Series:
+        """For each trial, whether it asked for a response, so that a blank one is unanswered."""
+        return pd.Series(True, responses.index)
 
     def normalise(self, answer: str, lexicon: Lexicon) -> str:
         """The form in which answers are compared. A blank answer is the empty string."""
@@ -292,6 +310,10 @@ class Task:
         """The `response`, and any `detail`, with which the screen would record these values."""
         words = {DETAIL: [round(value, 2) for value in values]} if self.unit == "word" else {}
         return {"response": f"{values[0]:z.2f}", **words}
+
+    def simulated_trial(self, item: Item, person: SimulatedPerson) -> dict[str, Any] | None:
+        """The whole trial with its `rt_ms`, where typical values and normal noise would not look real."""
+        return None
 
     # What a model may compute, with no prompt
 
