@@ -3,6 +3,7 @@
 On a binary measure, the log-odds of knowing the answer are the person's ability less the item's difficulty;
 otherwise they guess. Ability is spread as in Linzen et al. (2016), whose participants had a mean accuracy of
 .68 with an SD of .17. On a numeric one, the task's typical value is moved by the person, the unit and noise.
+A task may instead draw the whole trial itself.
 """
 
 import math
@@ -15,10 +16,11 @@ from experiment.settings import Question
 from stimuli.responses import DETAIL
 from stimuli.study import Study
 from stimuli.tasks import Item
+from stimuli.tasks.base import SimulatedPerson
 
 MEAN_ABILITY, ABILITY_SD, ITEM_SD = 0.95, 0.87, 0.4
 EASY_ACCURACY, CARELESS_ACCURACY = 0.97, 0.2
-MEDIAN_RT_MS = 6000
+MEDIAN_RT_MS, PACE_SD = 6000, 0.3
 FIRST_PLACE = 0.215  # Gives the first 50 people exactly the paper's numbers with each habit.
 GOLDEN_RATIO = (1 + 5**0.5) / 2
 
@@ -38,7 +40,7 @@ class Respondent:
         self.seed = f"{study.seed} person {number}"
         self.rng = random.Random(self.seed)
         self.ability = self.rng.gauss(MEAN_ABILITY, ABILITY_SD)
-        self.pace = self.rng.gauss(0, 0.3)
+        self.pace = self.rng.gauss(0, PACE_SD)
         # Spaced evenly and not drawn, so that even a small rehearsal meets each habit at its stated rate.
         # Each habit has its own stretch of the unit interval, so that dropouts do not hide the others.
         place = (FIRST_PLACE + number * GOLDEN_RATIO) % 1
@@ -49,6 +51,9 @@ class Respondent:
     def trial(self, item: Item, shown: Sequence[str] = ()) -> dict[str, Any]:
         """`shown` are the options in their order on the screen, where that is counterbalanced."""
         task = self.study.task
+        person = SimulatedPerson(self.rng, math.exp(self.pace - PACE_SD**2 / 2), self.careless)
+        if whole := task.simulated_trial(item, person):
+            return whole
         own = random.Random(f"{self.study.seed} {item['item']}")
         difficulty = task.difficulty(item) + own.gauss(0, ITEM_SD)
         trial: dict[str, Any] = (

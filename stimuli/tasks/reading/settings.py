@@ -1,10 +1,14 @@
 """The [reading] section of study.toml, and the task's keys of [wording]."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from stimuli.support.text import fold
 from stimuli.support.toml import Section
+
+MOST_ADDED_MS = 10_000
+AddedMs = Annotated[float, Field(ge=-MOST_ADDED_MS, le=MOST_ADDED_MS)]
 
 
 class ReadingSettings(Section):
@@ -16,6 +20,8 @@ class ReadingSettings(Section):
     """Whether a sentence's times are left out if its question was answered wrongly."""
     spillover: int = Field(2, ge=0, le=5)
     """How many earlier words may affect a word's time."""
+    simulated_effects: dict[str, dict[str, AddedMs]] = {}
+    """By condition and then by region: what simulated people take longer on each of its words."""
 
     @model_validator(mode="after")
     def _keeps_some(self) -> Self:
@@ -25,4 +31,15 @@ class ReadingSettings(Section):
 
 
 class ReadingWording(Section):
-    pass
+    reading_hint: str = "Press the space bar, or tap here, to read on."
+    yes_label: str = Field("Yes", pattern=r"\S")
+    no_label: str = Field("No", pattern=r"\S")
+    yes_key: str = Field("F", pattern=r"^\S$")
+    no_key: str = Field("J", pattern=r"^\S$")
+
+    @model_validator(mode="after")
+    def _answers_differ(self) -> Self:
+        for part in ("label", "key"):
+            if fold(yes := getattr(self, f"yes_{part}")) == fold(getattr(self, f"no_{part}")):
+                raise ValueError(f"yes_{part} and no_{part} are both '{yes}'. Change one of them.")
+        return self

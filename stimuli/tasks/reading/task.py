@@ -3,23 +3,40 @@
 import copy
 import hashlib
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from typing import Any
 
 import pandas as pd
 
 from stimuli.answers.lexicon import Lexicon
 from stimuli.folder import StudyFolder
 from stimuli.measures import WORD_POSITION, Measure, observations
-from stimuli.support.text import id_part
+from stimuli.responses import DETAIL
+from stimuli.support.text import fold, id_part
 from stimuli.support.toml import Section
-from stimuli.tasks.base import Item, Task
+from stimuli.tasks.base import Item, SimulatedPerson, Task
+from stimuli.tasks.reading import readers
+from stimuli.tasks.reading.questions import CHOICES, NO, YES, checked_key, comparable, entries
 from stimuli.tasks.reading.regions import Region, regions_in
 from stimuli.tasks.reading.settings import ReadingSettings, ReadingWording
-from stimuli.tasks.reading.times import window_times
+from stimuli.tasks.reading.times import CUT, TIMES, window_times
 from stimuli.texts import Text
 
 LONGEST_NAME = 200
 """In characters. Each word's id repeats its text's, so a long text goes by its start."""
+MAX_WORDS = 2000
+"""The screen records a time in seven digits at most, so this many fit in a trial's `detail`."""
+MEANINGS = {
+    "sentence": "The text that was read. Its words are what spaces separate.",
+    "regions": "The sentence cut at each |, with each region's name before a colon, or a name for each word.",
+    "window": "What each press showed: a word or a region.",
+    "question": "The comprehension question that followed the sentence. Empty if there was none.",
+    CHOICES: "The answers that the question offered, separated by |. Empty for yes and no.",
+    "answer": "The right answer to the question.",
+    "response": "The answer that was given to the question. Empty if there was no question.",
+    readers.SIMULATED_MS: "The ms added to each word's mean time for simulated participants alone.",
+}
 
 
 class Reading(Task):
@@ -28,11 +45,14 @@ class Reading(Task):
     unit = "word"
     required = ("sentence",)
     columns = ("sentence", "regions", "question")
+    agreeing = ("regions", "window", "question", CHOICES)
     key = "answer"
     detail = (
         "The milliseconds for which each word or region was shown (times), and whether a reload or leaving "
         "the page interrupted the sentence (cut)."
     )
+
+    simulated_sd = 110
 
     computed = "words"
     main_method = "surprisal"
@@ -58,9 +78,40 @@ class Reading(Task):
     def complete(self, row: Item, study: StudyFolder) -> dict[str, str]:
         item = super().complete(row, study)
         self.regions({**row, **item})
+        if (window := fold(row.get("window", ""))) not in ("", "word", "region"):
+            raise ValueError(f"window is '{window}', but must be word or region, or else empty")
+        if window or not study.borrowed:
+            # It goes into the lists, so stored times keep their meaning if the setting changes.
+            item["window"] = window or self.setup.window
+        item["question"] = " ".join(row.get("question", "").split())
+        with suppress(ValueError):  # An imported key stays as it is, and `check` refuses the study's own.
+            item[self.key] = self._key({**row, **item}, study)
         if len(name := item["item"]) > LONGEST_NAME:
             item["item"] = id_part(self.label(item)) + hashlib.sha256(name.encode()).hexdigest()[:12]
         return item
+
+    def check(self, item: Item, study: StudyFolder) -> None:
+        self._key(item, study)
+        if item["window"] == "region" and not item["regions"]:
+            raise ValueError(
+                "the window is a region, and this item has no regions. Write the sentence in regions with | "
+                "between them, or put word in a column called window"
+            )
+        if (words := len(item["sentence"].split())) > MAX_WORDS:
+            raise ValueError(
+                f"the text has {words:,} words, and a trial can record {MAX_WORDS:,}. Divide it among items"
+            )
+        readers.added_ms(item)
+
+    def _key(self, item: Item, study: StudyFolder) -> str:
+        key = item.get(self.key, "").strip()
+        return checked_key(item, key, study.wording(ReadingWording), self.longest_response)
+
+    def meaning(self, column: str) -> str:
+        return MEANINGS.get(column, "")
+
+    def unlisted_factors(self, items: pd.DataFrame) -> Collection[str]:
+        return (*self.columns, self.key, CHOICES, "window", readers.SIMULATED_MS)
 
     def label(self, item: Item) -> str:
         sentence = item["sentence"]
@@ -73,6 +124,56 @@ class Reading(Task):
         if (item.get("window") or self.setup.window) == "region":
             return [region.words for region in self.regions(item)]
         return super().windows(item)
+
+    def display(self, item: Item) -> dict[str, Any]:
+        words = item["sentence"].split()
+        return {
+            "windows": [[words[at - 1] for at in window] for window in self.windows(item)],
+            "question": item["question"],
+            CHOICES: entries(item.get(CHOICES, "")),
+        }
+
+    def trial_description(self, items: pd.DataFrame) -> str:
+        windows = {item.get("window") or self.setup.window for item in items.to_dict("records")}
+        unit = " or ".join(sorted(windows, reverse=True))
+        asked = items["question"][items["kind"] != "practice"].ne("")
+        which = "Every sentence was" if asked.all() else "Some sentences were"
+        return (
+            f"They read each sentence at their own pace, one {unit} at a time, in a moving window: all other "
+            f"words were replaced by lines, and pressing the space bar or the screen hid one {unit} and "
+            "showed the next. Its reading time ran from that press to the next, by the browser's event clock."
+        ) + f" {which} followed by a comprehension question, with the sentence out of view." * int(
+            asked.any()
+        )
+
+    def asks(self, responses: pd.DataFrame) -> pd.Series:
+        return responses.filter(["question", self.key]).fillna("").ne("").any(axis=1)
+
+    def options(self, item: Item) -> Sequence[str]:
+        return entries(item.get(CHOICES, "")) or [YES, NO] * bool(item.get("question"))
+
+    def keys(self, key: str) -> list[str]:
+        return entries(key)
+
+    def forms(self, answer: str, lexicon: Lexicon) -> list[str]:
+        return [answer]
+
+    def normalise(self, answer: str, lexicon: Lexicon) -> str:
+        return comparable(answer)
+
+    def typical_values(self, item: Item) -> list[float]:
+        return readers.mean_times(item, self.regions(item), self.setup.simulated_effects, self._seed)
+
+    def as_trial(self, values: Sequence[float], cut: bool = False) -> dict[str, Any]:
+        times = [None if math.isnan(time) else round(time) for time in values]
+        return {"response": "", DETAIL: {TIMES: times, CUT: cut}}
+
+    def simulated_trial(self, item: Item, person: SimulatedPerson) -> dict[str, Any]:
+        times = readers.drawn_times(self.typical_values(item), self.windows(item), person)
+        answer = readers.drawn_answer(self.options(item), self.keys(item[self.key]), person)
+        cut = person.rng.random() < readers.CUT_SHARE
+        total = sum(time for time in times if not math.isnan(time)) + readers.other_ms(bool(answer), person)
+        return self.as_trial(times, cut) | {"response": answer, "rt_ms": round(total), "left_tab": cut}
 
     def times(self, trials: pd.DataFrame, lexicon: Lexicon) -> pd.DataFrame:
         """As `window_times` gives them."""
