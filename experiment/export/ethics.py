@@ -37,7 +37,9 @@ BROWSER = {
     "browser's data.",
     "trial": "An answer and its timing until the server has it, and then only that it was sent. Deleted on "
     "finishing or withdrawing.",
-    "answer": "The same for an answer to a question.",
+    "draft": "In a trial of several stages, how far the person has got and their times so far, so that a "
+    "reload loses none. Deleted when the trial ends, and on withdrawing.",
+    "answer": "As for a trial, for an answer to a question.",
     "shown": "The number of the last trial that was shown, so that a reload is noticed and a brief picture "
     "is not shown twice. Deleted on finishing or withdrawing.",
     "withdrawal": "That the person has asked to withdraw, so that the request is sent even if they were "

@@ -19,6 +19,9 @@ export function armGuard() {
   changedAt = performance.now();
 }
 
+/** For a press that makes no click. */
+export const isTooSoon = (/** @type {Event} */ event) => event.timeStamp - changedAt < ANY_PRESS_MS;
+
 /** A click that a key made has a count of 0. @returns {Press} */
 const pressOf = (/** @type {MouseEvent} */ { detail, clientX, clientY }) =>
   detail ? { key: "", x: clientX, y: clientY } : { key: lastKey, x: 0, y: 0 };

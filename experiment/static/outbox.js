@@ -26,8 +26,17 @@ export function leftElsewhere(/** @type {Session} */ { saved }) {
   return last > furthestShown() ? last + 1 : null;
 }
 
+/** How far a trial of several stages has got. It is never sent, and goes once the trial is whole. */
+export const draftOf = (/** @type {number} */ position) => recall(`draft ${position}`);
+
+/** @param {number} position @param {Json} draft */
+export function keepDraft(position, draft) {
+  if (!hasWithdrawn() && !hasTrial(position)) remember(`draft ${position}`, draft);
+}
+
 export function addTrial(/** @type {JsonObject & { position: number }} */ trial) {
   if (!hasWithdrawn() && !hasTrial(trial.position)) remember(`trial ${trial.position}`, { trial });
+  forget(`draft ${trial.position}`);
 }
 
 /** @param {string} question @param {string} answer */
@@ -43,7 +52,7 @@ export function reconcile(/** @type {Session} */ session) {
 }
 
 export function clear() {
-  [...entries(), ...names().filter((name) => name.startsWith("look ")), "shown"].forEach(forget);
+  [...entries(), ...names().filter((name) => /^(look|draft) /.test(name)), "shown"].forEach(forget);
 }
 
 /** Kept for good and sent on each return, so that not even a restored backup undoes it. */

@@ -9,7 +9,7 @@ interface TaskScreen<I extends Item = Item, R extends TrialData = TrialData, D e
   /** Untimed pages that lead up to the trial. The ethics pack takes any to mean a limit of `display_ms`. */
   before?: (item: I, heading: Markup, place: Place) => { timeline: Page[]; conditional_function?: () => boolean }[];
   /** The timed page that takes the answer. study.js sets its `on_start` and `on_finish`. */
-  trial: (item: I, heading: Markup, place: Place) => Page & { on_start?: never; on_finish?: never };
+  trial: (item: I, heading: Markup, place: Place) => OwnPage | (Page & { on_start?: never; on_finish?: never });
   /** The answer to store and score. */
   response: (data: R) => string;
   /** What does not fit in `response`, such as a time for each word. Pass typed text through `storable`. */
@@ -38,6 +38,10 @@ type ButtonPage = JsPsychTrial & {
   choices: string[];
   button_html: (choice: string, at: number) => string;
 };
+
+/** A trial that runs itself, from `task_parts/own_page.js`. The ethics pack draws its `stages`. */
+type OwnPage = { type: JsPsychTrial["type"]; run: (display: HTMLElement) => Promise<TrialData>; stages: () => Stage[] };
+type Stage = [when: string, content: Markup];
 
 /** For the type checker alone. Any other export is refused, so that a misspelt optional one is not ignored. */
 declare function checkScreen<I extends Item, R extends TrialData, D extends TrialData, Exports>(

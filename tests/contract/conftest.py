@@ -1,10 +1,11 @@
 import shutil
+from functools import partial
 
 import pytest
 
 from stimuli.lists.files import write_lists
 from stimuli.tasks import TASKS
-from tests.contract.studies import NUMERIC, planted_study, truth
+from tests.contract.studies import NUMERIC, planted_study, truth, word_values
 
 PEOPLE = 40
 
@@ -14,6 +15,8 @@ def _numeric_tasks_and_planted_difficulty():
     with pytest.MonkeyPatch.context() as patch:
         for task in TASKS.values():
             patch.setattr(task, "difficulty", lambda item: -truth(item))
+            if task.unit == "word":
+                patch.setattr(task, "typical_values", partial(word_values, task))
         for name, task in NUMERIC.items():
             patch.setitem(TASKS, name, task)
         yield

@@ -23,6 +23,11 @@ def truth(item, word=1):
     return own + EFFECT * ((item.get("planted") == "up") - 0.5)
 
 
+def word_values(task, item, middle=500):
+    words = range(1, len(item["sentence"].split()) + 1)
+    return [middle + task.simulated_sd * truth(item, word) for word in words]
+
+
 class Acceptability(Task):
     name = "acceptability"
     measure = Measure("rating", limits=(1, 7))
@@ -47,8 +52,7 @@ class Pace(Task):
     simulated_sd = 40
 
     def typical_values(self, item):
-        words = range(1, len(item["sentence"].split()) + 1)
-        return [400 + self.simulated_sd * truth(item, word) for word in words]
+        return word_values(self, item, middle=400)
 
 
 NUMERIC = {task.name: task for task in (Acceptability(), Pace())}

@@ -67,7 +67,12 @@ def test_what_is_sent_to_the_routes_is_what_is_observed(planted, name):
     assert list(observed) == ["participant", "item", "unit", "value"]
     assert observed["unit"].is_unique
     expected = [
-        [1] if task.measure.binary else trial.get("detail", [float(trial["response"])]) for trial in sent
+        [1]
+        if task.measure.binary
+        else pytest.approx(task.typical_values(item), abs=0.5)
+        if task.unit == "word"
+        else [float(trial["response"])]
+        for item, trial in zip(shown, sent, strict=True)
     ]
     scored = [at for at, item in enumerate(shown) if item[task.key] or not task.measure.binary]
     assert observed["value"].groupby(level=0).agg(list)[scored].tolist() == [expected[at] for at in scored]

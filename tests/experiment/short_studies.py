@@ -1,10 +1,13 @@
 """Studies that a browser gets through in a few screens."""
 
+import pandas as pd
+
 from stimuli.lists.files import write_lists
 from stimuli.scaffold import new_study
 from stimuli.study import Study
 from tests.browsing import begin, heading, press, type_answer
 from tests.editing import append, replace
+from tests.judgements import small_study
 
 ANALOGIES = """kind,a,a_star,b,b_star
 practice,man,woman,king,queen
@@ -50,3 +53,12 @@ def six_pictures(tmp_path, form="english", display_ms=0):
     folder = new_study(tmp_path / "pictures", "conservativity").folder
     shorten(folder, form, display_ms)
     return folder
+
+
+SENTENCE = "No well-known pilots have ever landed there."
+
+
+def sentences(folder, *items, settings=""):
+    """A reading study of these items. Any without a `sentence` has SENTENCE."""
+    table = pd.DataFrame([{"sentence": SENTENCE} | item for item in items])
+    return small_study(folder, "reading", table.to_csv(index=False), settings)

@@ -1,9 +1,11 @@
 """Each task in Firefox, at a person's pace, with a reload in the middle."""
 
+import json
 import re
 import shutil
 import time
 
+import numpy as np
 import pytest
 from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
@@ -13,7 +15,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 from stimuli.support.tables import read_table
 from tests.browsing import PAUSE_MS
-from tests.experiment.short_studies import six_pictures, three_analogies
+from tests.experiment.short_studies import SENTENCE, sentences, six_pictures, three_analogies
 from tests.judgements import SHORT, small_study
 from tests.serving import served, stored
 
@@ -152,3 +154,29 @@ def test_judgements(tmp_path, firefox, yoked, name, keys, expected):
         sees(firefox, "Your completion code")
     yoked("export", tmp_path)
     assert read_table(tmp_path / "exports" / "responses.csv")["response"].tolist() == (expected or shown)
+
+
+def test_reading(tmp_path, firefox):
+    """A busy machine delays the script's presses, so a listener of the test's own says when they came."""
+    sentences(tmp_path, {"question": "Did it rain?", "answer": "no"})
+    presses = webdriver.ActionChains(firefox)
+    for at in range(len(SENTENCE.split()) + 1):
+        presses.send_keys(Keys.SPACE).pause(0.05 * (at % 3 + 1))
+    with served(tmp_path) as url:
+        firefox.get(url)
+        go_on(firefox, "Consent to take part", "Instructions")
+        sees(firefox, "Question 1 of 1")
+        firefox.execute_script("window.came = []; onkeydown = (event) => came.push(event.timeStamp)")
+        time.sleep(PAUSE_MS / 1000)
+        presses.perform()
+        sees(firefox, "Did it rain?")
+        came = firefox.execute_script("return came")
+        firefox.refresh()
+        go_on(firefox, "Instructions")
+        sees(firefox, "Did it rain?")
+        time.sleep(PAUSE_MS / 1000)
+        type_on(firefox, "Did it rain?", "j")
+        sees(firefox, "Your completion code")
+    ((response, detail),) = stored(tmp_path).responses[["response", "detail"]].to_numpy()
+    assert response == "no"
+    assert json.loads(detail) == {"times": pytest.approx(np.diff(came).tolist(), abs=1), "cut": False}

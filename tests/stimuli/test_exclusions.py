@@ -28,6 +28,15 @@ def test_the_defaults_are_the_papers():
     }
 
 
+@given(st.lists(TRIALS, min_size=1, max_size=30), st.sampled_from([-100, 0, 30, 50, 70, 100]))
+def test_comprehension_is_the_share_right_beyond_practice(rows, percent):
+    found = reasons(rows, Rules(max_catch_errors=-1, max_unanswered=-1, min_comprehension=percent / 100))
+    for person, reason in found.items():
+        own = [answer == "right" for who, kind, answer in rows if who == person and kind != "practice"]
+        expected = f"{sum(own)} of {len(own)} question{'s' * (len(own) > 1)} right (minimum {percent}%)"
+        assert reason == (expected if 100 * sum(own) < percent * len(own) else "")
+
+
 @given(st.lists(TRIALS, min_size=1, max_size=30), st.integers(-1, 2), st.integers(-1, 2))
 def test_a_person_is_excluded_exactly_when_past_a_limit(rows, catch_limit, blank_limit):
     found = reasons(rows, Rules(max_catch_errors=catch_limit, max_unanswered=blank_limit))

@@ -43,16 +43,19 @@ function trialFigures(trials, trial) {
   const plain = kind === "practice" && !screens.hasFeedback(trial) ? " without feedback" : "";
   const name = item.example ? "Example" : `${kind[0].toUpperCase()}${kind.slice(1)} trial${plain}`;
   const ask = task.trial(item, heading, trial);
-  /** @type {[when: string, content: Markup][]} */
+  /** @type {Stage[]} */
   const shown = (task.before?.(item, heading, trial) ?? []).flatMap((node) => node.timeline).map((screen) => ["before the picture", drawn(screen)]);
-  const limited = shown.length > 0;
-  shown.push([limited ? `for ${item.display_ms} ms` : "", drawn(ask)]);
-  if (limited) {
+  if ("stages" in ask) {
+    shown.push(...ask.stages());
+  } else if (shown.length) {
+    shown.push([`for ${item.display_ms} ms`, drawn(ask)]);
     outbox.markShown(position);
     shown.push(["after the picture", drawn(ask)]);
     outbox.clear();
+  } else {
+    shown.push(["", drawn(ask)]);
+    if (task.typed && kind === "test") shown.push(["left blank", html`<div class="blank">${drawn(ask)}</div>`]);
   }
-  if (task.typed && kind === "test") shown.push(["left blank", html`<div class="blank">${drawn(ask)}</div>`]);
   for (const right of screens.hasFeedback(trial) ? [true, false] : []) {
     shown.push([`after a ${right ? "right" : "wrong"} answer`, drawn(page(screens.feedback(task, trial, heading, right)))]);
   }

@@ -72,12 +72,14 @@ def test_every_line_of_wording_is_shown_as_text_before_anybody_takes_part(pack, 
     defaults = {}
     for template in TEMPLATES:
         defaults |= read_wording(Study.template(template)).model_dump()
-    lines = set(defaults) - {"language", "direction", "true_key", "false_key"}
+    lines = set(defaults) - {"language", "direction", "true_key", "false_key", "yes_key", "no_key"}
     seen = ""
-    for template in ("analogies", "similarity", "minimal-pairs", "cloze", "conservativity"):
+    for template in ("analogies", "similarity", "minimal-pairs", "cloze", "reading", "conservativity"):
         study = new_study(tmp_path / template, template).folder
         if template == "minimal-pairs":
             replace(study / "study.toml", "[wording]\nchoice_question", "#")
+        if template == "reading":
+            replace(study / "study.toml", "[wording]\ntrial_heading", "#")
         if template == "cloze":
             replace(study / "items.csv", "salt and ___.,pepper", "salt and ___.,")
             write_lists(Study(study))
