@@ -40,7 +40,7 @@ export function trial(item, heading, { position }) {
   };
   return ownPage(run, () => [
     ["before the first press", html`${heading}${masked(item.windows)}`],
-    ["after it", html`${heading}${masked(item.windows, 0)}`],
+    ["after the first press", html`${heading}${masked(item.windows, 0)}`],
     ...(item.question ? [/** @type {Stage} */ (["its question", questionScreen(item, heading)])] : []),
   ]);
 }
@@ -78,7 +78,7 @@ function questionScreen({ question, choices }, heading) {
     ? choices.map((choice, at) => button(choice, byKey ? String(at + 1) : "", "option"))
     : YES_NO.map((answer) => button(solution(answer), wording[`${answer}_key`], ""));
   return html`${heading}<p id="prompt" class="prompt steady" dir="auto" translate="no">${question}</p>
-    <div class="jspsych-btn-group-flex" role="group" aria-labelledby="prompt">${buttons}</div>`;
+    <div class="jspsych-btn-group-flex replies" role="group" aria-labelledby="prompt">${buttons}</div>`;
 }
 
 /** @param {HTMLElement} display @param {Sentence} item @param {Markup} heading @returns {Promise<string>} */

@@ -31,7 +31,7 @@ class ReadingSettings(Section):
 
 
 class ReadingWording(Section):
-    reading_hint: str = "Press the space bar, or tap here, to read on."
+    reading_hint: str = "Press the space bar, or tap here."
     yes_label: str = Field("Yes", pattern=r"\S")
     no_label: str = Field("No", pattern=r"\S")
     yes_key: str = Field("F", pattern=r"^\S$")
