@@ -22,6 +22,7 @@ from stimuli.folder import SECTIONS, DesignSettings, Header
 from stimuli.support.toml import Section
 from stimuli.tasks import TASKS, task_sections
 from stimuli.tasks.rating.settings import RatingSettings
+from stimuli.tasks.reading.settings import ReadingSettings
 from stimuli.tasks.verification.quantifiers import OwnQuantifier
 from stimuli.tasks.verification.settings import VerificationSettings
 from tests.analysis.preregistration import planning
@@ -33,6 +34,7 @@ CLASSES = {
     "quantifiers": OwnQuantifier,
     "verification": VerificationSettings,
     "rating": RatingSettings,
+    "reading": ReadingSettings,
     "exclusions": Rules,
     "experiment": Experiment,
     "recruiter": Recruiter,
