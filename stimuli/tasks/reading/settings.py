@@ -13,12 +13,12 @@ AddedMs = Annotated[float, Field(ge=-MOST_ADDED_MS, le=MOST_ADDED_MS)]
 
 class ReadingSettings(Section):
     window: Literal["word", "region"] = "word"
-    min_ms: float = Field(100, ge=0)
-    max_ms: float = Field(3000, ge=0)
+    min_ms: float = Field(default=100, ge=0)
+    max_ms: float = Field(default=3000, ge=0)
     """For each word in the window. 0 sets no limit."""
     only_correct: bool = False
     """Whether a sentence's times are left out if its question was answered wrongly."""
-    spillover: int = Field(2, ge=0, le=5)
+    spillover: int = Field(default=2, ge=0, le=5)
     """How many earlier words may affect a word's time."""
     simulated_effects: dict[str, dict[str, AddedMs]] = {}
     """By condition and then by region: what simulated people take longer on each of its words."""
