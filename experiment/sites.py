@@ -134,7 +134,8 @@ class StudySite(Site):
         if format == "psiturk":
             return psiturk_files(self.study, database, recruiter_ids)
         stored = snapshot(database, self.study, recruiter_ids)
-        tables = {"responses.csv": stored.responses, "participants.csv": stored.participants}
+        rows = self.study.task.as_rows(stored.responses)
+        tables = {"responses.csv": rows, "participants.csv": stored.participants}
         answered = stored.responses.drop_duplicates("participant")
         simulated = f" ({count} SIMULATED)" if (count := answered["simulated"].sum()) else ""
         return Export(

@@ -24,6 +24,7 @@ from stimuli.support.prose import listed, nearest, plural
 from stimuli.support.tables import read_table, require_columns
 from stimuli.support.toml import Section
 from stimuli.tasks import Task
+from stimuli.words import POSITION_NAMES, REGION, TEXT_LABELS, WORD, position_column, stands_at, whole_text
 
 DEFAULT_METHOD = "answer"
 RANGES = {"probability": (0, 1), "rank": (1, math.inf), "similarity": (-math.inf, math.inf)}
@@ -53,7 +54,8 @@ class OwnModel(Model):
             cells = table[OPTION_PROBABILITIES].items()
             table[OPTION_PROBABILITIES] = [_distribution(cell, place, self.study) for place, cell in cells]
         if task.unit == "word":
-            table[WORD_POSITION] = _within(table[WORD_POSITION].replace("", "none"), 1, math.inf)
+            table[WORD_POSITION] = _positions(given)
+            _check_words(given.assign(**{WORD_POSITION: table[WORD_POSITION]}), items, task)
         further, caveats = _further_predictors(given, items, task)
         table = table.assign(**further)
         if "response" not in given and not (further or table.columns.isin(RANGES).any()):
@@ -127,17 +129,46 @@ def _within(cells: pd.Series, low: float, high: float) -> pd.Series:
     return values
 
 
+def _positions(given: pd.DataFrame) -> pd.Series:
+    positions = numbers(given[WORD_POSITION])
+    if not (valid := positions.ge(1) & positions.mod(1).eq(0)).all():
+        at = valid.argmin()
+        raise UserError(
+            f"{given.index[at]}: {WORD_POSITION} is '{given[WORD_POSITION].iloc[at]}', not a number of 1 or "
+            "more. Count each text's words from 1."
+        )
+    return positions
+
+
+def _check_words(given: pd.DataFrame, items: pd.DataFrame, task: Task) -> None:
+    """A table by token, or with punctuation apart, would give values to the wrong words."""
+    texts = {item["item"]: item[task.required[0]].split() for item in items.to_dict("records")}
+    shown = given.get(WORD, pd.Series("", given.index))
+    for place, item, position, word in zip(
+        given.index, given["item"], given[WORD_POSITION], shown, strict=True
+    ):
+        if item in texts and not stands_at(word, at := int(position), words := texts[item]):
+            found = f"is '{words[at - 1]}', and not '{word[:40]}'" if at <= len(words) else "does not exist"
+            raise UserError(
+                f"{place}: word {at} of '{' '.join(words)[:60]}' {found}. Give a row for each word, as "
+                "spaces separate them, and count from 1."
+            )
+
+
 def _further_predictors(
     given: pd.DataFrame, items: pd.DataFrame, task: Task
 ) -> tuple[dict[str, pd.Series], list[str]]:
     """The columns of numbers that are not the item's own, and a caveat for any that holds text too."""
     found, caveats = {}, []
     ours = [*COLUMNS, "model", *item_columns(task), *reserved_columns(task)]
+    ours += [WORD, REGION, *TEXT_LABELS] * (task.unit == "word")
     for name in given.columns.difference(ours, sort=False):
         with notes_withheld():  # Most such columns are text, and none the worse for it.
             values = numbers(given[name])
             own = numbers(given["item"].map(items.set_index("item")[name])) if name in items else None
-        repeats_the_item = own is not None and np.allclose(values[own.notna()], own.dropna())
+        repeats_the_item = (
+            own is not None and own.notna().any() and np.allclose(values[own.notna()], own.dropna())
+        )
         if values.isna().all() or repeats_the_item or UNNAMED.fullmatch(name):
             continue
         if len(text := given[name][values.isna() & ~_absent(given[name])]):
@@ -199,14 +230,16 @@ class TableSettings(Section):
 def table_models(path: File, study: Study, name: str = "") -> Sequence[Model]:
     """One for each value of the `model` column, if there is one."""
     task = study.task
-    table = read_table(path, ("model", *COLUMNS, *item_columns(task)))
+    table = read_table(path, ("model", *COLUMNS, *item_columns(task), *POSITION_NAMES))
     table = table.rename(columns=task.rename(table.columns))
     if table.empty:
         raise UserError(f"{path}: it holds no predictions.")
+    table.index = [f"{path}, line {line}" for line in table.index]
+    if task.unit == "word":
+        table = _with_texts(table, task)
     spelled_out = set(task.required) <= set(table.columns)
     needed = [*(task.required if spelled_out or "item" not in table else ())]
     require_columns(table, needed + [WORD_POSITION] * (task.unit == "word"), path)
-    table.index = [f"{path}, line {line}" for line in table.index]
     table["item"] = _ids(table, study) if spelled_out else table["item"].str.strip()
     names = table["model"].str.strip() if "model" in table else pd.Series("", table.index)
     if name and names.nunique() == 1:
@@ -215,15 +248,40 @@ def table_models(path: File, study: Study, name: str = "") -> Sequence[Model]:
     return [TableModel(study, str(model), rows, path) for model, rows in groups]
 
 
-def _ids(table: pd.DataFrame, study: Study) -> list[str]:
-    ids = []
-    described = table[table.columns.intersection(item_columns(study.task)[2:])]
-    for place, row in described.to_dict("index").items():
+def _with_texts(table: pd.DataFrame, task: Task) -> pd.DataFrame:
+    """A table of words may give a text on its first row alone, or only a label beside all of its words."""
+    table = table.rename(columns={position_column(table.columns): WORD_POSITION})
+    column, label = task.required[0], next((name for name in TEXT_LABELS if name in table), None)
+    if column in table:
+        return table.assign(**{column: table[column].replace("", None).ffill().fillna("")})
+    if not (label and {WORD, WORD_POSITION} <= {*table}) or table[label].str.contains(" ").any():
+        return table  # Those with spaces are items' ids.
+    words = table.assign(**{WORD_POSITION: _positions(table).astype(int)})
+    by = [label, *table.columns.intersection(["condition"])]
+    texts = []
+    for _, rows in words.groupby(by, sort=False):
         try:
-            ids.append(complete_item(row, study.task, study)["item"])
+            texts.append(whole_text(zip(rows[WORD_POSITION], rows[WORD], strict=True)))
+        except ValueError as error:
+            raise UserError(
+                f"{rows.index[0]}: the text of {label} '{rows[label].iloc[0][:40]}' cannot be put together, "
+                f"since {error}. Give every word a row, or add a column called {column}."
+            ) from error
+    return table.assign(**{column: [texts[at] for at in words.groupby(by, sort=False).ngroup()]})
+
+
+def _ids(table: pd.DataFrame, study: Study) -> list[str]:
+    described = table[table.columns.intersection(item_columns(study.task)[2:])]
+    rows = list(described.itertuples(index=False, name=None))
+    ids: dict[tuple[str, ...], str] = {}
+    for place, cells in zip(table.index, rows, strict=True):
+        try:
+            if cells not in ids:
+                row = dict(zip(described.columns, cells, strict=True))
+                ids[cells] = complete_item(row, study.task, study)["item"]
         except ValueError as error:
             raise UserError(f"{place}: {error}.") from error
-    return ids
+    return [ids[cells] for cells in rows]
 
 
 class TableModel(OwnModel):

@@ -52,9 +52,12 @@ def responses(folder: Place = ".") -> pd.DataFrame:
 
     A row a trial: `participant, list, position`, the item's columns as it was shown, `response, rt_ms,
     simulated, wave, status, assigned, automated, keystrokes, pasted, left_tab`, and `participant_NAME` for
-    each question. Nothing is scored. Raises UserError if the study has never been served or simulated.
+    each question. Reading times have a row a word, with `word_position, word, region, rt_ms, cut`, and the
+    trial's own time as `trial_rt_ms`. Nothing is scored. Raises UserError if the study has never been served
+    or simulated.
     """
-    return sources.stored_responses(Study(Path(folder)))
+    study = Study(Path(folder))
+    return study.task.as_rows(sources.stored_responses(study))
 
 
 def predict(folder: Place = ".", *, models: Mapping[str, OwnModel] | None = None) -> pd.DataFrame:

@@ -9,12 +9,14 @@ import pandas as pd
 from analysis.load.request import Request
 from models.base import Predictions, value_column
 from stimuli.items import DESIGN, item_columns
+from stimuli.measures import WORD_POSITION, unit_ids
 from stimuli.support.cells import MISSING, numbers
 from stimuli.support.errors import UserError, notes_withheld
 from stimuli.support.files import File, file_digest
 from stimuli.support.prose import joined, listed, nearest
 from stimuli.support.tables import column_name
 from stimuli.tasks import Task
+from stimuli.words import word_numbers
 
 NAME = "your columns"
 FEWEST_COPIED = 10
@@ -36,9 +38,11 @@ def without_answers(request: Request) -> tuple[Request, list[File]]:
 def refuse_copies(runs: Sequence[Predictions], means: pd.Series) -> None:
     """A copy of the norms, saved with a column of values, would otherwise be a perfect model."""
     for run in (run for run in runs if run.kind == "own"):
-        rows = run.table[run.table["covered"] & run.table["item"].isin(means.index)]
+        rows = run.table[run.table["covered"]]
+        units = unit_ids(rows, "word" if WORD_POSITION in rows else "item")
+        rows, units = rows[units.isin(means.index)], units[units.isin(means.index)]
         with notes_withheld():
-            same = np.isclose(numbers(rows["response"]), rows["item"].map(means).astype(float))
+            same = np.isclose(numbers(rows["response"]), units.map(means).astype(float))
         if len(same) >= FEWEST_COPIED and same.all():
             raise UserError(
                 f"The model {run.name}: its response is people's own mean on every item. Delete that column "
@@ -52,8 +56,9 @@ def item_numbers(
     """The columns of --predictor as a model, with notes. Answers given as predictions, `files`, name all."""
     further = items.columns.difference(item_columns(task), sort=False)
     measures = further[~further.str.fullmatch(COUNTING) & ~further.isin(DESIGN)]
-    offered = [name for name in measures if _not_numbers(items[name]).empty and items[name].nunique() > 1]
-    chosen, notes = [_column(name, items, trials, offered) for name in request.predictors], []
+    units = _by_word(items, task) if task.unit == "word" else items
+    offered = [name for name in measures if _not_numbers(units[name]).empty and units[name].nunique() > 1]
+    chosen, notes = [_column(name, units, trials, offered) for name in request.predictors], []
     if files:
         if not offered:
             raise UserError(
@@ -73,13 +78,26 @@ def item_numbers(
     if not chosen:
         return [], notes
     methods = {name: f"your {name}" if name in TAKEN else name for name in chosen}
+    named = units.filter(["item", WORD_POSITION] if task.unit == "word" else ["item"])
     parts = [
-        items[["item"]].assign(method=method, response="", **{value_column(method): numbers(items[name])})
+        named.assign(method=method, response="", **{value_column(method): numbers(units[name])})
         for name, method in methods.items()
     ]
     table = pd.concat(parts, ignore_index=True)
     table["covered"] = table.select_dtypes(float).notna().any(axis=1)
     return [Predictions(NAME, "own", table, {"values_only": list(methods.values())})], notes
+
+
+def _by_word(items: pd.DataFrame, task: Task) -> pd.DataFrame:
+    """A row for each word, with its own entry of a cell that lists one for each, or else the whole cell."""
+    rows = []
+    for item in items.to_dict("records"):
+        text = item[task.required[0]]
+        count = len(text.split())
+        # A text is no number however it goes on, and need not be repeated whole.
+        cells = {name: word_numbers(cell, text) or [cell[:100]] * count for name, cell in item.items()}
+        rows.append(pd.DataFrame(cells | {"item": item["item"], WORD_POSITION: range(1, count + 1)}))
+    return pd.concat(rows, ignore_index=True)
 
 
 def _not_numbers(cells: pd.Series) -> pd.Series:

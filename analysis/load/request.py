@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.load.importers.columns import NO_PARTICIPANT, Options
+from analysis.load.importers.words import own_trials
 from stimuli.items import item_columns
 from stimuli.public_norms import PublicNorms
 from stimuli.responses import with_types
@@ -88,6 +89,8 @@ class DataSet:
         path, columns = self.folder / RESPONSES, ("participant", *item_columns(study.task), "response")
         table = read_table(path, columns).rename(columns={"item_row_id": "row_id"})
         require_columns(table, columns, path)
+        if study.task.word_rows:
+            table = own_trials(table, path, study)
         return study.with_current_keys(with_types(table).reset_index(drop=True))
 
 

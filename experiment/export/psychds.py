@@ -47,7 +47,7 @@ def codebook(tables: Mapping[str, pd.DataFrame], questions: list[Question], task
 
 
 def _description(name: str, asked: Mapping[str, Question], task: Task) -> str:
-    if meaning := task.meaning(name) or MEANINGS.get(name):
+    if meaning := task.row_meaning(name) or task.meaning(name) or MEANINGS.get(name):
         return meaning
     if name == DETAIL and task.detail:
         return f"As JSON: {task.detail}"
@@ -83,7 +83,7 @@ README_TEXT = """\
 
 | File | Holds |
 |---|---|
-| `{responses}` | A row for each trial, with the item as it was shown and its key |
+| `{responses}` | A row for each {row}, with the item as it was shown and its key |
 | `{participants}` | A row for each participant |
 | `codebook.csv` | What each column means |
 | `materials/` | Settings, items, lists, pages, decisions on typed answers, and models' predictions |
@@ -106,7 +106,7 @@ def data_set(study: Study, settings: Settings, database: Database) -> Export:
     responses, simulated = shared.responses, bool(shared.responses["simulated"].all())
     # Psych-DS keeps row_id for a value that no other row has.
     tables = {
-        RESPONSES: responses.rename(columns={"row_id": "item_row_id"}),
+        RESPONSES: study.task.as_rows(responses).rename(columns={"row_id": "item_row_id"}),
         PARTICIPANTS: shared.participants,
     }
     redact = Redactor(settings, contacts=True)
@@ -126,6 +126,7 @@ def data_set(study: Study, settings: Settings, database: Database) -> Export:
         name="".join(f"\\{sign}" if sign in "\\`*_[]<>&#" else sign for sign in name),
         description=description,
         responses=RESPONSES,
+        row="word of each trial" if study.task.word_rows else "trial",
         participants=PARTICIPANTS,
         version=version("yoked"),
     )

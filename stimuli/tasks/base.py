@@ -287,6 +287,27 @@ class Task:
         chances = [1 / len(options) if (options := self.options(item)) else self.chance for item in items]
         return fmean(chances or [self.chance])
 
+    # Tables that leave yoked, or come from elsewhere
+
+    word_rows = False
+    """Whether those have a row for each word, as `stimuli.words` describes, and not for each trial."""
+
+    def as_rows(self, responses: pd.DataFrame) -> pd.DataFrame:
+        """A responses table as it is exported."""
+        return responses
+
+    def row_meaning(self, column: str) -> str:
+        """Of a column that `as_rows` adds or changes, for a codebook."""
+        return ""
+
+    def word_detail(self, values: Sequence[float], cut: bool) -> str:
+        """With `word_rows`: a trial's `detail`, from a value or NaN for each word."""
+        return json.dumps(list(values))
+
+    def divided(self, text: str, regions: Sequence[str], windows: Sequence[range]) -> dict[str, str]:
+        """With `word_rows`: the item's cells that give each word its region, and show it in `windows`."""
+        return {}
+
     # Simulated people
 
     def likely_errors(self, item: Item, lexicon: Lexicon) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 import pandas as pd
 
-from analysis.load.importers import components, norms, texts, times, trials, wide
+from analysis.load.importers import components, norms, texts, times, trials, wide, words
 from analysis.load.importers.base import PSYCHOPY_FORMATS, Fields, Format, Imported
 from analysis.load.importers.columns import (
     ALIASES,
@@ -22,6 +22,8 @@ from analysis.load.importers.formats.gorilla import TIMED_OUT
 from analysis.load.importers.participants import row_numbers
 from analysis.load.importers.questions import LABELS, KnownItems
 from stimuli.items import item_columns
+from stimuli.measures import WORD_POSITION
+from stimuli.responses import DETAIL
 from stimuli.support.prose import joined, listed, plural
 from stimuli.tasks import TASKS, Task
 
@@ -44,6 +46,8 @@ def find_answers(imported: Imported, known: KnownItems) -> pd.DataFrame:
     """
     table = imported.table.assign(_place=imported.places)
     ours = is_yoked_table(table, known.task)
+    if known.task.word_rows and (DETAIL not in table or WORD_POSITION in table):
+        return words.find_trials(imported, table, known, ours)
     renamed = known.task.rename(table.columns)
     tidy = set(known.task.required) <= {renamed.get(name, name) for name in table.columns}
     long = tidy or not {"response", *ITEM_ROLES}.isdisjoint(imported.roles)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.load.importers.base import Imported
 from stimuli.items import DESIGN, item_columns
+from stimuli.measures import WORD_POSITION
 from stimuli.responses import RATERS
 from stimuli.study import Study
 from stimuli.support.errors import UserError
@@ -17,6 +18,7 @@ from stimuli.support.prose import joined, nearest, plural
 from stimuli.support.tables import column_name
 from stimuli.support.toml import Section
 from stimuli.tasks import TASKS, Task
+from stimuli.words import POSITION_NAMES, REGION, WORD
 
 ALIASES = {
     "participant": (
@@ -29,6 +31,8 @@ ALIASES = {
 }
 FROM_ZERO = "response_from_0"
 """The role of a response that is a button's place, counted from 0."""
+POSITION_FROM_ZERO = "word_position_from_0"
+WORD_ROLES = (WORD_POSITION, POSITION_FROM_ZERO, WORD, REGION)
 TIME_ROLES = ("rt_ms", "rt_s")
 USUAL_NAMES = (*ALIASES, *(alias for aliases in ALIASES.values() for alias in aliases))
 ITEM_ROLES = ("question", "label")
@@ -93,7 +97,7 @@ def saved_choices(study: Study) -> dict[str, str]:
 
 def _check_roles(columns: Mapping[str, str], place: str) -> None:
     of_items = (name for task in TASKS.values() for name in (*item_columns(task)[1:], *task.further_columns))
-    roles = (*ALIASES, FROM_ZERO, *ITEM_ROLES, "list", RATERS, *DESIGN, *of_items)
+    roles = (*ALIASES, FROM_ZERO, *ITEM_ROLES, *WORD_ROLES, "list", RATERS, *DESIGN, *of_items)
     for role in columns:
         if role not in roles:
             meant = "label" if role == "item" else nearest(role, roles)
@@ -101,7 +105,8 @@ def _check_roles(columns: Mapping[str, str], place: str) -> None:
 
 
 def expected_names(tasks: Iterable[Task]) -> tuple[str, ...]:
-    return (*USUAL_NAMES, *(name for task in tasks for name in (*item_columns(task), *task.further_columns)))
+    of_items = (name for task in tasks for name in (*item_columns(task), *task.further_columns))
+    return (*USUAL_NAMES, *POSITION_NAMES, WORD, *of_items)
 
 
 def loose_name(name: str) -> str:

@@ -51,11 +51,13 @@ def import_(
         click.echo("\n" + "\n".join(notes))
     if out is not None:
         write_table(table, out)
-        rows = plural(len(table), "answer" if overview.all_answered else "row")
+        rows = plural(
+            len(table), "answer" if overview.all_answered and not overview.task.word_rows else "row"
+        )
         if "participant" in table:
             rows += f" from {plural(len(set(table['participant']) - {''}), 'participant')}"
         else:
-            rows = f"norms for {plural(len(table), 'item')}"
+            rows = f"norms for {plural(len(table), overview.task.unit)}"
         click.echo(f"\nWrote {rows} to {out}.")
 
 

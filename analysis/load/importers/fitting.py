@@ -10,6 +10,7 @@ from analysis.load.importers.columns import ALIASES, Options, filled, find_colum
 from analysis.load.importers.questions import KnownItems
 from analysis.load.importers.texts import implied_columns
 from analysis.load.importers.values import mostly_numbers
+from analysis.load.importers.words import has_word_rows
 from stimuli.items import item_columns
 from stimuli.study import Study
 from stimuli.support.errors import UserError
@@ -72,6 +73,10 @@ def best_fitting(exports: Sequence[Imported], studies: Sequence[Study], options:
 
     fits = [fit(study) for study in studies]
     best = studies[fits.index(max(fits))]
+    # A text's column fits several tasks, but only one has a row for each of its words.
+    for study in studies if has_word_rows(columns) else ():
+        if study.task.word_rows and (max(fits) < (1, 1) or {*best.task.required} <= {*study.task.required}):
+            best = study
     rivals = [
         study.task.name
         for study, each in zip(studies, fits, strict=True)

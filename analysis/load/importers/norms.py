@@ -5,6 +5,7 @@ import pandas as pd
 from analysis.load.importers.base import Format, Imported
 from analysis.load.importers.columns import NO_PARTICIPANT, ColumnError, column_flag
 from analysis.load.importers.values import mostly_numbers, scale_points
+from stimuli.measures import unit_ids
 from stimuli.responses import NOBODY, RATERS
 from stimuli.support.cells import numbers
 from stimuli.support.errors import UserError
@@ -29,15 +30,17 @@ def as_norms(imported: Imported, table: pd.DataFrame, task: Task) -> pd.DataFram
     return table.assign(participant=NOBODY)
 
 
-def check_repeats(imported: Imported, table: pd.DataFrame) -> None:
+def check_repeats(imported: Imported, table: pd.DataFrame, task: Task) -> None:
     """An item that recurs is the sign of a forgotten participant column."""
-    if (repeats := table["item"][table["item"].duplicated()].nunique()) and not _declared(imported):
+    units, unit = unit_ids(table, task.unit), task.unit
+    if (repeats := units[units.duplicated()].nunique()) and not _declared(imported):
         raise _no_participant(
             imported,
-            f"Norms have one row for each item, but {plural(repeats, 'item has', 'items have')} more. If "
-            f"they are means too, add {column_flag('participant', NO_PARTICIPANT)} to average them.",
+            f"Norms have one row for each {unit}, but {plural(repeats, f'{unit} has', f'{unit}s have')} "
+            f"more. If they are means too, add {column_flag('participant', NO_PARTICIPANT)} to average them.",
         )
-    imported.remarks.append("With no participant column, it is read as norms: each row is an item's mean.")
+    one = "an item" if unit == "item" else "a word"
+    imported.remarks.append(f"With no participant column, it is read as norms: each row is {one}'s mean.")
 
 
 def _declared(imported: Imported) -> bool:
@@ -66,10 +69,11 @@ def one_row_an_item(
             "answer each share is of, here or in --items."
         )
     notes = _reversed_pairs(table, task)
-    if not (repeated := table["item"].duplicated(keep=False)).any():
+    units = unit_ids(table, task.unit)
+    if not (repeated := units.duplicated(keep=False)).any():
         return table, notes
     rows = table[repeated]
-    item, means = rows["item"], numbers(rows["response"])
+    item, means = units[repeated], numbers(rows["response"])
     raters = numbers(rows.get(RATERS, pd.Series("", rows.index))).where(means.notna(), 0)
     counted = raters.notna().groupby(item).transform("all")
     weights = raters.where(counted, 1).where(means.notna(), 0)
@@ -80,8 +84,9 @@ def one_row_an_item(
     if RATERS in table:
         table.loc[repeated, RATERS] = totals.map("{:.0f}".format).where(counted, "")
     labels = map(task.label, rows.drop_duplicates("item").to_dict("records"))
-    note = f"{plural(item.nunique(), 'item has', 'items have')} several means, which are averaged"
-    return table.drop_duplicates("item"), [f"{note}: {listed(labels, 3)}.", *notes]
+    which = plural(item.nunique(), f"{task.unit} has", f"{task.unit}s have")
+    note = f"{which} several means, which are averaged"
+    return table[~units.duplicated()], [f"{note}: {listed(labels, 3)}.", *notes]
 
 
 def _reversed_pairs(table: pd.DataFrame, task: Task) -> list[str]:

@@ -23,6 +23,7 @@ class Overview:
         study = study_for(read, Path() if in_study else None, options)
         self._exports = Exports(read, study, options)
         self._known = KnownItems(study, in_study, options.items)
+        self.task = study.task
         self._answered: list[Imported] = []
         self.descriptions = [self._describe(source) for source in self._exports.sources]
         self.descriptions += [
@@ -42,7 +43,8 @@ class Overview:
         if self.all_answered:
             self._exports.sources = self._answered
             table, notes = joined_answers(self._exports, self._known)
-            return table.drop(columns=["participant"] * self._answered[0].norms), notes
+            table = table.drop(columns=["participant"] * self._answered[0].norms)
+            return self.task.as_rows(table), notes
         for source in self._exports.sources:
             if "participant" not in source.table:
                 raise UserError(
@@ -67,8 +69,9 @@ class Overview:
         else:
             self._answered.append(found)
             answers = found.table
+            noun, of = ("trial", "of") if task.word_rows else ("answer", "to")
             lines += [
-                f"Found {plural(len(answers), f'{task.name} answer')} to "
+                f"Found {plural(len(answers), f'{task.name} {noun}')} {of} "
                 f"{plural(answers['item'].nunique(), 'item')}, "
                 f"from {plural(answers['participant'].nunique(), 'participant')}."
                 if not found.norms

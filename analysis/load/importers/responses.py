@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.load.importers import norms
+from analysis.load.importers import norms, words
 from analysis.load.importers.answers import find_answers
 from analysis.load.importers.base import Format, Imported
 from analysis.load.importers.columns import Options
@@ -14,6 +14,7 @@ from analysis.load.importers.exports import Exports, read_exports
 from analysis.load.importers.questions import KnownItems
 from analysis.load.importers.values import as_responses
 from stimuli.items import complete_item, item_columns
+from stimuli.measures import WORD_POSITION
 from stimuli.responses import with_types
 from stimuli.study import Study
 from stimuli.support.errors import UserError
@@ -60,12 +61,14 @@ def keep_answers(imported: Imported, known: KnownItems) -> None:
         imported.skip("no participant", *table["_place"][nobody].unique())
         table = _with_items(table[~nobody].reset_index(drop=True), imported, study)
     if table.empty:
-        needed = ", ".join((*study.task.required, "response"))
+        needed = ", ".join(
+            (*study.task.required, *((WORD_POSITION, "rt_ms") if study.task.word_rows else ["response"]))
+        )
         raise NoAnswers(
             " ".join([f"{imported.path}: no answers found. An answer needs {needed}.", *imported.notes()])
         )
     if imported.norms:
-        norms.check_repeats(imported, table)
+        norms.check_repeats(imported, table, study.task)
     else:
         table["response"] = as_responses(imported, table, study)
     imported.table = table
@@ -76,6 +79,7 @@ def joined_answers(exports: Exports, known: KnownItems) -> tuple[pd.DataFrame, l
     table, notes = exports.joined()
     table, reordered = _in_one_order(table, known)
     notes += reordered
+    as_read = table.copy(deep=False)
     for items in known.tables:
         described = items.set_index("item").drop(columns=[*study.task.required, *study.task.option_columns])
         for column in described.columns:
@@ -83,7 +87,8 @@ def joined_answers(exports: Exports, known: KnownItems) -> tuple[pd.DataFrame, l
             table[column] = ours.where(ours != "", table.get(column, ""))
     if known.path is not None:
         notes += _unmatched_items(table, known.tables, known.path)
-    table = _one_key_each(table, study)
+    table, on_words = words.settled(_one_key_each(table, study), as_read, known)
+    notes += on_words
     if any(source.norms for source in exports.sources):
         table, pooled = norms.one_row_an_item(table, exports.sources, study.task)
         notes += pooled

@@ -16,7 +16,7 @@ from stimuli.responses import DETAIL
 from stimuli.support.text import fold, id_part
 from stimuli.support.toml import Section
 from stimuli.tasks.base import Item, SimulatedPerson, Task
-from stimuli.tasks.reading import readers
+from stimuli.tasks.reading import readers, rows
 from stimuli.tasks.reading.questions import CHOICES, NO, YES, checked_key, comparable, entries
 from stimuli.tasks.reading.regions import Region, regions_in
 from stimuli.tasks.reading.settings import ReadingSettings, ReadingWording
@@ -191,3 +191,19 @@ class Reading(Task):
 
     def texts(self, item: Item) -> list[Text]:
         return [Text(item["sentence"])]
+
+    word_rows = True
+
+    def as_rows(self, responses: pd.DataFrame) -> pd.DataFrame:
+        return rows.word_rows(responses)
+
+    def row_meaning(self, column: str) -> str:
+        return rows.MEANINGS.get(column, "")
+
+    def word_detail(self, values: Sequence[float], cut: bool) -> str:
+        return rows.detail_text(values, cut)
+
+    def divided(self, text: str, regions: Sequence[str], windows: Sequence[range]) -> dict[str, str]:
+        if any(len(window) > 1 for window in windows):
+            return {"regions": rows.regions_cell(text, regions, windows), "window": "region"}
+        return {"regions": rows.regions_cell(text, regions, ()) if any(regions) else "", "window": "word"}
