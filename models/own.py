@@ -254,8 +254,9 @@ def _with_texts(table: pd.DataFrame, task: Task) -> pd.DataFrame:
     column, label = task.required[0], next((name for name in TEXT_LABELS if name in table), None)
     if column in table:
         return table.assign(**{column: table[column].replace("", None).ffill().fillna("")})
-    if not (label and {WORD, WORD_POSITION} <= {*table}) or table[label].str.contains(" ").any():
-        return table  # Those with spaces are items' ids.
+    has_ids = label == "item" and table[label].str.contains(" ").any()
+    if has_ids or not (label and {WORD, WORD_POSITION} <= {*table}):
+        return table
     words = table.assign(**{WORD_POSITION: _positions(table).astype(int)})
     by = [label, *table.columns.intersection(["condition"])]
     texts = []

@@ -57,13 +57,14 @@ def item_numbers(
     further = items.columns.difference(item_columns(task), sort=False)
     measures = further[~further.str.fullmatch(COUNTING) & ~further.isin(DESIGN)]
     units = _by_word(items, task) if task.unit == "word" else items
-    offered = [name for name in measures if _not_numbers(units[name]).empty and units[name].nunique() > 1]
+    varying = [name for name in measures if items[name].nunique() > 1 or "|" in items[name].iloc[0]]
+    offered = [name for name in varying if _not_numbers(units[name]).empty]
     chosen, notes = [_column(name, units, trials, offered) for name in request.predictors], []
     if files:
         if not offered:
             raise UserError(
                 f"--predictions {files[0]}: these are people's answers, so their response is no model's, and "
-                "no other column has one number for each item. Give the model's values in a column or a file."
+                f"no other column has one number for each {task.unit}. Give the model's values in a column or a file."
             )
         chosen += offered
         notes.append(
@@ -89,14 +90,21 @@ def item_numbers(
 
 
 def _by_word(items: pd.DataFrame, task: Task) -> pd.DataFrame:
-    """A row for each word, with its own entry of a cell that lists one for each, or else the whole cell."""
+    """A row for each word, with its own entry of a cell that lists one for each.
+
+    Any other cell holds for each window, whose value is the sum of its words'.
+    """
     rows = []
     for item in items.to_dict("records"):
-        text = item[task.required[0]]
-        count = len(text.split())
-        # A text is no number however it goes on, and need not be repeated whole.
-        cells = {name: word_numbers(cell, text) or [cell[:100]] * count for name, cell in item.items()}
-        rows.append(pd.DataFrame(cells | {"item": item["item"], WORD_POSITION: range(1, count + 1)}))
+        text, starts = item[task.required[0]], {window[0] for window in task.windows(item)}
+        positions = range(1, len(text.split()) + 1)
+        # The start of a long text is enough to tell that it is no number.
+        cells = {
+            name: word_numbers(cell, text)
+            or [cell[:100] if at in starts else cell and "0" for at in positions]
+            for name, cell in item.items()
+        }
+        rows.append(pd.DataFrame(cells | {"item": item["item"], WORD_POSITION: positions}))
     return pd.concat(rows, ignore_index=True)
 
 

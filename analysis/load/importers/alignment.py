@@ -143,7 +143,7 @@ def _first_words(distinct: pd.DataFrame, words: list[list[str]]) -> list[int]:
     for text, position, word in rows:
         sizes[text].setdefault(position, len(word.split()) or 1)
     astray = {text for text, position, word in rows if not stands_at(word, position, words[text])}
-    starts = {}
+    starts: dict[tuple[int, int], int] = {}
     for text in astray:
         if max(sizes[text]) == len(sizes[text]):
             done = np.cumsum([1, *(size for _, size in sorted(sizes[text].items()))])

@@ -46,7 +46,7 @@ def find_answers(imported: Imported, known: KnownItems) -> pd.DataFrame:
     """
     table = imported.table.assign(_place=imported.places)
     ours = is_yoked_table(table, known.task)
-    if known.task.word_rows and (DETAIL not in table or WORD_POSITION in table):
+    if known.task.word_rows and not (ours and DETAIL in table and WORD_POSITION not in table):
         return words.find_trials(imported, table, known, ours)
     renamed = known.task.rename(table.columns)
     tidy = set(known.task.required) <= {renamed.get(name, name) for name in table.columns}

@@ -86,7 +86,7 @@ def find_trials(imported: Imported, table: pd.DataFrame, known: KnownItems, ours
     cut = truths(table[CUT]) if CUT in table else pd.Series(False, table.index)
     each = zip(np.split(timed, ends[:-1]), cut.groupby(table["_trial"]).any().tolist(), strict=True)
     trials[DETAIL] = [task.word_detail(given.tolist(), was_cut) for given, was_cut in each]
-    return _with_answers(imported, trials, known).drop(columns=TEXT).rename(columns={TRIAL_RT: "rt_ms"})
+    return _with_answers(imported, trials, known, ours).drop(columns=TEXT).rename(columns={TRIAL_RT: "rt_ms"})
 
 
 def own_trials(table: pd.DataFrame, path: Path, study: Study) -> pd.DataFrame:
@@ -169,8 +169,10 @@ def _by_trial(imported: Imported, table: pd.DataFrame, texts: list[str], task: T
     columns, unused = dict(trials[own].items()), []
     for name in table.columns.difference([*own, *of_words], sort=False):
         cells = table[name]
-        given = cells.ne("") if name not in ("response", "correct") else ~_blank(cells, ("", "NA"))
-        firsts = cells[given].groupby(trial[given]).first().reindex(trials.index, fill_value="")
+        # An answer may stand on one row, beside R's NA or the space that moved on.
+        given = ~cells.isin(("", " ", "NA") if name in ("response", "correct") else ("",))
+        firsts = cells[given].groupby(trial[given]).first().reindex(trials.index)
+        firsts = firsts.fillna(trials[name].str.strip())
         same = cells.to_numpy() == firsts.to_numpy()[trial]
         if not same.all() and name not in of_trials and (listed_by_text := _by_word(table, name, texts)):
             columns[name] = trials[TEXT].map(listed_by_text).astype(str).fillna("")
@@ -184,10 +186,6 @@ def _by_trial(imported: Imported, table: pd.DataFrame, texts: list[str], task: T
             f"{listed(unused, 20)}."
         )
     return pd.DataFrame(columns)
-
-
-def _blank(cells: pd.Series, blanks: Collection[str]) -> pd.Series:
-    return cells.isin([cell for cell in cells.unique() if cell.strip() in blanks])
 
 
 def _by_word(table: pd.DataFrame, name: str, texts: list[str]) -> dict[int, str]:
@@ -265,36 +263,41 @@ def _with_item_sets(imported: Imported, trials: pd.DataFrame) -> pd.DataFrame:
     return trials
 
 
-def _with_answers(imported: Imported, trials: pd.DataFrame, known: KnownItems) -> pd.DataFrame:
-    """With `response` and its key. Some tools say only whether an answer was right."""
-    task, nothing = known.task, pd.Series("", trials.index, str)
-    responses, keys = trials.get("response", nothing), trials.get(task.key, nothing)
-    keys = keys.mask(keys == "NA", "")
-    verdicts = trials.get("correct", nothing).str.strip().str.casefold().str.removesuffix(".0")
-    right, judged = verdicts.isin((*TRUE, "1")), verdicts.isin((*TRUE, "1", *FALSE, "0"))
-    if judged.any() and (judged | verdicts.isin(MISSING)).all():
-        trials = trials.drop(columns="correct")
-        for _, rows in trials[judged].groupby(TEXT):
-            at, item = rows.index, known.by_content(rows.iloc[0].to_dict()) or {}
-            given, passed = responses[at], responses[at][right[at]].unique()
-            key = item.get(task.key) or keys[at].max()
-            # With two questions about one text, no one answer is its key.
-            if (
-                "response" not in trials
-                or len(passed) > 1
-                or "" in passed
-                or given[~right[at]].isin(passed).any()
-            ):
-                key = key or RIGHT
-                responses = responses.mask(
-                    responses.index.isin(at), right.map({True: task.keys(key)[0], False: WRONG})
+def _with_answers(imported: Imported, trials: pd.DataFrame, known: KnownItems, ours: bool) -> pd.DataFrame:
+    """With `response` and its key, and whether there was a question at all."""
+    key = known.task.key
+    if not ours:  # R writes NA where there was no question.
+        trials = trials.replace({name: {"NA": ""} for name in ("response", "question", key)})
+    signs, has_responses = trials.filter(["question", key]), "response" in trials
+    asked = (signs.ne("").any(axis=1) | signs.columns.empty) & has_responses
+    trials = trials.assign(**{name: trials.get(name, "") for name in ("response", key)})
+    if "correct" in trials and not ours:
+        verdicts = trials["correct"].str.strip().str.casefold().str.removesuffix(".0")
+        right = verdicts.isin((*TRUE, "1"))[verdicts.isin((*TRUE, "1", *FALSE, "0"))]
+        if verdicts.drop(index=right.index).isin(MISSING).all():
+            trials = _judged(trials.drop(columns="correct"), right, known)
+            if len(right) and not has_responses:
+                imported.remarks.append(
+                    "correct is read as whether each trial's question was answered rightly."
                 )
-            keys = keys.mask(keys.index.isin(at), key or next(iter(passed), RIGHT))
-    asked = responses != ""
-    if "response" in trials:
-        signs = trials.filter(["question", task.key])
-        asked |= signs.ne("").any(axis=1) | signs.columns.empty
-    return trials.assign(response=responses, **{task.key: keys, ASKED: asked.map({True: "yes", False: ""})})
+    asked |= trials["response"] != ""
+    return trials.assign(**{ASKED: asked.map({True: "yes", False: ""})})
+
+
+def _judged(trials: pd.DataFrame, right: pd.Series, known: KnownItems) -> pd.DataFrame:
+    """Tools record whether an answer was `right`, and seldom the key, which is the answer that was."""
+    task = known.task
+    responses, keys = trials["response"].to_dict(), trials[task.key].to_dict()
+    for _, rows in trials.loc[right.index].groupby(TEXT):
+        given, passes = rows["response"], right[rows.index]
+        passed = given[passes].unique()
+        key = (known.by_content(rows.iloc[0].to_dict()) or {}).get(task.key) or rows[task.key].max()
+        # No one answer is the key of a text with two questions, or whose answers changed places.
+        if len(passed) > 1 or given.eq("").any() or given[~passes].isin(passed).any():
+            key = key or RIGHT
+            responses |= passes.map({True: task.keys(key)[0], False: WRONG}).to_dict()
+        keys |= dict.fromkeys(rows.index, key or next(iter(passed), RIGHT))
+    return trials.assign(response=pd.Series(responses, dtype=str), **{task.key: pd.Series(keys, dtype=str)})
 
 
 def settled(table: pd.DataFrame, as_read: pd.DataFrame, known: KnownItems) -> tuple[pd.DataFrame, list[str]]:
