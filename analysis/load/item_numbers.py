@@ -64,7 +64,8 @@ def item_numbers(
         if not offered:
             raise UserError(
                 f"--predictions {files[0]}: these are people's answers, so their response is no model's, and "
-                f"no other column has one number for each {task.unit}. Give the model's values in a column or a file."
+                f"no other column has one number for each {task.unit}. Give the model's values in a column "
+                "or a file."
             )
         chosen += offered
         notes.append(

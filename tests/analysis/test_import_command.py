@@ -26,7 +26,8 @@ SAMPLES = {
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_real_exports_give_their_counts(yoked, shared, tmp_path, sample):
     people, rows, *details = SAMPLES[sample]
-    printed = yoked("import", shared / "data/exports" / sample, "--out", tmp_path / "tidy.csv").stdout
+    other = ["--task", "analogy"] * (sample == "pcibex/results")  # Else its reading times are tidied.
+    printed = yoked("import", shared / "data/exports" / sample, "--out", tmp_path / "tidy.csv", *other).stdout
     assert printed.splitlines()[1].startswith(f"{people} participant")
     assert [text for text in (*details, "No analogy answers found") if text not in printed] == []
     table = read_table(tmp_path / "tidy.csv", ["participant"])
