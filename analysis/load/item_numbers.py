@@ -97,8 +97,9 @@ def _by_word(items: pd.DataFrame, task: Task) -> pd.DataFrame:
     """
     rows = []
     for item in items.to_dict("records"):
-        text, starts = item[task.required[0]], {window[0] for window in task.windows(item)}
+        text = item[task.required[0]]
         positions = range(1, len(text.split()) + 1)
+        starts = {window[0] for window in task.windows(item)} if task.computed else {*positions}
         # The start of a long text is enough to tell that it is no number.
         cells = {
             name: word_numbers(cell, text)

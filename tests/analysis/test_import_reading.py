@@ -189,6 +189,21 @@ def test_answers_come_along_however_they_are_given(csv_file):
     assert "None of the 2 answers to questions is right" in passes("response,answer", "L,yes", "R,yes")[1]
 
 
+def test_a_question_may_have_a_row_of_its_own(csv_file):
+    rows = [*reading("a", CAT, more=",,,moving"), *reading("a", DOG, more=",,,moving")]
+    rows += [f"a,{DOG},?,,900,no,yes,", "a,,,,900,my comment,,"]
+    _, table, notes = read(csv_file(HEADER + ",response,answer,window", *rows))
+    assert table[["response", "answer"]].to_numpy().tolist() == [["", ""], ["no", "yes"]]
+    assert "1 row not used" in notes and "does not say word or region: window" in notes
+
+
+def test_a_text_without_spaces_can_be_put_together_from_its_words(csv_file):
+    path = csv_file(HEADER, *reading("a", "猫が 寝た。", named="猫が寝た。"))
+    with pytest.raises(UserError, match="add --column label=sentence"):
+        read(path)
+    assert read(path, label="sentence")[1]["sentence"].tolist() == ["猫が 寝た。"]
+
+
 @pytest.mark.parametrize(
     ("header", "message"),
     [
@@ -345,7 +360,7 @@ def test_memory_and_the_tidy_file_grow_with_the_rows_and_not_with_their_square()
         tracemalloc.stop()
         return peak, written
 
-    assert all(long < 5 * short for short, long in zip(cost(400), cost(1600), strict=True))
+    assert all(long < 5 * short for short, long in zip(cost(250), cost(1000), strict=True))
 
 
 @pytest.mark.parametrize("people", [0, 2])

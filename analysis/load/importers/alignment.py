@@ -46,7 +46,10 @@ def aligned(
         example += f", where the row has '{wrong[WORD][:40]}'" if wrong[WORD] else ""
         if (~fits).mean() > MOST_MISMATCHED:
             fix = "Words are split at spaces, and counted from 1. Correct the positions or the texts."
-            if POSITION_FROM_ZERO not in imported.roles and fitting(1).mean() > MOST_MISMATCHED:
+            if len(own) == 1:
+                flag = column_flag("label", known.task.required[0])
+                fix = f"Words are split at spaces. To put texts without any together from their rows, add {flag}."
+            elif POSITION_FROM_ZERO not in imported.roles and fitting(1).mean() > MOST_MISMATCHED:
                 flag = column_flag(POSITION_FROM_ZERO, position_name)
                 fix = f"The positions seem to count from 0: add {flag}."
             raise UserError(f"{wrong['_place']}: {example}, and most rows are out of step. {fix}")

@@ -30,7 +30,7 @@ from stimuli.support.places import Place
 from stimuli.support.prose import listed, plural
 from stimuli.support.tables import require_columns
 from stimuli.tasks import Task
-from stimuli.words import CUT, REGION, REGIONS, TRIAL_RT, WINDOW, WORD, position_column
+from stimuli.words import CUT, REGION, REGIONS, TEXT_LABELS, TRIAL_RT, WINDOW, WORD, position_column
 
 CLOCKS = (*TIME_ROLES, *ALIASES["rt_ms"], *ALIASES["rt_s"])
 TIME_NAMES = ("reading_time", "readingtime", "reading_time_ms", "reading_time_(ms)")
@@ -38,6 +38,8 @@ MEAN_NAMES = ("response", "mean", "mean_rt", "mean_rt_ms", "meanrt", "mean_readi
 TRIAL_NAMES = (dashed.READING, "position", "trial", "trial_number")
 SHOWN, ASKED = "_shown", "_asked"
 """Of a trial, until `settled`: the windows that its text was timed in, and whether it had a question."""
+NO_ANSWER = ("", " ", "NA")
+"""On the other rows of a trial whose answer stands on one: the space that moved on, or R's missing value."""
 RIGHT, WRONG = "(right)", "(wrong)"
 """Stand for answers of which only that is known."""
 
@@ -59,7 +61,7 @@ def find_trials(imported: Imported, table: pd.DataFrame, known: KnownItems, ours
     table, position_name = _with_standard_names(imported, table.reset_index(drop=True), task, ours)
     if "participant" in table:
         imported.skip("no participant", *table["_place"][table["participant"] == ""])
-        table = table[table["participant"] != ""]
+        table = _without_question_rows(table[table["participant"] != ""], task)
     else:
         table = norms.as_norms(imported, table.assign(response=table["rt_ms"]), task)
     table, texts = aligned(imported, table, known, position_name)
@@ -131,8 +133,32 @@ def _with_standard_names(
             raise ColumnError(imported, "no column named rt_ms", f"Add {column_flag('rt_ms', 'COLUMN')}.")
         imported.remarks.append(f"Times were read from {name}, in milliseconds.")
         table = table.rename(columns={name: "rt_ms"})
+    if WINDOW in table:
+        table[WINDOW] = table[WINDOW].str.strip().str.casefold()
+        if not table[WINDOW].isin(("", WORD, REGION)).all():
+            imported.remarks.append(f"Left out, since it does not say {WORD} or {REGION}: {WINDOW}.")
+            table = table.drop(columns=WINDOW)
     table = times.in_milliseconds(imported, table.rename(columns={position: WORD_POSITION}), ours)
     return table.assign(**{WORD: table.get(WORD, "")}), str(columns.get(WORD_POSITION, position))
+
+
+def _without_question_rows(table: pd.DataFrame, task: Task) -> pd.DataFrame:
+    """A question may have a row of its own, with no position. Its cells go to its trial's first word."""
+    answers = table.columns.intersection(["response", "correct"])
+    text = next((name for name in (task.required[0], *TEXT_LABELS) if name in table), None)
+    if answers.empty or text is None:
+        return table
+    is_word = table[WORD_POSITION].str.contains(r"\d")
+    trials = table.groupby(["participant", text], sort=False).ngroup()
+    firsts = trials[is_word].drop_duplicates()
+    asks = ~is_word & table[text].ne("") & ~table[answers].isin(NO_ANSWER).all(axis=1)
+    questions = trials[asks & trials.isin(firsts)].drop_duplicates()
+    moved = table.columns.intersection([*answers, "question", task.key])
+    words = table.drop(index=questions.index)
+    words.loc[questions.map(pd.Series(firsts.index, firsts)), moved] = table.loc[
+        questions.index, moved
+    ].values
+    return words
 
 
 def _first_readings(imported: Imported, table: pd.DataFrame) -> pd.DataFrame:
@@ -169,8 +195,7 @@ def _by_trial(imported: Imported, table: pd.DataFrame, texts: list[str], task: T
     columns, unused = dict(trials[own].items()), []
     for name in table.columns.difference([*own, *of_words], sort=False):
         cells = table[name]
-        # An answer may stand on one row, beside R's NA or the space that moved on.
-        given = ~cells.isin(("", " ", "NA") if name in ("response", "correct") else ("",))
+        given = ~cells.isin(NO_ANSWER if name in ("response", "correct") else ("",))
         firsts = cells[given].groupby(trial[given]).first().reindex(trials.index)
         firsts = firsts.fillna(trials[name].str.strip())
         same = cells.to_numpy() == firsts.to_numpy()[trial]

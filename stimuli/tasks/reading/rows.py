@@ -19,9 +19,8 @@ LONGEST_REPEATED = 1000
 """In characters. A longer text stands on its first row alone, or a file would grow as its square."""
 MEANINGS = {
     "sentence": f"The text that was read. Over {LONGEST_REPEATED:,} characters, on its first row alone.",
-    "regions": "The text's regions, separated by |. As for sentence, a long cell is on the first row alone.",
-    "question": "The comprehension question. Empty if there was none.",
-    "window": "What was shown at once: a word or a region.",
+    "regions": "The sentence cut at each |, with each region's name before a colon, or a name for each word. "
+    "If very long, on the first row alone.",
     WORD_POSITION: "The word's place in the sentence, from 1. Words are split at spaces.",
     WORD: "The word, with its punctuation.",
     REGION: "The name of the word's region. Empty if it is in none.",

@@ -61,10 +61,11 @@ def exported(request, yoked, tmp_path_factory):
 
 def trials(table, study):
     """What the analysis takes from a responses table."""
-    columns = ["position", "item", "sentence", "regions", "window", "response", "answer", "rt_ms", "detail"]
+    columns = ["position", "item", "sentence", "regions", "window", "response", "answer", "rt_ms", "bits"]
     values = study.task.observe(table, study.lexicon)["value"].groupby(level=0).sum()
     table = table.assign(value=values.reindex(table.index, fill_value=0))
-    return sorted(table[[*columns, "bits", "value"]].to_numpy().tolist())
+    table["detail"] = [json.dumps(json.loads(detail), sort_keys=True) for detail in table["detail"]]
+    return sorted(table[[*columns, "detail", "value"]].to_numpy().tolist())
 
 
 def test_every_word_has_a_row_with_the_time_that_was_sent(exported):
