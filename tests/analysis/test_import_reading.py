@@ -185,6 +185,9 @@ def test_answers_come_along_however_they_are_given(csv_file):
     assert passes("correct", "TRUE", "FALSE", "NA")[0] == [1, 0, -1]
     assert passes("response,correct", "F,1", "J,1", "F,0")[0] == [1, 1, 0]
     assert passes("response,correct", "F,0", "F,0")[0] == [0, 0]
+    assert passes("response,correct", "no,no", "yes,no")[0] == [1, 0]
+    assert passes("response,correct", "0,0", "1,0")[0] == [1, 0]
+    assert passes("answer,correct", "no,1", "yes,0")[0] == [1, 0]
     assert passes("correct", "5", "1")[0] == [-1, -1]
     assert "None of the 2 answers to questions is right" in passes("response,answer", "L,yes", "R,yes")[1]
 
@@ -218,8 +221,9 @@ def test_a_missing_column_is_named(csv_file, header, message):
         read(csv_file(header, *reading("a", CAT), *reading("b", CAT)), task="reading")
 
 
-def test_ratings_with_a_words_position_stay_ratings(csv_file):
-    path = csv_file("participant,sentence,position,word,rt,response", f"a,{CAT},2,cat,900,7")
+@pytest.mark.parametrize("columns", ["position,word,rt,response", "word_position,word,rt_ms,rating"])
+def test_ratings_with_a_words_position_stay_ratings(csv_file, columns):
+    path = csv_file(f"participant,sentence,{columns}", f"a,{CAT},2,cat,900,7", f"a,{DOG},3,barked,800,5")
     assert read(path)[0].task.name == "rating"
 
 

@@ -48,7 +48,7 @@ def aligned(
             fix = "Words are split at spaces, and counted from 1. Correct the positions or the texts."
             if len(own) == 1:
                 flag = column_flag("label", known.task.required[0])
-                fix = f"Words are split at spaces. To put texts without any together from their rows, add {flag}."
+                fix = f"Words are split at spaces. To make each text from its rows' words, add {flag}."
             elif POSITION_FROM_ZERO not in imported.roles and fitting(1).mean() > MOST_MISMATCHED:
                 flag = column_flag(POSITION_FROM_ZERO, position_name)
                 fix = f"The positions seem to count from 0: add {flag}."

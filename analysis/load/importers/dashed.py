@@ -5,7 +5,7 @@ puts those two under Parameter and Value. A comprehension question is a later ro
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
@@ -30,6 +30,8 @@ CHOSEN = ("selection", "choice", "pressedkey", "key")
 NOTHING = ("NULL", "NA", "undefined")
 CONDITIONS, ITEM_SETS = ("condition", "cond"), ("item_set", "item", "item_id", "itemid", "item_no", "itemnum")
 KINDS = {"practice": r"practi[cs]e|(?:^|[\W_])(?:prac|training)", "filler": r"filler|^f(?:ill)?(?:$|[\W_\d])"}
+RIGHT, WRONG = "(right)", "(wrong)"
+"""Stand for answers of which only that is known."""
 MD5 = re.compile(r"[0-9a-f]{32}")
 
 
@@ -37,8 +39,10 @@ def is_dashed(columns: Iterable[str]) -> bool:
     return {TIME, DESCRIPTION} <= set(map(bare, columns))
 
 
-def word_rows(imported: Imported, table: pd.DataFrame, text: str, key: str) -> pd.DataFrame:
-    """With the columns of a plain table. `text` and `key` are the task's names for those two."""
+def word_rows(
+    imported: Imported, table: pd.DataFrame, named: Mapping[str, pd.Series], text: str, key: str
+) -> pd.DataFrame:
+    """With the columns of a plain table, and those that the user `named`. `text` and `key` are the task's."""
     names = {bare(name): name for name in reversed(table.columns)}
 
     def cells(*wanted: str) -> pd.Series:
@@ -58,26 +62,30 @@ def word_rows(imported: Imported, table: pd.DataFrame, text: str, key: str) -> p
     readings = _runs(trials[is_word], described, numbered.diff().le(0).cumsum())
     sizes = shown.str.split().str.len()
 
-    answers = pd.DataFrame(
-        {READING: readings.reindex(table.index).groupby(trials).ffill(), "correct": cells(CORRECT)}
-    )
+    answers = readings.reindex(table.index).groupby(trials).ffill().to_frame(READING)
+    answers["correct"] = cells(CORRECT).map({"1": RIGHT, "0": WRONG})
     asked = table[names[CORRECT]].ne("") if CORRECT in names else pd.Series(False, table.index)
     # A key that only moves on, such as the space bar, answers nothing.
     chosen = cells("parameter").str.casefold().isin(CHOSEN) & table.get("value", people).str.strip().ne("")
     answers["question"] = cells(QUESTION, "parameter").where(asked, "")
     answers["response"] = cells("value", "answer").where(asked, cells("value"))
-    answers = pd.concat([answers[asked], answers[chosen & ~asked]]).dropna().drop_duplicates(READING)
+    answers = pd.concat([answers[asked], answers[chosen & ~asked]]).dropna(subset=READING)
+    answers = answers.drop_duplicates(READING)
     unused = ~is_word & ~table.index.isin(answers.index)
     imported.skip("a further question about one text, or one about none", *table["_place"][unused & asked])
     imported.skip("neither a word's time nor an answer about its text", *table["_place"][unused & ~asked])
 
-    rows = table[is_word].drop(columns=[name for name in table if bare(name) in BOOKKEEPING])
+    rows = table.assign(**named)[is_word].drop(columns=[name for name in table if bare(name) in BOOKKEEPING])
     rows = rows.loc[:, rows.ne("").any().to_numpy() | (rows.columns == "participant")]
     own = answers.set_index(READING).reindex(readings).set_axis(rows.index)
-    for name in ("question", "correct", "response", key):
-        logged = rows[name] if name in rows and name != "response" else ""
-        given = own.get(name, pd.Series("", rows.index)).fillna("")
-        rows[name] = given.where(given != "", logged).where(own["response"].notna(), "")
+    # A script may log the answer with the trial, and not the element that took it.
+    logged = rows.reindex(columns=["question", "correct", "response", key], fill_value="")
+    logged = logged.mask(logged.isin(NOTHING), "")
+    given = own.reindex(columns=logged.columns.difference(list(named))).reindex(columns=logged.columns)
+    given = given.astype(str).fillna("")
+    was_asked = own["response"].notna() | logged[["response", "correct"]].ne("").any(axis=1)
+    for name in logged:
+        rows[name] = given[name].mask(given[name] == "", logged[name]).where(was_asked, "")
     rows = _with_design(imported, rows).assign(
         **{
             text: _sentences(described, shown, readings),

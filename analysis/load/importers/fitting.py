@@ -74,8 +74,9 @@ def best_fitting(exports: Sequence[Imported], studies: Sequence[Study], options:
     fits = [fit(study) for study in studies]
     best = studies[fits.index(max(fits))]
     # A text's column fits several tasks, but only one has a row for each of its words.
-    for study in studies if has_word_rows(columns) else ():
-        if study.task.word_rows and (max(fits) < (1, 1) or {*best.task.required} <= {*study.task.required}):
+    for study in studies:
+        yields = max(fits) < (1, 1) or {*best.task.required} <= {*study.task.required}
+        if study.task.word_rows and yields and has_word_rows(first, options.columns, study.task):
             best = study
     rivals = [
         study.task.name

@@ -1,6 +1,6 @@
 """From a row for each word to a row for each trial. Word means keep their rows."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -19,17 +19,18 @@ from analysis.load.importers.columns import (
     column_flag,
     find_column,
 )
+from analysis.load.importers.dashed import RIGHT, WRONG
 from analysis.load.importers.questions import KnownItems
 from stimuli.items import DESIGN, item_columns
 from stimuli.measures import WORD_POSITION
 from stimuli.responses import COLUMNS, DETAIL, RATERS
 from stimuli.study import Study
-from stimuli.support.cells import FALSE, MISSING, TRUE, numbers, truths
+from stimuli.support.cells import MISSING, numbers, truths
 from stimuli.support.errors import UserError, note, notes_withheld
 from stimuli.support.places import Place
 from stimuli.support.prose import listed, plural
 from stimuli.support.tables import require_columns
-from stimuli.tasks import Task
+from stimuli.tasks import TASKS, Task
 from stimuli.words import CUT, REGION, REGIONS, TEXT_LABELS, TRIAL_RT, WINDOW, WORD, position_column
 
 CLOCKS = (*TIME_ROLES, *ALIASES["rt_ms"], *ALIASES["rt_s"])
@@ -38,21 +39,31 @@ MEAN_NAMES = ("response", "mean", "mean_rt", "mean_rt_ms", "meanrt", "mean_readi
 TRIAL_NAMES = (dashed.READING, "position", "trial", "trial_number")
 SHOWN, ASKED = "_shown", "_asked"
 """Of a trial, until `settled`: the windows that its text was timed in, and whether it had a question."""
+COUNTING_ROWS = 0.25
 NO_ANSWER = ("", " ", "NA")
 """On the other rows of a trial whose answer stands on one: the space that moved on, or R's missing value."""
-RIGHT, WRONG = "(right)", "(wrong)"
-"""Stand for answers of which only that is known."""
+VERDICTS = dict.fromkeys(("1", "1.0", "true", "correct", RIGHT), True)
+VERDICTS |= dict.fromkeys(("0", "0.0", "false", "incorrect", WRONG), False)
+"""Not yes and no, which in a column called correct are more often the key."""
 
 
-def has_word_rows(columns: Collection[str]) -> bool:
-    """Whether the columns, with the user's roles, are those of a table of words."""
-    if dashed.is_dashed(columns) or POSITION_FROM_ZERO in columns:
+def has_word_rows(export: Imported, roles: Mapping[str, str], task: Task) -> bool:
+    """Whether the export has a time for each word. The user's `roles` have not been applied to it yet."""
+    found = {role: find_column(export, name) for role, name in roles.items()}
+    table = export.table.assign(**{role: export.table[name] for role, name in found.items() if name})
+    if dashed.is_dashed(table.columns) or not roles.keys().isdisjoint((WORD_POSITION, POSITION_FROM_ZERO)):
         return True
-    position = position_column(columns)
-    if position in ("position", "zone"):  # Other tasks' tables have these too.
-        timed = not set(columns).isdisjoint((*CLOCKS, *TIME_NAMES, *MEAN_NAMES[1:]))
-        return WORD in columns and timed and "response" not in columns
-    return position is not None and not set(columns).isdisjoint((*CLOCKS, *TIME_NAMES, *MEAN_NAMES))
+    position = position_column(table.columns)
+    if position is None or table.columns.intersection([*CLOCKS, *TIME_NAMES, *MEAN_NAMES]).empty:
+        return False
+    answers = ("response", "answer", *(name for other in TASKS.values() for name in other.response_names))
+    text = next((name for name in (task.required[0], *TEXT_LABELS) if name in table), None)
+    if text is None or table.columns.intersection(answers).empty:
+        return True
+    if position != "position":  # A rated sentence may have a word's position too, but only one.
+        return bool(table.groupby(text)[position].nunique().max() > 1)
+    same = table[text].eq(table[text].shift())  # And a trial's position does not count along one text.
+    return bool((pd.to_numeric(table[position], errors="coerce").diff().eq(1) & same).mean() >= COUNTING_ROWS)
 
 
 def find_trials(imported: Imported, table: pd.DataFrame, known: KnownItems, ours: bool) -> pd.DataFrame:
@@ -77,11 +88,9 @@ def find_trials(imported: Imported, table: pd.DataFrame, known: KnownItems, ours
     imported.skip("its time is blank or not a number", *table["_place"][values.isna() & ~inner])
     trials = _with_item_sets(imported, trials) if not ours else trials
     if imported.norms:
-        own = table.filter([WORD_POSITION, RATERS, "_place"]).assign(response=values.map(repr))[
-            values.notna()
-        ]
-        shared = trials.drop(columns=own.columns, errors="ignore").loc[table["_trial"][values.notna()]]
-        return pd.concat([shared.set_axis(own.index), own], axis=1).drop(columns=TEXT)
+        means = table.assign(response=values.map(repr))[values.notna()]
+        own = means.filter(["_trial", WORD_POSITION, "response", RATERS, "_place"])
+        return own.join(trials.drop(columns=["_place", TEXT]), on="_trial").drop(columns="_trial")
     lengths = np.array([len(text.split()) for text in texts])[trials[TEXT]]
     ends, timed = np.cumsum(lengths), np.full(lengths.sum(), np.nan)
     timed[(ends - lengths)[table["_trial"]] + table[WORD_POSITION] - 1] = values
@@ -114,7 +123,7 @@ def _with_standard_names(
         columns[WORD_POSITION] = columns.pop(POSITION_FROM_ZERO)
     chosen = {role: table[name] for role, name in columns.items()}
     if dashed.is_dashed(table.columns):
-        table = dashed.word_rows(imported, table.assign(**chosen), task.required[0], task.key)
+        table = dashed.word_rows(imported, table, chosen, task.required[0], task.key)
     else:
         table = table.drop(columns=list(set(columns.values()))).assign(**chosen)
     if task.key not in table and "correct_answer" in table:
@@ -292,21 +301,40 @@ def _with_answers(imported: Imported, trials: pd.DataFrame, known: KnownItems, o
     """With `response` and its key, and whether there was a question at all."""
     key = known.task.key
     if not ours:  # R writes NA where there was no question.
-        trials = trials.replace({name: {"NA": ""} for name in ("response", "question", key)})
+        trials = trials.replace({name: {"NA": ""} for name in ("response", "question", "correct", key)})
+        trials = _told_apart(imported, trials, key)
     signs, has_responses = trials.filter(["question", key]), "response" in trials
     asked = (signs.ne("").any(axis=1) | signs.columns.empty) & has_responses
     trials = trials.assign(**{name: trials.get(name, "") for name in ("response", key)})
     if "correct" in trials and not ours:
-        verdicts = trials["correct"].str.strip().str.casefold().str.removesuffix(".0")
-        right = verdicts.isin((*TRUE, "1"))[verdicts.isin((*TRUE, "1", *FALSE, "0"))]
-        if verdicts.drop(index=right.index).isin(MISSING).all():
+        verdicts = trials["correct"].str.strip().str.casefold()
+        if verdicts.isin((*VERDICTS, *MISSING)).all():
+            right = verdicts.map(VERDICTS).dropna().astype(bool)
             trials = _judged(trials.drop(columns="correct"), right, known)
             if len(right) and not has_responses:
-                imported.remarks.append(
-                    "correct is read as whether each trial's question was answered rightly."
-                )
+                imported.remarks.append("correct is read as whether each trial's answer was right.")
     asked |= trials["response"] != ""
     return trials.assign(**{ASKED: asked.map({True: "yes", False: ""})})
+
+
+def _told_apart(imported: Imported, trials: pd.DataFrame, key: str) -> pd.DataFrame:
+    """`answer` may be the person's own, and `correct` the right one. A key is the same for everybody."""
+    responses, keys, correct = (
+        trials.get(name, pd.Series("", trials.index, str)).str.casefold()
+        for name in ("response", key, "correct")
+    )
+
+    def varies(cells: pd.Series) -> bool:
+        return bool(cells[cells != ""].groupby(trials[TEXT]).nunique().gt(1).any())
+
+    if varies(keys) and (responses.eq("") | responses.eq(keys)).all():
+        imported.remarks.append(f"{key} differs between people, so it is read as their own, and not the key.")
+        trials, responses = trials.drop(columns=key).assign(response=trials[key]), keys
+    is_an_answer = correct.isin(set(responses) - {""}).any()
+    if is_an_answer and not varies(correct) and not trials.filter([key]).ne("").any(axis=None):
+        imported.remarks.append("correct is read as each question's right answer.")
+        return trials.drop(columns="correct").assign(**{key: trials["correct"]})
+    return trials
 
 
 def _judged(trials: pd.DataFrame, right: pd.Series, known: KnownItems) -> pd.DataFrame:
