@@ -113,15 +113,16 @@ def test_compare_recovers_the_planted_effect_and_the_oracle_from_shared_data_too
         assert EFFECT / 3 < effect["estimate"] < math.log(effect["high"]) < 2 * EFFECT
     else:
         assert effect["low"] < EFFECT * study.task.simulated_sd < effect["high"]
+    least_r = 0.9 if name == "reading" else 0.95  # Its Latin square leaves ten readers for each word.
     for form in summary["likeness"]:
         (model,) = (row for row in form["models"] if not row["control"])
         ease = next(row for row in form["predictors"] if row["predictor"] == "ease")
         assert model["r_low"] > 0
-        assert ease["r"] > (0.3 if measure.binary else 0.95)
+        assert ease["r"] > (0.3 if measure.binary else least_r)
     page = results.report.read_text(encoding="utf-8")
     assert ">nan" not in page
     if not measure.binary:
-        assert summary["models"][0]["r"] > 0.95
+        assert summary["models"][0]["r"] > least_r
         prose = page[page.index("<main>") : page.index("Provenance</h2>")].split("base64,")
         text = " ".join(part.partition('"')[2] if at else part for at, part in enumerate(prose))
         for word in ("accuracy", "right answer", "odds", "κ", "chance", "majority", "hard"):
