@@ -158,13 +158,24 @@ def test_judgements(tmp_path, firefox, yoked, name, keys, expected):
 
 def test_reading(tmp_path, firefox):
     """A busy machine delays the script's presses, so a listener of the test's own says when they came."""
-    sentences(tmp_path, {"question": "Did it rain?", "answer": "no"})
+    practice = {"kind": "practice", "sentence": "Left."}
+    sentences(tmp_path, practice, {"question": "Did it rain?", "answer": "no"})
     presses = webdriver.ActionChains(firefox)
     for at in range(len(SENTENCE.split()) + 1):
         presses.send_keys(Keys.SPACE).pause(0.05 * (at % 3 + 1))
     with served(tmp_path) as url:
         firefox.get(url)
         go_on(firefox, "Consent to take part", "Instructions")
+        sees(firefox, "Practice 1 of 1")
+        time.sleep(PAUSE_MS / 1000)
+        type_on(firefox, "Practice 1 of 1", Keys.SPACE)
+        sees(firefox, "Left.")
+        tab = firefox.current_window_handle
+        firefox.switch_to.new_window("tab")
+        firefox.close()
+        firefox.switch_to.window(tab)
+        type_on(firefox, "Left.", Keys.SPACE)
+        go_on(firefox, "That was the practice")
         sees(firefox, "Question 1 of 1")
         firefox.execute_script("window.came = []; onkeydown = (event) => came.push(event.timeStamp)")
         time.sleep(PAUSE_MS / 1000)
@@ -172,11 +183,11 @@ def test_reading(tmp_path, firefox):
         sees(firefox, "Did it rain?")
         came = firefox.execute_script("return came")
         firefox.refresh()
-        go_on(firefox, "Instructions")
         sees(firefox, "Did it rain?")
         time.sleep(PAUSE_MS / 1000)
         type_on(firefox, "Did it rain?", "j")
         sees(firefox, "Your completion code")
-    ((response, detail),) = stored(tmp_path).responses[["response", "detail"]].to_numpy()
-    assert response == "no"
-    assert json.loads(detail) == {"times": pytest.approx(np.diff(came).tolist(), abs=1), "cut": False}
+    answers = stored(tmp_path).responses
+    left, read = answers["detail"].map(json.loads)
+    assert (answers["response"].tolist(), left["cut"]) == (["", "no"], True)
+    assert read == {"times": pytest.approx(np.diff(came).tolist(), abs=1), "cut": False}

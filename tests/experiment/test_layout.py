@@ -7,7 +7,7 @@ from stimuli.lists.files import write_lists
 from stimuli.study import Study
 from tests.browsing import PHONE, begin, heading, press, type_answer
 from tests.editing import append, replace
-from tests.experiment.short_studies import six_pictures, three_analogies
+from tests.experiment.short_studies import sentences, six_pictures, three_analogies
 from tests.serving import served
 
 pytestmark = pytest.mark.slow
@@ -47,6 +47,19 @@ def test_analogies_fit(folder, new_page):
         assert_fits(page, "#warning:has-text('best guess')")
         type_answer(page, "guess")
         assert_fits(page, "#feedback")
+
+
+def test_the_longest_sentence_to_read_and_its_question_fit(tmp_path, new_page):
+    items = Study.template("reading").items
+    longest = {name: max(items[name], key=len) for name in ("sentence", "question")}
+    sentences(tmp_path, longest | {"answer": "no"})
+    page = new_page(**PHONE)
+    with served(tmp_path) as url:
+        begin(page, url)
+        assert_fits(page, ".text")
+        for _ in range(len(longest["sentence"].split()) + 1):
+            page.locator(".pad").tap()
+        assert_fits(page, "#prompt")
 
 
 def test_timed_pictures_and_their_feedback_fit(tmp_path, new_page):

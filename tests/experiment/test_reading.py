@@ -78,9 +78,12 @@ def test_the_recorded_times_are_the_scripts_and_a_held_key_does_not_advance(tmp_
     assert details(tmp_path) == [{"times": pytest.approx(script, abs=1), "cut": False}]
 
 
-def test_a_reload_cuts_only_a_sentence_that_was_under_way(tmp_path, new_page):
+@pytest.mark.parametrize("storage", ["open", "full"])
+def test_a_reload_cuts_only_a_sentence_that_was_under_way(tmp_path, new_page, storage):
     sentences(tmp_path, *({"sentence": f"Sentence number {at}."} | ASKED for at in range(4)))
     page = new_page()
+    if storage == "full":
+        page.add_init_script("Storage.prototype.setItem = () => { throw new Error('full'); }")
     with served(tmp_path) as url:
         begin(page, url)
         keyboard = Keyboard(page)
@@ -89,16 +92,15 @@ def test_a_reload_cuts_only_a_sentence_that_was_under_way(tmp_path, new_page):
         for number, before in enumerate([0, 2, 4], 2):  # Unbegun, under way, and at the question.
             heading(page, f"Question {number} of 4")
             keyboard.read(before)
-            all_sent(page)
             page.reload()
             heading(page, f"Question {number} of 4")
-            assert len(stored(tmp_path).responses) == number - 1
+            assert len(stored(tmp_path).responses) < number
             keyboard.read(0 if before == 4 else 4)
             page.get_by_role("button", name="No").click()
         ending(page, "finished")
     times = pytest.approx([200] * 3, abs=1)
     assert details(tmp_path) == [{"times": times, "cut": cut} for cut in (False, False, True, False)]
-    assert "draft" not in page.evaluate("Object.keys(localStorage).join()")
+    assert "draft" not in page.evaluate("JSON.stringify([localStorage, history.state])")
 
 
 def test_leaving_cuts_a_sentence_but_not_before_it_or_at_its_question(tmp_path, new_page):
