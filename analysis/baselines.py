@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from models.base import Predictions, value_column
+from stimuli.measures import WORD_POSITION, unit_ids
 from stimuli.study import Study
 from stimuli.tasks import Item, Task
+from stimuli.tasks.windows import by_window
 
 KIND, LENGTH, FREQUENCY = "baseline", "length", "word frequency"
 WORD = re.compile(r"\w+(?:['’]\w+)*")
@@ -39,12 +41,33 @@ def _candidates(item: Item, task: Task, language: str) -> list[dict[str, float]]
     return [_measured(task.word_pair(item) or task.keys(item["expected"]), True, language)]
 
 
+def _by_word(items: pd.DataFrame, study: Study) -> Predictions:
+    rows = [
+        (item["item"], position, word)
+        for item in items.to_dict("records")
+        for position, word in enumerate(study.task.texts(item)[0].text.split(), 1)
+    ]
+    words = pd.DataFrame(rows, columns=["item", WORD_POSITION, "word"])
+    measured = {word: _measured([word], True, study.language) for word in words["word"].unique()}
+    values = pd.DataFrame(list(words.pop("word").map(measured)), columns=[LENGTH, FREQUENCY])
+    table = pd.concat(
+        words.assign(method=method, response="", covered=column.notna(), **{value_column(method): column})
+        for method, column in values.items()
+    )
+    held = by_window(words.join(values.dropna(axis=1)), items, study.task, list(values.dropna(axis=1)))
+    held = held.set_axis(unit_ids(held, "word")).drop(columns=list(words))
+    facts = {"values_only": list(values), "chance": None}
+    return Predictions(KIND, KIND, table.reset_index(drop=True), facts, {"held": held}, control=True)
+
+
 def baseline_predictions(items: pd.DataFrame, study: Study) -> Predictions:
     """Among options they choose the shortest and that with the commonest words, and break a tie by lot.
 
-    The table `held` has what a partial correlation controls for. Among options, that is the expected one's
-    value less the mean of all.
+    The table `held` has, by unit, what a partial correlation controls for. Among options, that is the
+    expected one's value less the mean of all.
     """
+    if study.task.computed == "words":
+        return _by_word(items, study)
     task, language, rows, valued = study.task, study.language, [], []
     for item in items.to_dict("records"):
         candidates = _candidates(item, task, language)

@@ -14,7 +14,7 @@ from analysis.baselines import baseline_predictions
 from analysis.item_means import ItemMeans, related_items
 from analysis.load.collection import Collection
 from analysis.load.request import Inputs
-from analysis.people import People
+from analysis.people import People, trial_values
 from analysis.predictors import ScoredPredictions, group_means, scored_predictions
 from analysis.settings import AnalysisSettings
 from analysis.stats.design_matrix import levels_in
@@ -86,11 +86,11 @@ class Dataset:
 
     @cached_property
     def outcomes(self) -> pd.Series:
-        """`observations`' values for a regression, which needs each answer to be right or wrong.
+        """Each test trial's value for a regression, which needs each answer to be right or wrong.
 
         Of tied commonest answers the first in the alphabet is right, which leaves every item's mean as it is.
         """
-        values = self.observations["value"]
+        values = trial_values(self.people, self.items, self.study.task)
         if not self.measure.binary or not (tied := values.between(0, 1, "neither")).any():
             return values
         trials = self.people.tests.loc[values.index[tied]]

@@ -52,9 +52,18 @@ class ItemMeans:
     @cached_property
     def by_unit(self) -> HumanItemMeans:
         """There must be an observation."""
-        return HumanItemMeans(
-            Sampling(self.observed, self.related), self.study.seed, self.study.task.measure.binary
-        )
+        by_word = self.study.task.unit == "word" and ITEM_SET in self.related
+        sampling = self._by_set() if by_word else Sampling(self.observed, self.related)
+        return HumanItemMeans(sampling, self.study.seed, self.study.task.measure.binary)
+
+    def _by_set(self) -> Sampling:
+        """A set's versions repeat each other's words, which would count twice if they were drawn apart."""
+        cells = self.related[ITEM_SET]
+        sets = ("set " + cells).where(cells != "", "item " + cells.index.to_series())
+        related = self.related.drop(columns=ITEM_SET).groupby(sets)
+        whole = related.first().loc[:, related.nunique().le(1).all()]
+        name = "item set" if cells.ne("").all() else "independent item" if cells.ne("").any() else "item"
+        return Sampling(self.observed.assign(item=self.observed["item"].map(sets)), whole, name)
 
     def correlation(self, scores: pd.Series) -> Estimate:
         if self.observed.empty or scores.empty:

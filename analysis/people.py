@@ -11,15 +11,21 @@ from analysis.settings import AnalysisSettings
 from stimuli.answers.scoring import normalised
 from stimuli.exclusions import Reason, exclusion_reasons, worded
 from stimuli.items import item_columns
-from stimuli.measures import unit_ids
+from stimuli.measures import unit_ids, word_id
 from stimuli.responses import DETAIL, NOBODY, RATERS
 from stimuli.study import Study
 from stimuli.support.cells import MISSING, named, numbers
 from stimuli.support.errors import UserError
 from stimuli.support.prose import listed, plural
+from stimuli.tasks import Task
 
 BLANK, ALONE = "left blank", "no key and nobody to agree with"
-WORDED = {BLANK: BLANK, ALONE: "the item has no key, and no other included person answered it"}
+NO_WORD = "no word counts"
+WORDED = {
+    BLANK: BLANK,
+    NO_WORD: "every word was untimed or left out",
+    ALONE: "the item has no key, and no other included person answered it",
+}
 
 
 @dataclass(frozen=True)
@@ -42,9 +48,9 @@ class People:
 
     @cached_property
     def raters(self) -> pd.Series:
-        """By item, how many people its norm is of, where that is known."""
+        """By item, how many people its norm is of, where that is known. Of its words', the median."""
         given = self.tests.set_index("item").get(RATERS, pd.Series(dtype=str))
-        return numbers(given).dropna().round().astype(int)
+        return numbers(given).dropna().groupby(level=0, sort=False).median().round().astype(int)
 
     @cached_property
     def tests(self) -> pd.DataFrame:
@@ -120,6 +126,8 @@ def _norms(responses: pd.DataFrame, study: Study, simulated: bool, notes: list[s
 def unscored_reasons(lost: pd.DataFrame, scored: pd.DataFrame, study: Study, norms: bool) -> pd.Series:
     """For each of the trials that have no value, why not."""
     task, given = study.task, lost["response"].fillna("").astype(str)
+    if task.unit == "word" and not norms:
+        return pd.Series(NO_WORD, lost.index)
     blank = normalised(given, task, study.lexicon).eq("")
     if task.measure.binary and not norms:
         # Where a blank counts as wrong, it lacks a score only if its item's other answers do.
@@ -152,6 +160,19 @@ def observe(trials: pd.DataFrame, study: Study) -> tuple[pd.DataFrame, pd.DataFr
     observations = observed[["unit", "value"]].dropna()
     values = observations["value"].groupby(level=0).mean()
     return trials.assign(**{study.task.measure.column: values.reindex(trials.index)}), observations
+
+
+def trial_values(people: People, items: pd.DataFrame, task: Task) -> pd.Series:
+    """One for each of `People.tests` that has any: where words are observed, the critical ones' mean."""
+    observed = people.observed
+    if task.computed == "words":
+        critical = [
+            word_id(item["item"], window[0])
+            for item in items.to_dict("records")
+            for window in task.critical(item)
+        ]
+        observed = observed[observed["unit"].isin(critical)]
+    return observed["value"].groupby(level=0, sort=False).mean()
 
 
 def nobody(study: Study) -> People:

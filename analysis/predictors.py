@@ -14,6 +14,7 @@ from analysis.stats.estimate import Estimate
 from models.base import OPTION_PROBABILITIES, Predictions, value_column
 from stimuli.measures import Measure, unit_ids
 from stimuli.study import Study
+from stimuli.tasks.windows import by_window
 
 OF_THE_RIGHT_ANSWER = ("rank", "similarity", "probability")
 UNRANKED = 101
@@ -98,6 +99,8 @@ def scored_predictions(
     task, crowd = study.task, people.trials[people.trials["included"]]
     covered = run.table[run.table["covered"]].merge(items[["item", task.key]])
     covered[task.measure.column] = task.observe(covered, study.lexicon, crowd)["value"]
+    if task.computed == "words":
+        covered = by_window(covered, items, task, [task.measure.column, *run.predictor_columns])
     methods = run.table["method"].unique()
     for method in methods:
         answers = covered[covered["method"] == method]

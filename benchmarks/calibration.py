@@ -8,7 +8,7 @@ import json
 import tempfile
 from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -34,12 +34,16 @@ from analysis.stats.estimate import ALPHA, Estimate, holm
 from analysis.stats.likeness import differences, predictor_table, ranking
 from analysis.stats.mixed.design import Specification, build_design
 from analysis.stats.mixed.model import LINEAR, LOGISTIC, Family, MixedFit, fit_mixed
+from analysis.stats.sampling import covered
 from analysis.tasks.rating import spearman
+from analysis.tasks.reading.regions import word_table
+from analysis.tasks.reading.surprisal import Regression, lagged
 from analysis.tasks.verification.people import SIDES, Contrast, people_gaps
 from stimuli.answers.scoring import score
 from stimuli.lists.files import read_lists, write_lists
 from stimuli.scaffold import new_study
 from stimuli.study import Study
+from stimuli.tasks.reading.task import Reading
 
 PERSON_SD, INTERCEPT, PER_LIST = 0.87, 0.8, 10
 SETS, LATIN_PEOPLE, KEYLESS_ITEMS = 24, 40, 80
@@ -288,6 +292,53 @@ def ratings(materials: Materials, rng: Random) -> Outcomes:
     }
 
 
+def reading_study(scratch: Path) -> tuple[Materials, pd.DataFrame]:
+    """A Latin square of 24 sets of nine words in two conditions, for 40 people; and its table of words."""
+    rows = [
+        (f"{at} {level}", f"{at} b c d {level} f g h i", "", f"set {at}", level, (at + number) % 2)
+        for at in range(SETS)
+        for number, level in enumerate("xy")
+    ]
+    lists = pd.DataFrame(rows, columns=["item", "sentence", "regions", "item_set", "condition", "list"])
+    (folder := scratch / "reading").mkdir()
+    (folder / "study.toml").write_text('format = 1\ntask = "reading"\n', encoding="utf-8")
+    materials = _on_lists(Study(folder), lists, LATIN_PEOPLE // 2, AnalysisSettings())
+    words = word_table(materials.items, Reading()).reset_index()
+    trials = materials.trials.drop(columns="unit").merge(words[["item", "unit", "word_position", "word"]])
+    return replace(materials, trials=trials), words
+
+
+def reading_times(materials: Materials, words: pd.DataFrame, slope: float, rng: Random) -> Outcomes:
+    """A set's versions share all words but one, and so their times and their surprisals. SDs are in log ms.
+
+    People differ in their own slopes and effects. Of a bit's cost, half falls on the next word.
+    """
+    trials, lengths = materials.trials, np.random.default_rng(2**32).integers(2, 9, len(words)).astype(float)
+    bits = pd.Series(9 + _effects(words, {"group:word": 3, "group": 1, "unit": 0.5}, rng), words["unit"])
+    words = words.set_index("unit")
+    cost = pd.Series(lagged(bits, words, 1).mean(axis=1), words.index)
+    spreads = {"participant": 0.2, "participant:item": 0.1, "participant:condition": 0.04, "item_set": 0.05}
+    spreads |= {"item_set:word": 0.1, "unit": 0.03, "participant:unit": 0.25}
+    own = slope + _effects(trials, {"participant": 2}, rng)
+    trials = trials.assign(
+        value=350 * np.exp(_effects(trials, spreads, rng)) + own * trials["unit"].map(cost)
+    )
+    means = ItemMeans(trials, materials.related, materials.study).by_unit
+    fitted = Regression(means, words, 2, pd.DataFrame({"length": lengths}, words.index))
+    lags = fitted.lags(pd.concat({0: bits}, names=["member"]))
+    total, gain = fitted.slopes(lags)[0], fitted.fit(lags, covered(lags[:, :, 0]))["gain_low"]
+    if slope:
+        return {"found": total.p < ALPHA, "slope covers": _covers(total, slope), "gain found": gain > 0}
+    critical = trials[trials["word_position"] == 5]
+    critical = critical.assign(value=np.log(critical["value"].clip(1)))
+    return _mixed(materials.fit(critical, "condition", family=LINEAR), "condition") | {
+        "some r": means.correlation(means.sampling.aligned(bits)).p < ALPHA,
+        "some slope": total.p < ALPHA,
+        "some gain": gain > 0,
+        "slope covers": _covers(total),
+    }
+
+
 def keyless(study: Study, people: int, shares: tuple[float, ...], copies: bool, rng: Random) -> Outcomes:
     """Like items. The model draws its answers as people do or, if it `copies`, from among theirs."""
     drawn = rng.choice([*"abc"], (people + 1, KEYLESS_ITEMS), p=shares)
@@ -342,6 +393,7 @@ def scenarios(scratch: Path, real_models: bool) -> dict[str, Scenario]:
     grouped, latin, study = grouped_models(analogies), latin_square(analogies), analogies.study
     null = partial(unrelated_people, analogies, template_models(analogies) if real_models else grouped)
     even, truth = (1 / 3,) * 3, _mean_r(analogies, EVERY_GROUP, 400 if real_models else 60)
+    reading = partial(reading_times, *reading_study(scratch))
     return {
         "items": partial(null, {"item": 0.65}),
         "domains": partial(null, {"source_domain": 0.3, "target_domain": 0.4, "item": 0.4}),
@@ -353,12 +405,14 @@ def scenarios(scratch: Path, real_models: bool) -> dict[str, Scenario]:
         "skill by domain": partial(target_domain, analogies),
         "slopes in a Latin square": partial(condition, latin, 0, 1),
         "ratings with item sets": partial(ratings, rating_study(scratch)),
+        "reading times with item sets": partial(reading, 0),
         "no key, 10 people": partial(keyless, study, 10, even, True),
         "no key, 30 people": partial(keyless, study, 30, even, True),
         "no key, 10 people, own draws": partial(keyless, study, 10, even, False),
         "no key, 10 people, own draws, uneven answers": partial(keyless, study, 10, (0.5, 0.3, 0.2), False),
         f"a model with r = {truth:.2f}": partial(related_model, analogies, EVERY_GROUP, truth),
         "an effect in a Latin square": partial(condition, latin, 0.5, 0),
+        "a slope in reading times": partial(reading, 6),
     }
 
 

@@ -20,11 +20,16 @@ class Measure:
     binary: bool = False
     """Whether an answer is right (1) or wrong (0). Otherwise it is a number."""
     limits: tuple[float, float] = (-math.inf, math.inf)
+    symbol: str = ""
+    """Of its unit, such as ms."""
 
     @property
     def column(self) -> str:
         """What holds each answer's value in a table of trials."""
         return "correct" if self.binary else self.name.replace(" ", "_")
+
+    def written(self, value: float) -> str:
+        return f"{value:.0f} {self.symbol}" if self.symbol else f"{value:.2f}"
 
     @property
     def bounded(self) -> bool:
@@ -48,6 +53,10 @@ def observations(responses: pd.DataFrame, values: pd.Series, unit: Unit) -> pd.D
     """
     table = responses.reindex(columns=["participant", "item"])
     return table.assign(unit=unit_ids(responses, unit).array, value=values.to_numpy(float))
+
+
+def word_id(item: str, position: int) -> str:
+    return f"{item}#{position}"
 
 
 def unit_ids(rows: pd.DataFrame, unit: Unit) -> pd.Series:

@@ -32,9 +32,10 @@ def _items(dataset: Dataset) -> Section:
     elif dataset.answered:
         shown["n"] = items["people"]
         shown[f"people's {dataset.measure.name}"] = items["human"]
-        shown["people's answers"] = items["answers"].map(
-            lambda text: clipped(text, 2 * MAX_ANSWER_CHARACTERS)
-        )
+        if dataset.study.task.unit == "item":
+            shown["people's answers"] = items["answers"].map(
+                lambda text: clipped(text, 2 * MAX_ANSWER_CHARACTERS)
+            )
     for model in dataset.scored:
         if not (binary and model.responds):
             items[f"{model.label}: score"] = shown[model.label] = model.item_scores

@@ -107,12 +107,15 @@ def _people_sentences(dataset: Dataset) -> list[str]:
     )
     if dataset.people.norms:
         size = f"These are norms: people's means on {plural(counts['items'], 'item')}, with no participants."
-        mean = f"Over items, the mean {measure.name} is {dataset.human_mean:.2f}."
+        mean = (
+            f"Over {dataset.study.task.unit}s, the mean {measure.name} is "
+            f"{measure.written(dataset.human_mean)}."
+        )
         return [size, "No test item has a mean that can be used." if dataset.people.tests.empty else mean]
     if dataset.people.tests.empty:
         return [size, "No included person has a test answer that can be scored."]
     if not measure.binary:
-        return [size, f"Their mean {measure.name} is {dataset.human_mean:.2f}."]
+        return [size, f"Their mean {measure.name} is {measure.written(dataset.human_mean)}."]
     what = measure.name.replace("agreement", "agreement with the commonest answer")
     return [size, f"Their {what} is {dataset.human_mean:.2f} ({dataset.guessing_text})."]
 

@@ -87,13 +87,16 @@ def _norms_chapter(dataset: Dataset, summary: dict[str, Any]) -> Chapter:
 
 def norms_sentence(dataset: Dataset) -> str:
     raters, items = dataset.people.raters, dataset.people.tests["item"].nunique()
-    text = f"The human data were norms: a mean for each of {plural(items, 'test item')}"
+    words = f"{plural(len(dataset.human), 'word')} in " * ((unit := dataset.study.task.unit) == "word")
+    text = f"The human data were norms: a mean for each of {words}{plural(items, 'test item')}"
     if len(raters):
         fewest = f"{raters.min():,} to " * (raters.nunique() > 1)
         text += f", of {fewest}{plural(raters.max(), 'answer')}" + " where that was given" * (
             len(raters) < items
         )
-    return f"{text}. Nobody's own answers were known, so we could exclude nobody, and items had equal weight."
+    return (
+        f"{text}. Nobody's own answers were known, so we could exclude nobody, and {unit}s had equal weight."
+    )
 
 
 def _flow(dataset: Dataset, excluded: pd.DataFrame) -> list[Block]:

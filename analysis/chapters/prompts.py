@@ -212,11 +212,10 @@ def _unprompted(run: Predictions, dataset: Dataset) -> str:
     if "unprompted" not in facts.get("settings", {}):
         return ""
     kind = "pseudo-log-likelihood with within-word masking" if facts["masked"] else "log probability"
-    what = (
-        "the probability of each completion as a whole word, and its own likeliest word"
-        if dataset.study.task.computed == "gap"
-        else f"each text's {kind} in total and by token"
-    )
+    what = {
+        "gap": "the probability of each completion as a whole word, and its own likeliest word",
+        "words": f"each word's {'pseudo-' * facts['masked']}surprisal in bits",
+    }.get(dataset.study.task.computed, f"each text's {kind} in total and by token")
     what += ", and as SLOR (less its unigram log probability, by word)" * (SLOR in set(run.table["method"]))
     choosing = ", and chose the highest option" * (
         dataset.study.task.computed == "texts" and dataset.measure.binary

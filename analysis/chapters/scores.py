@@ -246,7 +246,8 @@ def _coverage(dataset: Dataset) -> list[str]:
     ]:
         sentences.append(f"We took {joined(values)} as {'predictors' if len(values) > 1 else 'a predictor'}.")
     if any(one.run.kind == KIND for one in dataset.scored):
-        sentences.append("Length and mean word frequency (on wordfreq's Zipf scale) were baselines.")
+        mean = "mean " * (dataset.study.task.unit == "item")
+        sentences.append(f"Length and {mean}word frequency (on wordfreq's Zipf scale) were baselines.")
     return sentences + ([f"We could not run {joined(dataset.missing)}."] if dataset.missing else [])
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from analysis.load import sources
 from analysis.load.importers.responses import read_responses
-from analysis.people import prepare
+from analysis.people import prepare, trial_values
 from analysis.power.defaults import DEFAULTS
 from analysis.power.design import PowerDesign
 from analysis.power.population import Assumptions
@@ -50,7 +50,8 @@ def read_pilot(study: Study, design: PowerDesign, files: Sequence[Path], waves: 
     people = prepare(responses, study, settings)
     if people.norms:
         raise UserError(f"The pilot has no participant column, so it cannot show how people differ. {STATE}")
-    trials = people.tests.assign(level=_column(people.tests, design.factor, study))
+    values = trial_values(people, people.tests.drop_duplicates("item"), study.task)
+    trials = people.tests.assign(level=_column(people.tests, design.factor, study)).loc[values.index]
     if design.where:
         trials = trials[_column(trials, design.where[0], study) == design.where[1]]
     count, included = trials["participant"].nunique(), people.participants["included"]
@@ -62,7 +63,7 @@ def read_pilot(study: Study, design: PowerDesign, files: Sequence[Path], waves: 
     if absent := [level for level in design.levels if not trials["level"].eq(level).any()]:
         raise UserError(f"The pilot has no usable answer where {design.factor} is {listed(absent)}. {STATE}")
 
-    trials = trials[["participant", "item", "level"]].assign(value=trials[study.task.measure.column])
+    trials = trials[["participant", "item", "level"]].assign(value=values)
     by_level, half = trials.groupby("level")["value"], 0.5 * design.binary
     # Half an answer each way keeps a level without errors off the end of the scale.
     means = ((by_level.sum() + half) / (by_level.count() + 2 * half)).to_dict()

@@ -164,6 +164,8 @@ def _analyses(plan: Plan, dataset: Dataset) -> list[str]:
         f"The mixed model is {'logistic' if task.measure.binary else 'linear'}, with "
         f"{f'fixed effects for {fixed}' if fixed else 'no fixed effect'}. Its random effects are {random}."
     )
+    if task.unit == "word":
+        model += f" A trial enters it as its mean over {task.critical_words}."
     for group in ("participant", "item"):
         if (slopes := plan.study.setting("analysis", f"{group}_slopes")) is not None:
             model += f" Slopes by {group} are set to {joined(map(_quoted, slopes)) or 'none'}."
@@ -213,13 +215,17 @@ def _exclusions(plan: Plan, dataset: Dataset) -> list[str]:
     ]
     lines += [] if settings.include_surplus else ["finishes after their list is full"]
     lines.append("has an id that the recruiter is found not to know")
+    times = (
+        f"In the exploratory model of response times, those under {settings.rt_min_ms:g} ms are left out, "
+        f"and then those over {settings.rt_max_sd:g} SD from their participant's mean log time."
+    )
+    if (task := dataset.study.task).unit == "word":
+        times = f"The methods will say: “{task.trimming}”" * bool(task.trimming)
     return [
         "A participant is excluded who:",
         _bullets(lines),
         f"Only answers in wave {joined(map(_quoted, settings.waves), 'or')} count, and only a person's first "
-        "to an item. In the exploratory model of response times, those under "
-        f"{settings.rt_min_ms:g} ms are left out, and then those over {settings.rt_max_sd:g} SD from their "
-        "participant's mean log time.",
+        f"to an item. {times}",
     ]
 
 

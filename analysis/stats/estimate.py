@@ -32,10 +32,13 @@ class Estimate:
     """What the interval generalises over, in words."""
 
     def __str__(self) -> str:
+        return self.rounded(2)
+
+    def rounded(self, digits: int) -> str:
         if math.isnan(self.value):
             return "–"
-        interval = "" if math.isnan(self.low) else f" [{self.low:z.2f}, {self.high:z.2f}]"
-        return f"{self.value:z.2f}{interval}"
+        value, low, high = (f"{one:z.{digits}f}" for one in (self.value, self.low, self.high))
+        return value if math.isnan(self.low) else f"{value} [{low}, {high}]"
 
     def columns(self, name: str) -> dict[str, float]:
         """For a table with several estimates in a row."""

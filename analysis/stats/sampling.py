@@ -134,8 +134,8 @@ class Sampling:
         self._residuals = self._centred(self.values) / self.counts[self.unit]
         item, items = pd.factorize(self.observed["item"], sort=True)
         self._trial = pd.factorize(self.person * len(items) + item)[0]
-        self._item = np.empty(len(self.units), int)
-        self._item[self.unit] = item
+        self.item = np.empty(len(self.units), int)
+        self.item[self.unit] = item
         self._related = self.related.reindex(items).fillna("")
         self._covers: dict[tuple[bytes, int], tuple[Cover, sparse.csr_array | None]] = {}
 
@@ -156,7 +156,7 @@ class Sampling:
             rows = sparse.csr_array(np.ones((at.sum(), 1))) if controls is None else controls[at]
             sizes, axes = linalg.eigh((rows.T @ rows).toarray())
             whiten = (axes / np.sqrt(sizes.clip(1e-300)))[:, sizes > 1e-11 * sizes.max()]
-            items, item = np.unique(self._item[at], return_inverse=True)
+            items, item = np.unique(self.item[at], return_inverse=True)
             groups, people = item_groups(self._related.iloc[items]), np.bincount(self.person[at[self.unit]])
             components = VarianceComponents(item, groups, rows, whiten)
             cover = Cover(
@@ -230,8 +230,8 @@ class Sampling:
         return Estimate(share, float(low), float(high))
 
     def _by_item(self, at: np.ndarray, terms: np.ndarray, function: Callable[..., np.ndarray]) -> np.ndarray:
-        sums = np.array([np.bincount(self._item[at], term, len(self._related)) for term in terms])
-        sizes = np.bincount(self._item[at], minlength=len(self._related))
+        sums = np.array([np.bincount(self.item[at], term, len(self._related)) for term in terms])
+        sizes = np.bincount(self.item[at], minlength=len(self._related))
         without = function(*((sums.sum(axis=1, keepdims=True) - sums) / (sizes.sum() - sizes)))
         return _jackknife(np.where(sizes > 0, without, np.nan))
 

@@ -6,6 +6,7 @@ from analysis.tasks.analogy.chapter import analogy_chapter
 from analysis.tasks.choice import choice_chapter
 from analysis.tasks.cloze import cloze_chapter
 from analysis.tasks.rating import rating_chapter
+from analysis.tasks.reading.chapter import reading_chapter
 from analysis.tasks.verification.chapter import verification_chapter
 
 TASK_CHAPTERS = {
@@ -14,6 +15,7 @@ TASK_CHAPTERS = {
     "rating": rating_chapter,
     "choice": choice_chapter,
     "cloze": cloze_chapter,
+    "reading": reading_chapter,
 }
 
 

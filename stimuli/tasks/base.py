@@ -87,6 +87,10 @@ class Task:
     """Otherwise a practice item may lack one, and then gets no feedback."""
     detail = ""
     """What the screen records beside the response, as an ethics board should read it. Empty for nothing."""
+    critical_words = "all observed words"
+    """What `critical` gives, to complete "a trial's mean over"."""
+    trimming = ""
+    """Which of people's observations `observe` leaves out, in words for a frozen plan."""
     simulated_sd = 1.0
     """Of one simulated answer on a numeric measure. People's own means vary half as much."""
 
@@ -236,6 +240,10 @@ class Task:
     def windows(self, item: Item) -> list[range]:
         """Where a model computes "words": the positions of those that are observed as one, at their first."""
         return [range(at, at + 1) for at in range(1, len(self.texts(item)[0].text.split()) + 1)]
+
+    def critical(self, item: Item) -> list[range]:
+        """Those `windows` whose mean stands for a trial in the mixed model."""
+        return self.windows(item)
 
     def passes(self, responses: pd.DataFrame, lexicon: Lexicon) -> pd.Series:
         """For each trial, 1 if its response passes the key and 0 if it fails. NaN without a key."""

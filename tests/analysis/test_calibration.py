@@ -28,6 +28,7 @@ def scenarios(tmp_path_factory):
         ("skill by domain", 20),
         ("slopes in a Latin square", 60),
         ("ratings with item sets", 30),
+        ("reading times with item sets", 25),
         ("no key, 10 people", 100),
         ("no key, 30 people", 100),
         ("no key, 10 people, own draws", 200),

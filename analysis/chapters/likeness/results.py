@@ -80,6 +80,7 @@ def likeness(dataset: Dataset) -> Likeness:
     if dataset.scored:
         items = observed.groupby("unit")["item"].first().loc[sampling.units]
         baselines = next((one.run.tables["held"] for one in dataset.scored if one.run.kind == KIND), None)
+        baselines = None if baselines is None else baselines.loc[sampling.units]
         held = controls(dataset.items.set_index("item").loc[items], study.task, study.language, baselines)
         predictors = predictor_table(means, dataset.predictors, held.design, _controls_among(dataset))
     if models:
@@ -155,7 +156,7 @@ def _compared(dataset: Dataset, means: HumanItemMeans, given: pd.Series) -> Comp
 def controls(
     items: pd.DataFrame, task: Task, language: str, baselines: pd.DataFrame | None = None
 ) -> Controls:
-    """`items` has a row for each unit, and `baselines` one for each item."""
+    """`items` and `baselines` have a row for each unit."""
     names, notes, levels = [], [], {}
     for factor in task.predictors:
         name, present = factor.replace("_", " "), sorted(set(items[factor]))
@@ -166,7 +167,7 @@ def controls(
             levels[factor] = present
     table = items[list(levels)]
     if baselines is not None:
-        varying = baselines.loc[items.index, baselines.loc[items.index].nunique() > 1]
+        varying = baselines.loc[:, baselines.nunique() > 1]
         names += list(varying)
         table = table.assign(**{name: column.to_numpy() for name, column in varying.items()})
     elif task.typed:

@@ -54,6 +54,8 @@ def _name(row: Any, found: Likeness) -> str:
 def _verbs(dataset: Dataset) -> tuple[str, str, str]:
     """What a model does, and the rest of the phrase for a positive and for a negative correlation."""
     theirs = f"with people's {dataset.measure.name}"
+    if dataset.study.task.unit == "word":  # A task's own chapter may hold other things constant.
+        theirs += " word by word, with nothing held constant"
     if not all(one.responds for one in dataset.scored if not one.control):
         return "correlate", theirs, f"negatively {theirs}"
     if dataset.measure.binary:
@@ -287,15 +289,16 @@ def methods(dataset: Dataset, results: list[Likeness], repeated: bool) -> list[s
 
 
 def _intervals_method(dataset: Dataset) -> str:
+    samplings = [stratum.means.by_unit.sampling for stratum in dataset.strata.values()]
     names = [
         nouns(name)[1]
-        for stratum in dataset.strata.values()
-        for name in item_groups(stratum.means.related.loc[stratum.observations["item"].unique()]).counts
+        for one in samplings
+        for name in item_groups(one.related.loc[one.observed["item"].unique()]).counts
     ]
     groups = f", between the items' {joined(dict.fromkeys(names))} (after Dutilleul, 1993)"
     ensembles = any(one.by_member.index.get_level_values("member").nunique() > 1 for one in dataset.scored)
     return (
-        "Tests and 95% intervals allowed for variation between items (by the "
+        f"Tests and 95% intervals allowed for variation between {samplings[0].item_name}s (by the "
         f"jackknife){groups * bool(names)}{', between the members of an ensemble' * ensembles}"
         + (", but not between people." if dataset.people.norms else " and between participants.")
     )

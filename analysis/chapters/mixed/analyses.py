@@ -191,7 +191,7 @@ def analyse(
     dataset: Dataset, specification: Specification, form: str, pooled: bool = False
 ) -> list[Analysis]:
     """The measure and then, if there are any, response times. `pooled` forms get one model, with no tests."""
-    trials, notes = _trials(dataset, specification)
+    trials, notes = scored_trials(dataset, specification)
     order, measure = [word.domain for word in dataset.study.lexicon.words], dataset.measure
 
     def fitted(table: pd.DataFrame, outcome: str, family: Family, trimmed: Trimmed | None = None) -> Analysis:
@@ -201,15 +201,21 @@ def analyse(
             return Analysis(form, None, [f"No mixed model: {reason}."], trimmed)
         return Analysis(form, fit, [*notes, *fit.notes], trimmed)
 
-    observed = trials.drop(columns=measure.column).join(dataset.outcomes.rename(measure.column))
+    observed = trials.drop(columns=measure.column).join(dataset.outcomes.rename(measure.column), how="inner")
     analyses = [fitted(observed, measure.column, LOGISTIC if measure.binary else LINEAR)]
-    if not pooled and "rt_ms" in trials and trials["rt_ms"].notna().any():
+    # Where each word is observed, the whole trial's time says nothing more.
+    if (
+        not pooled
+        and dataset.study.task.unit == "item"
+        and "rt_ms" in trials
+        and trials["rt_ms"].notna().any()
+    ):
         trimmed = trim(trials, dataset.settings, measure)
         analyses.append(fitted(trimmed.trials, "log_rt", LOG_TIME, trimmed))
     return analyses
 
 
-def _trials(dataset: Dataset, specification: Specification) -> tuple[pd.DataFrame, list[str]]:
+def scored_trials(dataset: Dataset, specification: Specification) -> tuple[pd.DataFrame, list[str]]:
     """The scored test trials. An item's columns are those of the study as it is now."""
     tests, items, notes = dataset.people.tests, dataset.items.set_index("item"), []
     trials = tests.filter([*GROUPS, dataset.measure.column, "rt_ms", "reloaded"])

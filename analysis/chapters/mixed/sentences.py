@@ -1,7 +1,7 @@
 """The mixed models in words."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from analysis.chapters.mixed.analyses import Analysis
@@ -55,6 +55,8 @@ def outcome_name(analysis: Analysis, dataset: Dataset) -> str:
 
 
 def _in_form(analysis: Analysis, dataset: Dataset) -> str:
+    if (task := dataset.study.task).unit == "word":
+        return f" over {task.critical_words}"
     return f" ({dataset.stratum_title(analysis.form)})" if analysis.form else ""
 
 
@@ -103,9 +105,12 @@ def finding(analysis: Analysis, dataset: Dataset) -> str:
             whose = f"After correction for {len(tests)} tests, p{whose[1:]}"
         return f"{whose} was not shown to depend on {joined(map(in_words, tests['predictor']), 'or')}."
     effects = joined(f"{in_words(test.predictor)} ({_p(test.p)})" for test in reliable.itertuples())
-    # With several scopes, the narrowest holds for all.
-    over = min(reliable["over"], key=lambda text: (ALONE not in text, " if " not in text, len(text)))
-    return f"{whose} reliably depends on {effects}, generalising over {over}."
+    return f"{whose} reliably depends on {effects}, generalising over {narrowest(reliable['over'])}."
+
+
+def narrowest(scopes: Iterable[str]) -> str:
+    """Of what several tests generalise over, that which holds for all."""
+    return min(scopes, key=lambda text: (ALONE not in text, " if " not in text, len(text)))
 
 
 def _size(fit: MixedFit, predictor: str) -> str:
@@ -140,8 +145,8 @@ def structure(design: MixedDesign) -> str:
 def size(fit: MixedFit, dataset: Dataset) -> str:
     trials = fit.design.table
     people, items = (plural(trials[group].nunique(), group) for group in GROUPS)
-    row = "trial" if dataset.study.task.unit == "item" or fit.family is LOG_TIME else "observation"
-    return f"{plural(len(trials), row)} of {people} on {items}"
+    each = ", each as one mean" * (dataset.study.task.unit == "word")
+    return f"{plural(len(trials), 'trial')} of {people} on {items}{each}"
 
 
 def methods(analyses: Sequence[Analysis], dataset: Dataset) -> list[str]:

@@ -18,6 +18,8 @@ class ReadingSettings(Section):
     """For each word in the window. 0 sets no limit."""
     only_correct: bool = False
     """Whether a sentence's times are left out if its question was answered wrongly."""
+    critical: list[str] = []
+    """The regions that the planned test is of. By default the whole sentence."""
     spillover: int = Field(default=2, ge=0, le=5)
     """How many earlier words may affect a word's time."""
     simulated_effects: dict[str, dict[str, AddedMs]] = {}
@@ -28,6 +30,16 @@ class ReadingSettings(Section):
         if 0 < self.max_ms <= self.min_ms:
             raise ValueError("max_ms must be above min_ms, or 0 for no limit.")
         return self
+
+    def trimming(self, interrupted: bool = True) -> str:
+        """The rules in words, with that on `interrupted` sentences or without."""
+        longest = f"over {self.max_ms:,g} ms" + " a word" * (self.window == "region")
+        limits = [f"under {self.min_ms:,g} ms"] * bool(self.min_ms) + [longest] * bool(self.max_ms)
+        whole = ["that were interrupted"] * interrupted + ["with a wrong answer"] * self.only_correct
+        sentences = f"Sentences {' or '.join(whole)} were left out. " * bool(whole)
+        return sentences + (
+            f"Times {' or '.join(limits)} were trimmed." if limits else "No time was trimmed."
+        )
 
 
 class ReadingWording(Section):

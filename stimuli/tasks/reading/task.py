@@ -13,6 +13,7 @@ from stimuli.answers.lexicon import Lexicon
 from stimuli.folder import StudyFolder
 from stimuli.measures import WORD_POSITION, Measure, observations
 from stimuli.responses import DETAIL
+from stimuli.support.prose import joined
 from stimuli.support.text import fold, id_part
 from stimuli.support.toml import Section
 from stimuli.tasks.base import Item, SimulatedPerson, Task
@@ -41,7 +42,7 @@ MEANINGS = {
 
 class Reading(Task):
     name = "reading"
-    measure = Measure("reading time", limits=(0, math.inf))
+    measure = Measure("reading time", limits=(0, math.inf), symbol="ms")
     unit = "word"
     required = ("sentence",)
     columns = ("sentence", "regions", "question")
@@ -70,6 +71,9 @@ class Reading(Task):
         # Nobody chose limits for times that come without a study.
         untrimmed = ReadingSettings(min_ms=0, max_ms=0)
         task.setup = untrimmed if study.borrowed else study.section("reading", ReadingSettings)
+        task.trimming = task.setup.trimming()
+        if names := task.setup.critical:
+            task.critical_words = f"the region{'s' * (len(names) > 1)} {joined(names)}"
         return task
 
     def settings(self, study: StudyFolder) -> dict[str, Section]:
@@ -188,6 +192,11 @@ class Reading(Task):
         times = self.times(responses, lexicon)
         words = responses.filter(["participant", "item"]).join(times[WORD_POSITION], how="right")
         return observations(words, times["value"].where(times["left_out"] == ""), self.unit)
+
+    def critical(self, item: Item) -> list[range]:
+        named = set(map(fold, self.setup.critical))
+        starts = {at for region in self.regions(item) if fold(region.name) in named for at in region.words}
+        return [window for window in self.windows(item) if not named or window[0] in starts]
 
     def texts(self, item: Item) -> list[Text]:
         return [Text(item["sentence"])]

@@ -1,0 +1,116 @@
+"""Regressions of people's unit means on a predictor and its lags: slopes, and the fit to held-out units."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import linalg, sparse
+
+from analysis.stats.estimate import Estimate, t_margin, t_p
+from analysis.stats.groups import MIN_GROUPS
+from analysis.stats.likeness import HumanItemMeans
+from analysis.stats.sampling import covered, member_mean
+
+FOLDS, MIN_UNITS_PER_TERM = 10, 3
+
+
+def weighted_slope(
+    means: HumanItemMeans, lags: np.ndarray, controls: np.ndarray, weights: np.ndarray
+) -> Estimate:
+    """The sum of `weights` times the least-squares slopes of the `lags`, beside the `controls`.
+
+    `lags` is members by units by lags, and NaN for a unit that is left out. The columns are recombined so
+    that the sum is one coefficient. Its error is then that of a partial r (Frisch & Waugh, 1933), which
+    allows for items, their groups, people and seeds, and for the controls being estimated too.
+    """
+    if not weights.any():
+        return Estimate(0.0)
+    predictor = lags @ weights / (weights @ weights)
+    at = covered(predictor)
+    others = np.column_stack([member_mean(lags @ one) for one in linalg.null_space(weights[None]).T] or [at])
+    held = sparse.csr_array(_with_intercept(np.column_stack([controls, others]), at))
+    r = means.correlation(predictor, held)
+    if r.undefined:
+        return r
+    cover, both = (
+        means.sampling.cover(at, held),
+        np.column_stack([member_mean(predictor), means.sampling.human])[at],
+    )
+    x, y = (both - cover.fitted(both)).T
+    slope, se = r.value * y.std() / x.std(), r.se * math.sqrt(1 - r.value**2) * y.std() / x.std()
+    # The partial r's jackknife keeps the controls' slopes as they are, which is too kind with few items.
+    item, refitted = means.sampling.item[at], np.column_stack([x, cover.controls @ cover.whiten])
+    se = math.sqrt(se**2 + max(_jackknife(refitted, y, item) - _jackknife(x[:, None], y, item), 0))
+    margin, p = t_margin(se, r.df), float(t_p(slope / se, r.df)) if se > 0 else r.p
+    return Estimate(slope, slope - margin, slope + margin, p, r.n, se=se, df=r.df, over=r.over)
+
+
+def _jackknife(design: np.ndarray, values: np.ndarray, item: np.ndarray) -> float:
+    """The variance of the first coefficient, from fitting without each item in turn."""
+    design = design / (scale := np.linalg.norm(design, axis=0))
+    squares, products = design.T @ design, design.T @ values
+    without = [
+        np.linalg.lstsq(
+            squares - design[own].T @ design[own], products - design[own].T @ values[own], rcond=1e-9
+        )[0][0]
+        for own in pd.Series(item).groupby(item).indices.values()
+    ]
+    return float(np.var(without) * (len(without) - 1) / scale[0] ** 2)
+
+
+def _with_intercept(columns: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """Standardised over the units `at`, and without what is constant there. Other units have zeros."""
+    design = np.zeros((len(columns), columns.shape[1] + 1))
+    design[:, 0] = 1
+    if at.any():
+        spread = columns[at].std(axis=0)
+        design[at, 1:] = (columns[at] - columns[at].mean(axis=0)) / np.where(spread > 1e-9, spread, np.inf)
+    return design
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    gain: Estimate
+    """In log-likelihood, in nats a unit."""
+    r2_controls: float = math.nan
+    r2: float = math.nan
+
+
+def held_out(values: np.ndarray, predictors: np.ndarray, controls: np.ndarray, groups: np.ndarray) -> HeldOut:
+    """What the predictors add to the controls, by ten-fold cross-validation that keeps each group whole.
+
+    Each fold is scored under the normal regression of the others, with that regression's own variance. The
+    interval is Student's over groups. With under five groups, ten runs of neighbouring units stand in.
+    """
+    count, everywhere = len(values), np.ones(len(values), bool)
+    if count < max(FOLDS, MIN_UNITS_PER_TERM * (1 + controls.shape[1] + predictors.shape[1])):
+        return HeldOut(Estimate(n=count, undefined="there are too few words"))
+    group, names = pd.factorize(groups, sort=True)
+    if len(names) < MIN_GROUPS:
+        group = np.arange(count) * FOLDS // count
+    (before, errors_before), (after, errors) = (
+        _cross_validated(values, _with_intercept(columns, everywhere), group % FOLDS)
+        for columns in (controls, np.column_stack([controls, predictors]))
+    )
+    if not np.isfinite(gains := after - before).all():
+        return HeldOut(Estimate(n=count, undefined="a fold is fitted exactly"))
+    gain, deviations = float(gains.mean()), np.bincount(group, gains - gains.mean())
+    df = len(deviations) - 1
+    margin = t_margin(math.sqrt(deviations @ deviations * (df + 1) / df) / count, df)
+    explained = (1 - float(np.mean(one**2) / values.var()) for one in (errors_before, errors))
+    return HeldOut(Estimate(gain, gain - margin, gain + margin, n=count), *explained)
+
+
+def _cross_validated(
+    values: np.ndarray, design: np.ndarray, fold: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each unit's log density and error."""
+    errors, variances = np.empty(len(values)), np.empty(len(values))
+    with np.errstate(all="ignore"):
+        for held in (fold == one for one in np.unique(fold)):
+            coefficients, _, rank, _ = np.linalg.lstsq(design[~held], values[~held], rcond=1e-9)
+            residuals = values - design @ coefficients
+            errors[held] = residuals[held]
+            variances[held] = (residuals[~held] ** 2).sum() / ((~held).sum() - rank)
+        return -(np.log(2 * math.pi * variances) + errors**2 / variances) / 2, errors

@@ -1,0 +1,1 @@
+"""What self-paced reading adds to the report."""
