@@ -207,6 +207,8 @@ def _exclusions(plan: Plan, dataset: Dataset) -> list[str]:
     if (limit := rules.max_unanswered) >= 0:
         count = f"more than {plural(limit, 'trial')}" if limit else "any trial"
         lines.append(f"leaves {count} blank or unreached, practice aside")
+    if (share := rules.min_comprehension) > 0:
+        lines.append(f"answers under {100 * share:g}% of the questions rightly, practice aside")
     fast = f" (a median response time under {rules.min_median_rt_ms:g} ms)"
     lines += [f"is flagged as {_quoted(flag)}{fast * (flag == 'too_fast')}" for flag in rules.flags]
     lines += [

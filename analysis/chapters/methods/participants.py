@@ -1,7 +1,5 @@
 """Participants: who answered, the rules that could have excluded them, and who was left."""
 
-import pandas as pd
-
 from analysis.chapters.methods.demographics import demographics
 from analysis.chapters.people import can_raise, early_stops, norms_sentence, participant_flow
 from analysis.dataset import Dataset
@@ -66,7 +64,7 @@ def _without_answers(dataset: Dataset) -> list[str]:
 def _rules(dataset: Dataset) -> list[str]:
     """Only those that these data could have broken: a rule on what was not recorded was never applied."""
     rules, trials = dataset.study.rules, dataset.people.trials
-    phrases = [*_catch_rule(dataset), *_unanswered_rule(trials, rules.max_unanswered)]
+    phrases = [*_catch_rule(dataset), *_unanswered_rule(dataset), *_comprehension_rule(dataset)]
     phrases += [
         FLAGGED[flag].format(limit=rules.min_median_rt_ms) for flag in rules.flags if can_raise(flag, trials)
     ]
@@ -89,15 +87,24 @@ def _catch_rule(dataset: Dataset) -> list[str]:
     return [f"made more than {plural(limit, 'error')} on catch trials" if limit else "failed any catch trial"]
 
 
-def _unanswered_rule(trials: pd.DataFrame, limit: int) -> list[str]:
+def _comprehension_rule(dataset: Dataset) -> list[str]:
+    study, trials, share = dataset.study, dataset.people.trials, dataset.study.rules.min_comprehension
+    if share <= 0 or study.task.passes(trials[trials["kind"] != "practice"], study.lexicon).isna().all():
+        return []
+    return [f"answered under {100 * share:g}% of the questions rightly"]
+
+
+def _unanswered_rule(dataset: Dataset) -> list[str]:
     """A trial that was never reached leaves no row, and counts only where the data say how many were due."""
+    trials, limit = dataset.people.trials, dataset.study.rules.max_unanswered
     if limit < 0:
         return []
     asked, many = trials[trials["kind"] != "practice"], f"more than {plural(limit, 'question')}"
     if "assigned" in trials and trials["assigned"].notna().all():
         return [f"left {many if limit else 'any question'} blank or unreached"]
     partly = "assigned" in trials and trials["assigned"].notna().any()
-    if not (partly or asked["response"].fillna("").str.strip().eq("").any()):
+    blank = asked["response"].fillna("").str.strip().eq("") & dataset.study.task.asks(asked)
+    if not (partly or blank.any()):
         return []
     unreached = " (or unreached, where the number of their trials was recorded)" * bool(partly)
     return [f"gave a blank answer to {many if limit else 'any question'}{unreached}"]

@@ -13,6 +13,7 @@ from analysis.stats.slopes import FOLDS
 from analysis.tasks.reading import figures, regions, surprisal
 from analysis.tasks.reading.regions import MAX_CONDITIONS, MAX_REGIONS, RegionModels
 from analysis.tasks.reading.surprisal import SurprisalResults
+from stimuli.support.errors import UserError
 from stimuli.support.prose import joined, listed, plural
 from stimuli.tasks.reading.task import Reading
 from stimuli.tasks.reading.times import INTERRUPTED, TOO_LONG, TOO_SHORT, WRONG
@@ -34,6 +35,7 @@ def reading_chapter(dataset: Dataset) -> Chapter:
         return Chapter()
     parts = [] if dataset.people.norms else [_trimming(dataset, task)]
     if not dataset.people.tests.empty:
+        _require_same_windows(dataset, task)
         dataset = in_content_order(dataset)
         words = regions.word_table(regions.with_conditions(dataset), task)
         times, notes = _few_enough(regions.region_times(dataset, words))
@@ -45,6 +47,19 @@ def reading_chapter(dataset: Dataset) -> Chapter:
             Chapter([_words(dataset, words)], {"observed_effects": effects}, notes=notes),
         ]
     return _as_one(parts)
+
+
+def _require_same_windows(dataset: Dataset, task: Reading) -> None:
+    """Otherwise a whole region's time would be taken for its first word's."""
+    now = {item["item"]: task.windows(item) for item in dataset.items.to_dict("records")}
+    shown = dataset.people.tests.filter(["item", "sentence", "regions", "window"]).drop_duplicates()
+    for item in shown.fillna("").to_dict("records"):
+        if task.windows(item) != now[item["item"]]:
+            raise UserError(
+                f"{dataset.study.settings_path}: '{task.label(item)}' was read in other windows than the "
+                "study now gives it, and such times cannot be pooled. Restore [reading] window and the "
+                "item's regions, or choose the people who read it as it is now with --wave."
+            )
 
 
 def _as_one(parts: list[Chapter]) -> Chapter:

@@ -105,6 +105,13 @@ class Reading(Task):
             raise ValueError(
                 f"the text has {words:,} words, and a trial can record {MAX_WORDS:,}. Divide it among items"
             )
+        names = {fold(region.name) for region in self.regions(item)}
+        lacking = [name for name in self.setup.critical if fold(name) not in names]
+        if lacking and item["kind"] == "test" and item.get("condition"):
+            raise ValueError(
+                f"[reading] critical names the region '{lacking[0]}', which this item does not have. Name it "
+                "in the item's regions, or correct the setting"
+            )
         readers.added_ms(item)
 
     def _key(self, item: Item, study: StudyFolder) -> str:
