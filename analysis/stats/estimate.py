@@ -124,3 +124,11 @@ def holm(p: pd.Series) -> pd.Series:
     from pingouin import multicomp
 
     return pd.Series(multicomp(p.to_numpy(float), method="holm")[1] if p.notna().any() else np.nan, p.index)
+
+
+def intervals(table: pd.DataFrame, name: str, digits: int = 2) -> pd.Series:
+    """Each row's estimate as text, from its `Estimate.columns`. Empty if the table lacks them."""
+    if name not in table:
+        return pd.Series("", table.index)
+    rows = table.to_dict("records")
+    return pd.Series([Estimate.from_columns(row, name).rounded(digits) for row in rows], table.index)

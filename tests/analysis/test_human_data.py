@@ -1,5 +1,6 @@
 """Real people's judgements give the values in each set's SOURCE.txt, with no file edited and no flag."""
 
+import pandas as pd
 import pytest
 
 import yoked
@@ -89,3 +90,23 @@ def test_the_columns_tell_the_task(shared, name, task):
     exports = read_exports([shared / "data/human" / name / "responses.csv"], Options())
     assert study_for(exports, None, Options()).task.name == task
     assert exports[0].remarks == []
+
+
+def test_reading_times(shared, tmp_path_factory):
+    results = analysed(shared, tmp_path_factory, "reading-times", language_models=GPT2)
+    counts, reading = results.summary["counts"], results.summary["reading"]
+    assert (counts["included"], counts["items"], reading["trimming"]["kept"]) == (800, 36, 16_000)
+    assert [row["region"] for row in reading["regions"]][::2] == ["verb", "spillover 1", "spillover 2"]
+    means = [row["mean_ms"] for row in reading["regions"]]
+    assert means == pytest.approx([373.6, 400.1, 387.6, 463.8, 385.3, 416.0], abs=0.05)
+    fit = reading["region_models"][1]
+    assert (fit["terms"][1]["estimate"], fit["terms"][1]["se"]) == pytest.approx((0.1200, 0.0113), abs=5e-5)
+    assert fit["log_likelihood"] == pytest.approx(-2695.865, abs=1e-3)
+
+    assert reading["effects"][0]["difference"] == pytest.approx(7.4, abs=0.05)
+    theirs = pd.read_csv(shared / "data/human/reading-times/gpt2-surprisal.csv")
+    words = results.tables["reading_words"].merge(results.tables["items"][["item", "sentence"]])
+    both = words.merge(theirs, on=["sentence", "word_position", "word"])
+    assert len(both) == len(theirs)
+    ours = both["openai-community/gpt2, surprisal"].tolist()
+    assert ours == pytest.approx(both["corrected"].tolist(), abs=2e-3)

@@ -12,7 +12,7 @@ from analysis.chapters.likeness.results import Comparison, Likeness
 from analysis.dataset import Dataset
 from analysis.predictors import OF_THE_RIGHT_ANSWER, score_name
 from analysis.report.blocks import Block, Picture, Section, Table, Text
-from analysis.stats.estimate import Estimate
+from analysis.stats.estimate import intervals
 from analysis.stats.likeness import labels, wins
 from models.base import value_column
 from stimuli.support.prose import joined, plural
@@ -76,12 +76,6 @@ def _table(
     return Table(f"likeness_{name}", caption, data, page[:MAX_ROWS_SHOWN], folded, grouped=FORM in data)
 
 
-def _intervals(data: pd.DataFrame, name: str) -> pd.Series:
-    if name not in data:
-        return pd.Series("", data.index)
-    return pd.Series([str(Estimate.from_columns(row, name)) for row in data.to_dict("records")], data.index)
-
-
 def _overview(
     dataset: Dataset, forms: Forms, compared: dict[str, Comparison], ranked: dict[str, Comparison]
 ) -> list[Block]:
@@ -113,14 +107,14 @@ def _overview(
     shown = {
         "rank": data["rank"],
         "model": _names(data, dataset),
-        "r": _intervals(data, "r"),
+        "r": intervals(data, "r"),
         "p": data["p_holm"],
         **(
             {"best possible r": data["best_r"]}
             if measure.binary
-            else {"noise ceiling": _intervals(data, "ceiling")}
+            else {"noise ceiling": intervals(data, "ceiling")}
         ),
-        "share of that": _intervals(data, "share"),
+        "share of that": intervals(data, "share"),
         f"{unit}s": data["items"],
     }
     best = (
@@ -220,7 +214,7 @@ def _differences(dataset: Dataset, ranked: dict[str, Comparison]) -> list[Block]
     shown = {
         "first": data["first"].map(titles := {one.label: one.title for one in dataset.scored}),
         "second": data["second"].map(titles),
-        "difference in r": _intervals(data, "difference"),
+        "difference in r": intervals(data, "difference"),
         "p": data["p_holm"],
         f"shared {dataset.study.task.unit}s": data["shared_items"],
         "why undefined": data["undefined"],
@@ -246,8 +240,8 @@ def _predictors(dataset: Dataset, forms: Forms) -> list[Block]:
         "predictor": data["predictor"]
         .str.replace("_", " ")
         .mask(data["predictor"] == data["method"].map(value_column), ""),
-        "r": _intervals(data, "r"),
-        "partial r": _intervals(data, "partial_r"),
+        "r": intervals(data, "r"),
+        "partial r": intervals(data, "partial_r"),
         "p": data["partial_p_holm"],
         "R² added": data["r2_added"],
         f"{dataset.study.task.unit}s": data["items"],
@@ -283,9 +277,9 @@ def _mistakes(dataset: Dataset, forms: Forms, compared: dict[str, Comparison]) -
     if data["kappa"].notna().any():
         shown = {
             "model": _names(data, dataset),
-            "κ with a person": _intervals(data, "kappa"),
+            "κ with a person": intervals(data, "kappa"),
             "p": data["kappa_p_holm"],
-            "κ between two people": _intervals(data, "kappa_people"),
+            "κ between two people": intervals(data, "kappa_people"),
         }
         caption = (
             "Error consistency: agreement on which trials are right and wrong, beyond what the two "
@@ -302,7 +296,7 @@ def _mistakes(dataset: Dataset, forms: Forms, compared: dict[str, Comparison]) -
         caption = "Overlap with people's answers: how often a person gave the model's very answer"
         for name, title in (("same_answer", "same answer"), ("same_error", "same error")):
             if name in data:
-                shown[title] = _intervals(data, name)
+                shown[title] = intervals(data, name)
                 shown[f"{title}: two people"] = data[f"{name}_people"]
                 shown[f"{title}: chance"] = data[f"{name}_chance"]
         caption += ", and the same when both were wrong." if "same_error" in data else "."
@@ -356,8 +350,8 @@ def _exclusions(dataset: Dataset, forms: Forms, everyone: Forms) -> list[Block]:
         shown = {"model": _names(data, dataset)}
         for name in data.columns.intersection(["r", "kappa"]):
             title = name.replace("kappa", "κ")
-            shown[f"{title}, included"] = _intervals(data, name)
-            shown[f"{title}, everyone"] = _intervals(data, f"everyone_{name}")
+            shown[f"{title}, included"] = intervals(data, name)
+            shown[f"{title}, everyone"] = intervals(data, f"everyone_{name}")
         shown["rank, everyone"] = data["everyone_rank"]
         caption = "The models beside the included people, and beside everyone."
         blocks.append(_table(dataset, "no_exclusions", caption, data, shown))
