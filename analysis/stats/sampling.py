@@ -102,11 +102,11 @@ def between_seeds(
     known, mean = ~np.isnan(predictor), member_mean(predictor)
     without = mean + np.where(known, mean - predictor, 0) / np.maximum(known.sum(axis=0) - 1, 1)
     with np.errstate(all="ignore"):
-        deviations = _jackknife(statistic(without))
+        deviations = jackknife(statistic(without))
     return ((float(deviations @ deviations), len(predictor) - 1),)
 
 
-def _jackknife(without: np.ndarray) -> np.ndarray:
+def jackknife(without: np.ndarray) -> np.ndarray:
     """Where leaving one out makes the statistic undefined, that one counts for nothing."""
     known = np.isfinite(without)
     if not known.any():
@@ -233,7 +233,7 @@ class Sampling:
         sums = np.array([np.bincount(self.item[at], term, len(self._related)) for term in terms])
         sizes = np.bincount(self.item[at], minlength=len(self._related))
         without = function(*((sums.sum(axis=1, keepdims=True) - sums) / (sizes.sum() - sizes)))
-        return _jackknife(np.where(sizes > 0, without, np.nan))
+        return jackknife(np.where(sizes > 0, without, np.nan))
 
     def _combined(
         self,

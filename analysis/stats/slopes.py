@@ -10,7 +10,7 @@ from scipy import linalg, sparse
 from analysis.stats.estimate import Estimate, t_margin, t_p
 from analysis.stats.groups import MIN_GROUPS
 from analysis.stats.likeness import HumanItemMeans
-from analysis.stats.sampling import covered, member_mean
+from analysis.stats.sampling import Statistic, between_seeds, covered, jackknife, member_mean
 
 FOLDS, MIN_UNITS_PER_TERM = 10, 3
 
@@ -21,42 +21,47 @@ def weighted_slope(
     """The sum of `weights` times the least-squares slopes of the `lags`, beside the `controls`.
 
     `lags` is members by units by lags, and NaN for a unit that is left out. The columns are recombined so
-    that the sum is one coefficient. Its error is then that of a partial r (Frisch & Waugh, 1933), which
-    allows for items, their groups, people and seeds, and for the controls being estimated too.
+    that the sum is one coefficient, of what the others leave of its column (Frisch & Waugh, 1933). Its error
+    allows for items, their groups, people and seeds, and is never below that of plain least squares.
     """
     if not weights.any():
         return Estimate(0.0)
-    predictor = lags @ weights / (weights @ weights)
+    predictor, sampling = lags @ weights / (weights @ weights), means.sampling
     at = covered(predictor)
-    others = np.column_stack([member_mean(lags @ one) for one in linalg.null_space(weights[None]).T] or [at])
-    held = sparse.csr_array(_with_intercept(np.column_stack([controls, others]), at))
-    r = means.correlation(predictor, held)
-    if r.undefined:
+    others = [member_mean(lags @ one) for one in linalg.null_space(weights[None]).T]
+    held = sparse.csr_array(_with_intercept(np.column_stack([controls, *others]), at))
+    if (r := means.correlation(predictor, held)).undefined:
         return r
-    cover, both = (
-        means.sampling.cover(at, held),
-        np.column_stack([member_mean(predictor), means.sampling.human])[at],
-    )
+    cover, both = sampling.cover(at, held), np.column_stack([member_mean(predictor), sampling.human])[at]
     x, y = (both - cover.fitted(both)).T
-    slope, se = r.value * y.std() / x.std(), r.se * math.sqrt(1 - r.value**2) * y.std() / x.std()
-    # The partial r's jackknife keeps the controls' slopes as they are, which is too kind with few items.
-    item, refitted = means.sampling.item[at], np.column_stack([x, cover.controls @ cover.whiten])
-    se = math.sqrt(se**2 + max(_jackknife(refitted, y, item) - _jackknife(x[:, None], y, item), 0))
-    margin, p = t_margin(se, r.df), float(t_p(slope / se, r.df)) if se > 0 else r.p
-    return Estimate(slope, slope - margin, slope + margin, p, r.n, se=se, df=r.df, over=r.over)
+    slope, df, gradient = float(x @ y / (x @ x)), r.n - 2 - cover.spent, np.zeros(len(at))
+    gradient[at] = x / (x @ x)
+
+    def of_members(rows: np.ndarray) -> np.ndarray:
+        left = rows[:, at].T - cover.fitted(rows[:, at].T)
+        return np.asarray(y @ left / (left**2).sum(axis=0))
+
+    # Keeping the controls' slopes as they are would be too kind where there are few items.
+    by_item = jackknife(
+        _without_each(np.column_stack([x, cover.controls @ cover.whiten]), y, sampling.item[at])
+    )
+    found = Statistic(slope, by_item, gradient, between_seeds(predictor, of_members))
+    plain = math.sqrt(((y - slope * x) ** 2).sum() / df / (x @ x))
+    error = sampling.error(found, cover, df, plain, toward=x)
+    p = float(t_p(slope / error.error, error.df)) if error.error > 0 else r.p
+    low, high = slope - error.margin, slope + error.margin
+    return Estimate(slope, low, high, p, r.n, se=error.error, df=error.df, over=r.over)
 
 
-def _jackknife(design: np.ndarray, values: np.ndarray, item: np.ndarray) -> float:
-    """The variance of the first coefficient, from fitting without each item in turn."""
+def _without_each(design: np.ndarray, values: np.ndarray, item: np.ndarray) -> np.ndarray:
+    """The first coefficient, fitted without each item in turn."""
     design = design / (scale := np.linalg.norm(design, axis=0))
     squares, products = design.T @ design, design.T @ values
-    without = [
-        np.linalg.lstsq(
-            squares - design[own].T @ design[own], products - design[own].T @ values[own], rcond=1e-9
-        )[0][0]
+    rests = (
+        (squares - design[own].T @ design[own], products - design[own].T @ values[own])
         for own in pd.Series(item).groupby(item).indices.values()
-    ]
-    return float(np.var(without) * (len(without) - 1) / scale[0] ** 2)
+    )
+    return np.array([np.linalg.lstsq(*rest, rcond=1e-9)[0][0] for rest in rests]) / scale[0]
 
 
 def _with_intercept(columns: np.ndarray, at: np.ndarray) -> np.ndarray:

@@ -61,7 +61,7 @@ def test_a_planted_slope_is_recovered_with_its_spillover(planted):
     reading = planted[1]["reading"]
     models = {row["method"]: row for row in reading["models"]}
     bits, noise = models["bits"], models["noise"]
-    assert sum(SLOPES) - 2.5 < bits["slope_low"] < sum(SLOPES) < bits["slope_high"] < sum(SLOPES) + 2.5
+    assert bits["slope_low"] < sum(SLOPES) < bits["slope_high"] < bits["slope_low"] + 6
     lags = [row["slope"] for row in reading["slopes"] if row["method"] == "bits"]
     assert lags == pytest.approx(SLOPES, abs=1)
     assert bits["p_holm"] < 0.001 < 0.05 < noise["p_holm"]
