@@ -24,6 +24,7 @@ from stimuli.items import item_columns, reserved_columns
 from stimuli.measures import Measure
 from stimuli.responses import QUESTION_PREFIX, RATERS
 from stimuli.study import Study
+from stimuli.support.errors import UserError
 from stimuli.support.prose import plural
 
 MAX_FACTOR_LEVELS = 12
@@ -221,6 +222,8 @@ def build_dataset(
     notes: list[str],
     provenance: dict[str, Any],
 ) -> Dataset:
+    if study.task.computed == "words":
+        _require_same_windows(people, items, study)
     items, measure = _with_human_results(items, people, study), study.task.measure
     means = ItemMeans(
         people.observed,
@@ -242,6 +245,19 @@ def build_dataset(
     elif people.trials.empty and (keyless := int(items[study.task.key].eq("").sum())):
         notes.append(f"With no key and nobody's answer, {plural(keyless, 'test item')} cannot be scored.")
     return Dataset(study, settings, title, people, items, means, runs, scored, missing, notes, provenance)
+
+
+def _require_same_windows(people: People, items: pd.DataFrame, study: Study) -> None:
+    """Otherwise what was observed of several words would be taken for their first's."""
+    task = study.task
+    now = {item["item"]: task.windows(item) for item in items.to_dict("records")}
+    for item in people.tests.filter(list(items)).drop_duplicates().fillna("").to_dict("records"):
+        if task.windows(item) != now[item["item"]]:
+            raise UserError(
+                f"{study.folder}: '{task.label(item)}' was read in other windows than the study now gives "
+                "it, and the two cannot be pooled. Restore its window and regions, or use --wave to choose "
+                "the people who read it as it is now."
+            )
 
 
 def levels_of(items: pd.DataFrame, factor: str, study: Study) -> list[str]:

@@ -9,7 +9,6 @@ from analysis.tasks.reading import regions
 from analysis.tasks.reading.region_sections import region_means_part, region_models_part
 from analysis.tasks.reading.regions import MAX_CONDITIONS, MAX_REGIONS
 from analysis.tasks.reading.surprisal_sections import surprisal_part
-from stimuli.support.errors import UserError
 from stimuli.support.prose import joined, plural
 from stimuli.tasks.reading.task import Reading
 from stimuli.tasks.reading.times import INTERRUPTED, TOO_LONG, TOO_SHORT, WRONG
@@ -31,7 +30,6 @@ def reading_chapter(dataset: Dataset) -> Chapter:
         return Chapter()
     parts = [] if dataset.people.norms else [_trimming(dataset, task)]
     if not dataset.people.tests.empty:
-        _require_same_windows(dataset, task)
         dataset = in_content_order(dataset)
         words = regions.word_table(regions.with_conditions(dataset), task)
         times, notes = _few_enough(regions.region_times(dataset, words))
@@ -43,19 +41,6 @@ def reading_chapter(dataset: Dataset) -> Chapter:
             Chapter([_words(dataset, words)], {"observed_effects": effects}, notes=notes),
         ]
     return _as_one(parts)
-
-
-def _require_same_windows(dataset: Dataset, task: Reading) -> None:
-    """Otherwise a whole region's time would be taken for its first word's."""
-    now = {item["item"]: task.windows(item) for item in dataset.items.to_dict("records")}
-    shown = dataset.people.tests.filter(["item", "sentence", "regions", "window"]).drop_duplicates()
-    for item in shown.fillna("").to_dict("records"):
-        if task.windows(item) != now[item["item"]]:
-            raise UserError(
-                f"{dataset.study.settings_path}: '{task.label(item)}' was read in other windows than the "
-                "study now gives it, and such times cannot be pooled. Restore [reading] window and the "
-                "item's regions, or choose the people who read it as it is now with --wave."
-            )
 
 
 def _as_one(parts: list[Chapter]) -> Chapter:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from analysis.stats.estimate import Estimate, holm
 from analysis.stats.likeness import HumanItemMeans
 from analysis.stats.sampling import covered, member_mean
 from analysis.stats.slopes import held_out, weighted_slope
+
+MAX_LISTS = 32
 
 
 def lagged(values: pd.Series, words: pd.DataFrame, spillover: int) -> np.ndarray:
@@ -42,13 +45,20 @@ class Regression:
     def timed(self) -> pd.DataFrame:
         return self.words.iloc[self.rows]
 
-    @property
+    @cached_property
     def controls(self) -> np.ndarray:
         place = self.words["place"].to_numpy(float)
         columns = [lagged(values, self.words, self.spillover) for _, values in self.baselines.items()]
         # So that the zeros before a text's start do not bend the slopes.
         early = [place == at for at in range(2, self.spillover + 1)]
         return np.column_stack([*columns, place, *early])[self.rows]
+
+    @cached_property
+    def lists(self) -> np.ndarray:
+        """Each list's share of a word's times. Held constant, it takes out how fast a list's readers were."""
+        sampling = self.means.sampling
+        shares = pd.crosstab(sampling.unit, sampling.lists[sampling.person], normalize="index")
+        return np.asarray(shares.to_numpy()[:, 1 : MAX_LISTS * (shares.shape[1] <= MAX_LISTS)])
 
     def lags(self, values: pd.Series) -> np.ndarray:
         """Members by units by lags, from values by `member` and `unit`. A word that lacks one lacks all."""
@@ -59,7 +69,7 @@ class Regression:
 
     def slopes(self, lags: np.ndarray) -> tuple[Estimate, list[Estimate]]:
         """Their sum, which is all that one more bit costs, and each lag's own."""
-        controls, count = self.controls, self.spillover + 1
+        controls, count = np.column_stack([self.controls, self.lists]), self.spillover + 1
         total, *each = (
             weighted_slope(self.means, lags, controls, one) for one in (np.ones(count), *np.eye(count))
         )
@@ -87,7 +97,7 @@ class Regression:
         """
         timed, own = self.timed, pd.DataFrame(_mean_lags(lags))
         cells = pd.get_dummies(timed["region"] + "|" + timed["condition"]).to_numpy(float)
-        controls = np.column_stack([self.controls, cells])
+        controls = np.column_stack([self.controls, self.lists, cells])
         keys = [timed[name].to_numpy() for name in ("region", "condition", "group", "item")]
         # An item counts only with all of the region's words, or two conditions would differ in their words.
         by_group = own.groupby(keys).mean(skipna=False).dropna().groupby(level=[0, 1, 2]).mean()
@@ -112,7 +122,8 @@ def predictors(dataset: Dataset) -> list[ScoredPredictions]:
 
 def regression(dataset: Dataset, words: pd.DataFrame, spillover: int) -> Regression:
     baselines = next(one.run.tables["held"] for one in dataset.scored if one.run.kind == KIND)
-    return Regression(dataset.means.by_unit, words, spillover, baselines)
+    means = replace(dataset.means, observed=dataset.observations)  # In the order that the splits need.
+    return Regression(means.by_unit, words, spillover, baselines)
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ def surprisal_part(dataset: Dataset, task: Reading, words: pd.DataFrame, effects
         f"was {'the sum of its coefficients, ' * bool(spillover)}tested with Holm's correction over models. "
         f"Its gain in log-likelihood over the other predictors came from {FOLDS}-fold cross-validation, "
         "which kept an item set, or else a text, in one fold if there were five or more."
-    )
+    ) + " Slopes also held the list constant." * bool(fitted.lists.size)
     slopes = pd.DataFrame(
         {
             "model": titles,

@@ -42,6 +42,7 @@ def planted(tmp_path_factory, yoked):
     """The template's simulated readers, who also pay for made-up bits."""
     folder = new_study(tmp_path_factory.mktemp("reading") / "study", "reading").folder
     without_models(folder)
+    replace(folder / "study.toml", '"per-participant" ', '"fixed" ')  # So that every run draws alike.
     items = pd.read_csv(folder / "items.csv", dtype=str, keep_default_na=False)
     bits = random_bits(items["sentence"][items["kind"] == "test"])
     added = cost(bits).groupby(bits["sentence"]).agg(lambda ms: " ".join(map(str, ms)))
@@ -61,7 +62,7 @@ def test_a_planted_slope_is_recovered_with_its_spillover(planted):
     reading = planted[1]["reading"]
     models = {row["method"]: row for row in reading["models"]}
     bits, noise = models["bits"], models["noise"]
-    assert bits["slope_low"] < sum(SLOPES) < bits["slope_high"] < bits["slope_low"] + 6
+    assert bits["slope_low"] < sum(SLOPES) < bits["slope_high"] < bits["slope_low"] + 4
     lags = [row["slope"] for row in reading["slopes"] if row["method"] == "bits"]
     assert lags == pytest.approx(SLOPES, abs=1)
     assert bits["p_holm"] < 0.001 < 0.05 < noise["p_holm"]
@@ -173,3 +174,18 @@ def test_word_means_give_the_slopes_of_least_squares_without_the_words_that_a_mo
     assert (ours["words"], ours["r2_ceiling"]) == (theirs.nobs, None)
     assert ours["over"] == "6 items, but not over people"
     assert reading["regions"] == reading["region_models"] == []
+
+
+def test_the_ceiling_does_not_depend_on_what_people_are_called(tmp_path):
+    rng = np.random.default_rng(0)
+    bits = random_bits(" ".join(rng.choice(WORDS, 12)) for _ in range(6))
+    rows = bits.assign(ms=300 + cost(bits)).merge(pd.DataFrame({"person": range(8)}), how="cross")
+    rows["rt_ms"] = (rows.pop("ms") + rng.normal(0, 40, len(rows))).round()
+    person, found = rows.pop("person"), []
+    for names in ("abcdefgh", "hcafbgde"):
+        named = rows.drop(columns="bits").assign(participant=person.map(names.__getitem__))
+        found += yoked.compare(responses=named, predictions=bits, out=tmp_path / names).summary["reading"][
+            "models"
+        ]
+    assert found[0] == pytest.approx(found[1])
+    assert 0 < found[0]["r2_ceiling"] < 1
