@@ -74,8 +74,9 @@ def test_the_recorded_times_are_the_scripts_and_a_held_key_does_not_advance(tmp_
         page.keyboard.press("f")
         ending(page, "finished")
     yoked("export", tmp_path)
-    assert read_table(tmp_path / "exports" / "responses.csv")["response"].tolist() == ["yes"]
-    assert details(tmp_path) == [{"times": pytest.approx(script, abs=1), "cut": False}]
+    exported = read_table(tmp_path / "exports" / "responses.csv")
+    assert exported[["word", "response", "cut"]].to_numpy().tolist() == [[w, "yes", "false"] for w in WORDS]
+    assert exported["rt_ms"].astype(float).tolist() == pytest.approx(script, abs=1)
 
 
 @pytest.mark.parametrize("storage", ["open", "full"])
