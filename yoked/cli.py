@@ -11,6 +11,7 @@ from analysis.preregistration.commands import freeze
 from experiment.commands import backup, check, export, forget, restore, resume_link, serve, simulate, status
 from experiment.prolific.commands import prolific
 from models.commands import predict, sweep
+from models.lstm.language.commands import train_lm
 from models.skipgram.commands import train_vectors
 from models.surprisal.commands import surprisal
 from stimuli.commands import lists, new, template_option
@@ -62,6 +63,7 @@ COMMANDS = [
     predict,
     surprisal,
     train_vectors,
+    train_lm,
     sweep,
     compare,
     power,

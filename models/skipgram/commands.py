@@ -1,44 +1,19 @@
 """`yoked train-vectors`."""
 
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from models.skipgram.settings import SkipGramSettings
-from stimuli.support.cli import PATH, Bounded, Command
-from stimuli.support.errors import UserError, note
+from models.training_cli import cores, setting_option, tell_of_corpus
+from stimuli.support.cli import PATH, Command
+from stimuli.support.errors import UserError
 from stimuli.support.files import scratch_folder
 from stimuli.support.prose import plural
 
-
-def _setting(name: str, description: str, **options: Any) -> Callable[..., Any]:
-    """An option with the default and the limits of the setting."""
-    field = SkipGramSettings.model_fields[name]
-    if field.annotation is bool:
-        return click.option(f"--{name}", is_flag=True, help=description)
-    limits = {
-        key: getattr(rule, key)
-        for rule in field.metadata
-        for key in ("ge", "gt", "le", "lt")
-        if hasattr(rule, key)
-    }
-    kind = click.IntRange if field.annotation is int else Bounded
-    allowed = kind(
-        limits.get("ge", limits.get("gt")), limits.get("le", limits.get("lt")), "gt" in limits, "lt" in limits
-    )
-    options = {"default": field.default, "show_default": True} | options
-    metavar = "N" if field.annotation is int else "X"
-    return click.option(
-        f"--{name.replace('_', '-')}", type=allowed, metavar=metavar, help=description, **options
-    )
-
-
-def _cores() -> int:
-    from joblib import cpu_count  # It minds the limits of containers and schedulers.
-
-    return cpu_count()
+_setting = partial(setting_option, SkipGramSettings)
 
 
 @click.command("train-vectors", cls=Command)
@@ -52,7 +27,7 @@ def _cores() -> int:
 @_setting("smoothing", "The power of frequency by which negatives are drawn.")
 @_setting("epochs", "Passes through the corpus.")
 @_setting("learning_rate", "At the start; it falls to nearly 0.")
-@_setting("threads", "Only one thread repeats exactly.", default=_cores, show_default="all cores")
+@_setting("threads", "Only one thread repeats exactly.", default=cores, show_default="all cores")
 @_setting("seed", "For all that is random.")
 @_setting("positional", "Tell contexts apart by their position.")
 @_setting("static", "Take windows before words are deleted, not after.")
@@ -75,13 +50,7 @@ def train_vectors(source: Path, out: Path, **chosen: Any) -> None:
     # Beside OUT, since the system's temporary folder is often small, or is itself in memory.
     with scratch_folder(out.parent) as scratch:
         corpus = tokenise(source, Path(scratch, "corpus"))
-        facts = corpus.facts
-        click.echo(
-            f"{source}: {plural(facts['tokens'], 'token')} in {plural(facts['sentences'], 'sentence')}, "
-            f"{plural(facts['distinct_words'], 'distinct word')}"
-        )
-        if facts["stray_bytes"]:
-            note(f"skipped {plural(facts['stray_bytes'], 'stray byte')}. If many, save the corpus as UTF-8.")
+        tell_of_corpus(source, corpus.facts)
 
         from models.skipgram.memory import bytes_needed, check_fits, gigabytes
         from models.skipgram.training import train

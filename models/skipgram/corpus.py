@@ -51,6 +51,10 @@ class Corpus:
                     yield block[:cut]
                 rest = block[cut:]
 
+    def read(self, start: int, tokens: int) -> np.ndarray:
+        """So many word numbers and ENDs from that place on, or as many as there are."""
+        return np.fromfile(self.folder / "tokens.i32", "<i4", tokens, offset=4 * start)
+
     def is_complete(self) -> bool:
         try:
             size = 4 * (self.facts["tokens"] + self.facts["sentences"])

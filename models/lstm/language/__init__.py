@@ -1,0 +1,1 @@
+"""A word-level LSTM language model: training one, and a sweep of them."""
