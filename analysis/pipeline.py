@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.chapters.details import data_chapter, provenance_chapter
+from analysis.chapters.learning.chapter import learning_chapter
 from analysis.chapters.likeness.chapter import likeness_chapter
 from analysis.chapters.mixed.chapter import mixed_chapter
 from analysis.chapters.overview import assemble
@@ -47,6 +48,7 @@ CHAPTERS = (
     likeness_chapter,
     people_chapter,
     scores_chapter,
+    learning_chapter,
     task_chapter,
     regression_chapter,
     mixed_chapter,

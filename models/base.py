@@ -19,6 +19,10 @@ from stimuli.tasks import Task
 COMPLETIONS = "people's completions"
 """A column of the items that a model is given once people have filled their gaps: JSON, commonest first."""
 SLOR = "slor"
+CURVE, CHECKPOINTS = "learning_curve", "checkpoints"
+"""Tables of a sweep by `learner`, `words` and `member`: the predictions at each point, and what made them."""
+LSTM, SKIPGRAM = "LSTM", "skip-gram"
+"""Its learners."""
 OPTION_PROBABILITIES = "option_probabilities"
 """A column of predictions: JSON from each option or completion to the model's probability of it."""
 

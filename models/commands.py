@@ -76,7 +76,8 @@ def sweep(folder: Path, scheduler: str | None, workers: int | None) -> None:
     models = [model for model in study_models(study) if isinstance(model, SweptModel)]
     if not models:
         raise UserError(
-            f"{study.settings_path}: nothing to sweep. Add [[models.skipgram]] or [[models.quantifier_lstm]]."
+            f"{study.settings_path}: nothing to sweep. Add [[models.skipgram]], [[models.language_lstm]] or "
+            "[[models.quantifier_lstm]]."
         )
     with cluster(scheduler) if scheduler else nullcontext(LocalWorkers(workers)) as pool:
         for model in models:

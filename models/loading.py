@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from models import lstm_folder
 from models.base import ModelUnavailable
 from models.hub_errors import hub_refusal
 from stimuli.support.files import files_digest
@@ -38,11 +39,16 @@ def revision(name: str) -> str | None:
 
 def stamps(folder: Path) -> dict[str, list[int]]:
     """Changes whenever one of the model's files does."""
-    if not (folder / "config.json").is_file():
+    if lstm_folder.is_lstm(folder):
+        paths = lstm_folder.files(folder)
+    elif (folder / "config.json").is_file():
+        paths = sorted(folder.iterdir())
+    else:
         raise ModelUnavailable(
-            f"{folder}: no config.json here. The source is hf:REPO, or a folder written by save_pretrained."
+            f"{folder}: no config.json here. The source is hf:REPO, or a folder written by save_pretrained "
+            "or `yoked train-lm`."
         )
-    files = {path.name: path.stat() for path in sorted(folder.iterdir()) if path.is_file()}
+    files = {path.name: path.stat() for path in paths if path.is_file()}
     return {
         name: [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
         for name, status in files.items()

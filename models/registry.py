@@ -7,6 +7,7 @@ from pathlib import Path
 from models.base import Model
 from models.language.model import LanguageSettings
 from models.lstm.grounded.model import GroundedSettings
+from models.lstm.language.model import LanguageLSTMSettings
 from models.lstm.quantifier.model import QuantifierLSTMSettings
 from models.own import Function, FunctionModel, TableSettings, table_models
 from models.skipgram.model import SweepSettings
@@ -22,6 +23,7 @@ class Models(Section):
     grounded_lstm: list[GroundedSettings] = []
     quantifier_lstm: list[QuantifierLSTMSettings] = []
     skipgram: list[SweepSettings] = []
+    language_lstm: list[LanguageLSTMSettings] = []
     language: list[LanguageSettings] = []
     predictions: list[TableSettings] = []
 
@@ -44,9 +46,13 @@ def study_models(study: Study, vectors: Sequence[str] = ()) -> list[Model]:
 
 def with_language_models(models: list[Model], study: Study, sources: Sequence[str]) -> list[Model]:
     """One that the study already has stays as the study has it."""
-    added = [settings.build(study) for settings in LanguageSettings.from_command_line(sources)]
-    names = {model.name for model in models}
-    return _distinct([*models, *(model for model in added if model.name not in names)], study)
+    kinds, added = {model.name: model.kind for model in models}, []
+    for settings in LanguageSettings.from_command_line(sources):
+        model = settings.build(study)
+        if kinds.get(model.name) == "vectors":  # An LSTM's folder can be both.
+            model = settings.model_copy(update={"name": f"{model.name} (language model)"}).build(study)
+        added += [model] * (model.name not in kinds)
+    return _distinct([*models, *added], study)
 
 
 def with_own_models(

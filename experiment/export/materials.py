@@ -153,7 +153,7 @@ def _predictions(study: Study, entries: list[dict[str, Any]], models: dict[str, 
             names = {"", *(entry.get("name") for entry in entries)}
             wanted = settings["source"] in sources and settings.get("name", "") in names
         elif "corpus" in settings:
-            wanted = "skipgram" in models
+            wanted = ("skipgram" if "sweep" in settings else "language_lstm") in models
         else:
             wanted = provenance["kind"] == "lstm" and any(kind.endswith("lstm") for kind in models)
         if wanted and all(hashlib.sha256(found[name]).hexdigest() == hashes[name] for name in hashes):

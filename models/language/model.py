@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import pandas as pd
 from pydantic import Field
 
-from models import loading
+from models import loading, lstm_folder
 from models.base import Description, Model, ModelUnavailable, Predictions, pinned_commit
 from models.language import unprompted
 from models.language.prompts import BUILT_IN, PromptBuilder, read_prompts
-from models.surprisal.scorer import open_scorer
+from models.surprisal.scorer import Scorer, open_scorer
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.prose import plural
@@ -21,6 +21,10 @@ from stimuli.tasks import Item, Task
 
 if TYPE_CHECKING:
     from models.language.runner import PromptRunner
+
+NO_PROMPTS = "an LSTM language model gives probabilities of texts, and takes no prompts. "
+WITHOUT_PROMPTS = "Leave out prompts, prompt_texts and surprisal."
+AS_VECTORS = "This task has no text to score. If it takes word vectors, give the folder as those."
 
 
 class LanguageSettings(Section):
@@ -109,6 +113,11 @@ class LanguageModel(Model):
         return Description(LanguageSettings(**portable), [*self.unprompted, *self.prompts], revision)
 
     def answer(self, items: pd.DataFrame) -> Predictions:
+        if self.prompts and lstm_folder.is_lstm(self.source):
+            raise ModelUnavailable(
+                NO_PROMPTS
+                + (WITHOUT_PROMPTS if self.study.task.computed in unprompted.METHODS else AS_VECTORS)
+            )
         parts = [self._scored] * bool(self.unprompted) + [self._prompted] * bool(self.prompts)
         tables: list[pd.DataFrame] = []
         facts: dict[str, Any] = {
@@ -126,8 +135,7 @@ class LanguageModel(Model):
 
     def _scored(self, items: Sequence[Item]) -> tuple[pd.DataFrame, dict[str, Any]]:
         scorer = open_scorer(self.source, self.settings.device == "cpu", self.settings.context_tokens)
-        table, facts = unprompted.unprompted(scorer, items, self.study, self.name)
-        return table, {**scorer.facts, **facts}
+        return scored(scorer, items, self.study, self.name)
 
     def _prompted(self, items: Sequence[Item]) -> tuple[pd.DataFrame, dict[str, Any]]:
         builder, settings = PromptBuilder(self.study), self.settings
@@ -170,6 +178,16 @@ class LanguageModel(Model):
             "caveats": _caveats(runner),
             "examples": runner.examples,
         }
+
+
+def scored(
+    scorer: Scorer, items: Sequence[Item], study: Study, title: str
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The predictions with no prompt, and their provenance."""
+    table, facts = unprompted.unprompted(scorer, items, study, title)
+    return table, scorer.facts | facts | (
+        {"unknown_words": scorer.unknown_words} if scorer.unknown_words else {}
+    )
 
 
 def _caveats(runner: "PromptRunner") -> list[str]:

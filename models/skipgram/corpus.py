@@ -76,9 +76,13 @@ class Corpus:
                 wanted -= taken
                 yield block[np.repeat(rng.permutation(len(lengths)) < taken, lengths)]
 
+        return self.part(chosen(), folder)
+
+    def part(self, blocks: Iterable[np.ndarray], folder: Path) -> "Corpus":
+        """A corpus of these word numbers, which end with END."""
         with atomic_folder(folder) as scratch:
             words = (self.folder / "words.txt").read_bytes()
-            _write(scratch, _write_tokens(chosen(), scratch), words, stray_bytes=0)
+            _write(scratch, _write_tokens(_tidy_sentences(blocks), scratch), words, stray_bytes=0)
         return Corpus(folder)
 
 

@@ -1,8 +1,6 @@
 """[[models.skipgram]]: a sweep of skip-gram models over the researcher's corpus."""
 
-import shutil
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -10,15 +8,13 @@ from pydantic import Field
 
 from models.base import Description, Model, ModelUnavailable, Predictions
 from models.skipgram.settings import SkipGramSettings
+from models.skipgram.study_corpus import StudyCorpus
 from models.skipgram.sweeps import AXES, Grid, Kind, TrainAndScore, rare_word_threshold
-from models.skipgram.texts import corpus_files
 from models.sweeps.runner import Job, Sweep, SweptModel, Tables
 from models.vectors.search import METHODS
-from models.vectors.store import stamp
 from stimuli.answers.scoring import score
 from stimuli.study import Study
 from stimuli.support.errors import UserError
-from stimuli.support.files import digest, files_digest
 from stimuli.support.toml import Section
 from stimuli.tasks import Task
 from stimuli.tasks.analogy.task import TERMS, Analogy
@@ -27,7 +23,6 @@ if TYPE_CHECKING:
     from models.skipgram.corpus import Corpus
 
 SIZE_STUDY_DOMAINS = ["person", "object"]
-WHOLE = "whole"
 
 
 class SweepSettings(Section):
@@ -53,7 +48,7 @@ class SkipGramSweep(SweptModel):
     def __init__(self, study: Study, settings: SweepSettings, sweep: Kind) -> None:
         super().__init__(study)
         self.settings, self.sweep, self.name = settings, sweep, f"{settings.name} ({sweep})"
-        self.source = study.folder / Path(settings.corpus).expanduser()
+        self.corpus = StudyCorpus(study.folder, settings.corpus)
 
     def supports(self, task: Task) -> bool:
         return isinstance(task, Analogy)
@@ -62,7 +57,7 @@ class SkipGramSweep(SweptModel):
         grid = self.settings.grid
         return {
             "sweep": self.sweep,
-            "corpus": [self.source.name, self._corpus_stamp()],
+            "corpus": [self.corpus.path.name, self.corpus.stamp()],
             "training": [
                 self._training(point, size) for size in self._sizes() for point in grid.points(self.sweep)
             ],
@@ -82,16 +77,8 @@ class SkipGramSweep(SweptModel):
         return [word.text for word in self.study.lexicon.tested]
 
     def describe(self, provenance: Mapping[str, Any]) -> Description:
-        settings = self.settings.model_copy(update={"corpus": self.source.name, "sweeps": [self.sweep]})
-        return Description(settings, METHODS, provenance.get("files_sha256") or self._corpus_digest())
-
-    def _corpus_digest(self) -> str | None:
-        return files_digest(corpus_files(self.source)) if self.source.exists() else None
-
-    def _corpus_stamp(self) -> str:
-        if not self.source.exists():
-            raise ModelUnavailable(f"{self.source}: no such file or folder.")
-        return digest([[path.name, stamp(path)] for path in corpus_files(self.source)])[:16]
+        settings = self.settings.model_copy(update={"corpus": self.corpus.path.name, "sweeps": [self.sweep]})
+        return Description(settings, METHODS, provenance.get("files_sha256") or self.corpus.digest())
 
     def _sizes(self) -> list[int]:
         """In sentences, with 0 for the whole corpus."""
@@ -105,7 +92,7 @@ class SkipGramSweep(SweptModel):
         return SkipGramSettings.model_validate(defaults | chosen | point).model_dump()
 
     def answer(self, items: pd.DataFrame) -> Predictions:
-        whole = self._tokenised()
+        whole = self.corpus.tokenised()
         samples = {
             size: self._sample(whole, size) for size in self._sizes() if size <= whole.facts["sentences"]
         }
@@ -116,17 +103,6 @@ class SkipGramSweep(SweptModel):
             )
         tables = self._train_and_score(whole, samples, self._asked(items)[["item", *TERMS, "b_star"]])
         return self._best(tables, items, whole, [size for size in self._sizes() if size not in samples])
-
-    def _tokenised(self) -> "Corpus":
-        """Shared by all the sweeps of this corpus, until its files change."""
-        from models.skipgram.corpus import Corpus, tokenise
-
-        versions = (self.study.folder / "sweeps" / f"corpus-{digest(self.settings.corpus)[:8]}").absolute()
-        folder = versions / self._corpus_stamp() / WHOLE
-        if not Corpus(folder).is_complete():
-            shutil.rmtree(versions, ignore_errors=True)
-            tokenise(self.source, folder)
-        return Corpus(folder)
 
     def _sample(self, whole: "Corpus", sentences: int) -> "Corpus":
         from models.skipgram.corpus import Corpus
@@ -196,7 +172,7 @@ class SkipGramSweep(SweptModel):
             "best_setting": best,
             "paradigm_words": int(chosen["paradigm_words"]),
             "corpus": whole.facts,
-            "files_sha256": self._corpus_digest(),
+            "files_sha256": self.corpus.digest(),
             "skipped_sentences": skipped,
         }
         chance = 1 / max(int(chosen["vocabulary"]) - len(TERMS), 1)

@@ -3,22 +3,25 @@
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from models.skipgram.settings import SkipGramSettings
+from models.skipgram.study_corpus import on_a_worker
 from models.sweeps.runner import Job, Tables
 from models.vectors.analogies import solve
 from models.vectors.formats import read_vector_file
 from models.vectors.paradigm import with_paradigm_responses
 from models.vectors.space import VectorSpace, unit_rows
 from stimuli.answers.lexicon import Lexicon
-from stimuli.support.errors import UserError
 from stimuli.support.files import digest
 from stimuli.support.toml import Section
+
+if TYPE_CHECKING:
+    from models.skipgram.corpus import Corpus
 
 Kind = Literal["contexts", "corpus size"]
 
@@ -65,33 +68,32 @@ class TrainAndScore:
     lexicon: Lexicon
 
     def __call__(self, job: Job) -> Tables:
-        from models.skipgram.corpus import Corpus
-        from models.skipgram.memory import check_fits
-        from models.skipgram.output import write_vectors
-        from models.skipgram.training import train
-        from models.skipgram.vocabulary import NothingToLearn
-
-        corpus, settings = Corpus(self.corpora / job["corpus"]), SkipGramSettings(**job["training"])
-        if not corpus.is_complete():
-            raise UserError(
-                f"{corpus.folder}: a worker cannot read this. Workers must share the study folder."
-            )
+        corpus, settings = on_a_worker(self.corpora / job["corpus"]), SkipGramSettings(**job["training"])
         described = {axis: getattr(settings, axis) for axis in (*AXES, "min_count")}
         described |= {name: corpus.facts[name] for name in ("sentences", "tokens")}
-        # Kept, so that new items are only scored, and so that the vectors can be used elsewhere.
-        path = self.vectors_folder / f"{digest([corpus.facts['sha256'], job['training']])[:16]}.bin"
-        try:
-            if not path.is_file():
-                check_fits(corpus, settings)
-                write_vectors(path, *train(corpus, settings, progress=False))
-            space, file = _read_space(path), f"{path.parent.name}/{path.name}"
-        except NothingToLearn:  # A result like any other: no item is covered.
-            space, file = VectorSpace([], np.empty((0, settings.dims), np.float32)), ""
+        space, file = kept_vectors(corpus, settings, self.vectors_folder)
         answers = solve(space, self.items, self.lexicon).astype({"rank": float})
         answers, paradigm_words = with_paradigm_responses(answers, space, self.items, self.lexicon)
         row = {"setting": job["setting"], **described, "vocabulary": len(space.words), "file": file}
         row["paradigm_words"] = paradigm_words
         return {"settings": pd.DataFrame([row]), "answers": answers.assign(setting=job["setting"])}
+
+
+def kept_vectors(corpus: "Corpus", settings: SkipGramSettings, folder: Path) -> tuple[VectorSpace, str]:
+    """With their file, which is kept so that new items are only scored, and for use elsewhere."""
+    from models.skipgram.memory import check_fits
+    from models.skipgram.output import write_vectors
+    from models.skipgram.training import train
+    from models.skipgram.vocabulary import NothingToLearn
+
+    path = folder / f"{digest([corpus.facts['sha256'], settings.model_dump()])[:16]}.bin"
+    try:
+        if not path.is_file():
+            check_fits(corpus, settings)
+            write_vectors(path, *train(corpus, settings, progress=False))
+    except NothingToLearn:  # A result like any other: no item is covered.
+        return VectorSpace([], np.empty((0, settings.dims), np.float32)), ""
+    return _read_space(path), f"{folder.name}/{path.name}"
 
 
 def _read_space(path: Path) -> VectorSpace:

@@ -101,6 +101,16 @@ STRAY = regex.compile("[\0\udc80-\udcff]")
 SPELLING = APOSTROPHES | str.maketrans({"\u2010": "-", "\u2011": "-", "\u00ad": None})
 
 
+def respelt(chunk: str) -> str:
+    return unicodedata.normalize("NFC", chunk.translate(SPELLING))
+
+
+def ends_sentence(chunk: str) -> bool:
+    """Of what stands between two spaces, in lower case."""
+    chunk = chunk.translate(SPELLING)
+    return chunk.rstrip(CLOSING).endswith((".", "!", "?")) and not ABBREVIATION.fullmatch(chunk)
+
+
 class Tokeniser:
     """Numbers words in order of first appearance.
 
@@ -122,9 +132,8 @@ class Tokeniser:
         if chunk.isalpha():
             found, stray, ends = [chunk.lower().decode()], 0, False
         else:
-            text = chunk.decode("utf-8", "surrogateescape").lower().translate(SPELLING)
-            found, stray = WORD.findall(unicodedata.normalize("NFC", text)), len(STRAY.findall(text))
-            ends = text.rstrip(CLOSING).endswith((".", "!", "?")) and not ABBREVIATION.fullmatch(text)
+            text = chunk.decode("utf-8", "surrogateescape").lower()
+            found, stray, ends = WORD.findall(respelt(text)), len(STRAY.findall(text)), ends_sentence(text)
         for word in found:
             if len(word) <= MAX_WORD_CHARACTERS:
                 self._numbers.append(self.words.setdefault(word, len(self.words)))

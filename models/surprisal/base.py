@@ -23,7 +23,7 @@ AskedGap = tuple[Gap, Sequence[str]]
 
 class TextScore(NamedTuple):
     log_probability: float
-    """Natural log, after a start token, with no correction and no end token."""
+    """Natural log, after a start token, with no correction and no end token. NaN with an unknown word."""
     tokens: int
 
 
@@ -44,11 +44,16 @@ class Scorer(ABC):
     masked: bool
     facts: dict[str, Any]
 
+    @property
+    def unknown_words(self) -> list[str]:
+        """Those of the inputs so far. A model that spells words from pieces has none."""
+        return []
+
     def texts(self, texts: Iterable[Text], title: str = "") -> Iterator[TextScore]:
         return in_order(self.score_texts, texts, title)
 
     def words(self, texts: Iterable[Text], corrected: bool = True, title: str = "") -> Iterator[list[float]]:
-        """The surprisal in bits of each word of `text.split()`."""
+        """The surprisal in bits of each word of `text.split()`. NaN for one that the model does not know."""
         return in_order(partial(self.score_words, corrected=corrected), texts, title)
 
     def gaps(self, gaps: Iterable[AskedGap], title: str = "") -> Iterator[GapScore]:

@@ -27,7 +27,8 @@ def surprisal(
 ) -> None:
     """Give each word's surprisal in bits, for a FILE with a text on each line.
 
-    SOURCE is a causal or masked language model: hf:REPO, hf:REPO@REVISION or a folder.
+    SOURCE is a causal or masked language model: hf:REPO, hf:REPO@REVISION or a folder, such as one that
+    `yoked train-lm` wrote.
     """
     click.get_current_context().with_resource(_collecting_seldom())
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from models import lstm_folder
 from models.base import ModelUnavailable
 from models.surprisal.base import GapScore, Scorer, TextScore
 from models.surprisal.unigrams import slor
@@ -13,6 +14,13 @@ MIN_CONTEXT = 8
 
 def open_scorer(source: Path | str, on_cpu: bool = False, context_tokens: int | None = None) -> Scorer:
     """Of a folder, or of the hub's REPO or REPO@REVISION. Raises ModelUnavailable."""
+    if isinstance(source, Path) and lstm_folder.is_lstm(source):
+        if context_tokens is not None:
+            raise ModelUnavailable("an LSTM reads a whole text, with no window. Leave out context_tokens.")
+
+        from models.surprisal.lstm import LSTMScorer
+
+        return LSTMScorer(lstm_folder.read(source), on_cpu)
     if context_tokens is not None and context_tokens < MIN_CONTEXT:
         raise ModelUnavailable(f"context_tokens must be at least {MIN_CONTEXT}.")
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
@@ -11,9 +12,9 @@ import pandas as pd
 from models.surprisal.cache import CachedScores
 from models.surprisal.lines import Lines
 from models.surprisal.unigrams import slor
-from stimuli.support.errors import UserError
+from stimuli.support.errors import UserError, note
 from stimuli.support.files import atomic_file
-from stimuli.support.prose import plural
+from stimuli.support.prose import listed, plural
 from stimuli.support.tables import INVISIBLE, rows_text
 from stimuli.texts import Text
 
@@ -68,11 +69,20 @@ def text_table(scores: CachedScores, texts: Sequence[Text], language: str) -> pd
 
 
 def write_words(scores: CachedScores, lines: Lines, corrected: bool, file: TextIO) -> None:
-    """As CSV, holding only a chunk of the lines at a time."""
-    header = rows_text([WORD_COLUMNS])
+    """As CSV, holding only a chunk of the lines at a time. A word that is not covered has an empty cell."""
+    header, words = rows_text([WORD_COLUMNS]), 0
+    uncovered: Counter[str] = Counter()
     for (line, text), bits in zip(lines, scores.words(_Texts(lines), corrected, TITLE), strict=True):
-        file.write(header + rows_text(_word_rows(line, text, [f"{value:z.4f}" for value in bits])))
+        cells = ["" if math.isnan(value) else f"{value:z.4f}" for value in bits]
+        file.write(header + rows_text(_word_rows(line, text, cells)))
+        uncovered.update(word for word, cell in zip(text.split(), cells, strict=True) if not cell)
+        words += len(cells)
         header = ""  # It waits for the first row, so that a model that fails leaves no output.
+    if uncovered:
+        note(
+            f"no surprisal for {uncovered.total():,} of {plural(words, 'word')}, which the model does not "
+            f"know: {listed((word[:40] for word, _ in uncovered.most_common()), 12)}"
+        )
 
 
 def save_words(scores: CachedScores, lines: Lines, corrected: bool, path: Path) -> None:

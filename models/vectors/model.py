@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from models import lstm_folder
 from models.base import Description, Model, ModelUnavailable, Predictions
 from models.vectors.analogies import section_scores, solve
 from models.vectors.cosines import COSINE, cosines
@@ -43,9 +44,10 @@ class VectorSettings(Section):
         """Paths typed in a command start from the current folder, not the study's, and must exist."""
         paths = {source: Path(source).expanduser() for source in sources if not is_named(source)}
         for source, path in paths.items():
-            if not path.is_file():
+            if not (path.is_file() or lstm_folder.is_lstm(path)):
                 raise UserError(
-                    f"--vectors {source}: no such file. Give a file, gensim:NAME, hf:REPO or none."
+                    f"--vectors {source}: no such file. Give a file, an LSTM's folder, gensim:NAME, hf:REPO "
+                    "or none."
                 )
         names = Counter(path.name for path in paths.values())
         return [
@@ -59,6 +61,10 @@ class VectorSettings(Section):
         return Vectors(study, self)
 
 
+def takes_vectors(task: Task) -> bool:
+    return isinstance(task, Analogy) or task.computed == "word pair"
+
+
 class Vectors(Model):
     kind = "vectors"
     scope = "word vectors can answer analogies, and compare pairs of words, only."
@@ -68,9 +74,10 @@ class Vectors(Model):
         self.settings = settings
         self.path = None if is_named(settings.source) else study.folder / Path(settings.source).expanduser()
         self.name = settings.name or (self.path.name if self.path else settings.source)
+        self.methods: Sequence[str] = [COSINE] if study.task.computed else METHODS
 
     def supports(self, task: Task) -> bool:
-        return isinstance(task, Analogy) or task.computed == "word pair"
+        return takes_vectors(task)
 
     def fingerprint(self) -> dict[str, Any]:
         inputs = self.settings.model_dump()
@@ -86,14 +93,13 @@ class Vectors(Model):
     def describe(self, provenance: Mapping[str, Any]) -> Description:
         settings = self.settings.model_copy(update={"source": self.path.name} if self.path else {})
         ran = provenance.get("revision") or provenance.get("file_sha256")
-        return Description(
-            settings,
-            [COSINE] if self.study.task.computed else METHODS,
-            ran or revision(self.path or self.settings.source),
-        )
+        return Description(settings, self.methods, ran or revision(self.path or self.settings.source))
 
     def answer(self, items: pd.DataFrame) -> Predictions:
         space = open_space(str(self.path.absolute()) if self.path else self.settings.source)
+        return self.answer_from(space, items)
+
+    def answer_from(self, space: VectorSpace, items: pd.DataFrame) -> Predictions:
         settings, lexicon = self.settings, self.study.lexicon
         if self.study.task.computed:
             return self._cosines(space, items)

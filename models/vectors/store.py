@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from models import loading, lstm_folder
 from models.base import ModelUnavailable
 from models.vectors import gensim_files, hub
 from models.vectors.formats import Block, read_vector_file
@@ -24,8 +25,12 @@ def is_named(source: str) -> bool:
 
 def stamp(path: Path) -> list[int]:
     """Changes whenever the file does."""
+    if lstm_folder.is_lstm(path):
+        return [part for parts in loading.stamps(path).values() for part in parts]
     if not path.is_file():
-        raise ModelUnavailable(f"{path}: no such file. A vector source is a file, gensim:NAME or hf:REPO.")
+        raise ModelUnavailable(
+            f"{path}: no such file. A vector source is a file, an LSTM's folder, gensim:NAME or hf:REPO."
+        )
     statuses = [file.stat() for file in (path, *gensim_files.array_files(path))]
     return [part for status in statuses for part in (status.st_size, status.st_mtime_ns, status.st_ctime_ns)]
 
@@ -40,6 +45,8 @@ def revision(source: Path | str) -> str | None:
             source = gensim_files.download_path(name)
         except ModelUnavailable:
             return None
+    if lstm_folder.is_lstm(source):
+        return loading.weights_digest(source)
     return file_digest(source) if source.is_file() else None
 
 
@@ -51,8 +58,19 @@ def open_space(source: str) -> VectorSpace:
         space.facts["revision"] = weights.parent.name
         return space
     path = gensim_files.download(name) if scheme == "gensim" else Path(source)
+    if lstm_folder.is_lstm(path):
+        return _embeddings(path)
     reader = gensim_files.read_gensim_file if gensim_files.is_gensim_file(path) else read_vector_file
     return _cached(path, lambda: reader(path))
+
+
+def _embeddings(folder: Path) -> VectorSpace:
+    """They need no parsing, and so no cache."""
+    lstm = lstm_folder.read(folder)
+    table = lstm.weights[lstm_folder.ENCODER].numpy()
+    rows = [row for row in lstm.word_rows if table[row].any()]
+    facts = {"words": len(rows), "dimensions": table.shape[1], "file_sha256": revision(folder)}
+    return VectorSpace([lstm.vocabulary[row] for row in rows], unit_rows(table[rows]), facts | lstm.facts)
 
 
 def _cached(path: Path, read: Callable[[], Iterable[Block]]) -> VectorSpace:

@@ -26,6 +26,7 @@ def _vectors(model: ScoredPredictions, dataset: Dataset) -> dict[str, Any]:
     answers = model.answers.assign(response=model.answers["paradigm_response"].fillna(""))
     answers = answers[answers["response"] != ""]
     scores = score(answers, study.task, study.lexicon, trials[trials["included"]])
+    scores = scores.groupby(answers["item"]).mean()  # Over an ensemble's members.
     return _row(model, scores, max(model.run.provenance["paradigm_words"] - len(TERMS), 1))
 
 

@@ -1,7 +1,7 @@
 """A tokenised corpus as a language model reads it: in passages, of which some are held out."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -19,6 +19,10 @@ HELD_OUT_EVERY = 20
 MOST_HELD_OUT = 200
 
 
+class TooLittleText(UserError):
+    """The corpus is too small for the settings."""
+
+
 class Passages:
     """Each is read from disk when it is needed, and their order is computed, so no table grows with the text.
 
@@ -26,10 +30,10 @@ class Passages:
     """
 
     def __init__(self, corpus: Corpus, settings: TrainingSettings) -> None:
-        self.corpus = corpus
+        self.corpus, self.settings = corpus, settings
         total = math.ceil((corpus.facts["tokens"] + corpus.facts["sentences"]) / PASSAGE)
         if total < HELD_OUT_EVERY:
-            raise UserError(
+            raise TooLittleText(
                 f"The corpus has {plural(corpus.facts['tokens'], 'word')}, too few to learn from and to hold "
                 f"some out. Use at least {HELD_OUT_EVERY * PASSAGE:,}."
             )
@@ -37,6 +41,8 @@ class Passages:
         self.held_out = np.arange(held) * total // held
         self.count = total - held
         """Of those that are learned from."""
+        self.epoch_rounds = math.ceil(self.count / settings.batch_size)
+        """A round is one batch of passages, from their start to their end."""
 
         counts = corpus.counts()
         counts[END] = corpus.facts["sentences"]
@@ -45,7 +51,7 @@ class Passages:
         sentences, counts[END] = counts[END], 0
         frequent = np.flatnonzero(counts >= settings.min_count)
         if not len(frequent):
-            raise UserError(
+            raise TooLittleText(
                 f"No word occurs {plural(settings.min_count, 'time')} in the text that is learned from. "
                 "Lower --min-count, or use more text."
             )
@@ -72,18 +78,36 @@ class Passages:
             columns.append(np.pad(found, (0, PASSAGE + 1 - len(found)), constant_values=PADDING))
         return np.stack(columns, axis=1)
 
-    def shuffled(self, places: range, seed: int, epoch: int) -> np.ndarray:
-        """The passages at these places in an epoch, which visits each that is not held out once.
+    def of_round(self, number: int) -> np.ndarray:
+        """An epoch's rounds have each passage that is not held out once.
 
         A stride near the golden ratio of their number spreads any stretch of training over the whole corpus.
         """
-        rng = np.random.default_rng([seed, epoch])
+        (epoch, batch), size = divmod(number, self.epoch_rounds), self.settings.batch_size
+        rng, places = (
+            np.random.default_rng([self.settings.seed, epoch]),
+            range(self.count)[batch * size :][:size],
+        )
         first, stride = int(rng.integers(self.count)), int(self.count * rng.uniform(0.6, 0.64))
         while math.gcd(stride, self.count) != 1:
             stride += 1
         ranks = np.array([(first + place * stride) % self.count for place in places])
         learned_before = self.held_out - np.arange(len(self.held_out))
         return ranks + np.searchsorted(learned_before, ranks, side="right")
+
+    def text_until(self, words: int) -> Iterator[np.ndarray]:
+        """What training has learned from at the first step that brings it to so many words.
+
+        It comes as the corpus's word numbers, with an END after each passage.
+        """
+        bptt = self.settings.bptt
+        for number in range(self.settings.epochs * self.epoch_rounds):
+            text = self._numbers(self.of_round(number))[1:].clip(END)
+            seen = np.count_nonzero(text, axis=1).cumsum()
+            steps = np.searchsorted(seen, words) // bptt + 1
+            yield np.pad(text[: steps * bptt], ((0, 1), (0, 0)), constant_values=END).T.ravel()
+            if (words := words - int(seen[-1])) <= 0:
+                return
 
     def baseline(self) -> dict[str, float]:
         """Of the held-out text: its size, its share of unknown words, and add-one unigrams' perplexity."""

@@ -11,7 +11,7 @@ PASSAGE = 280
 class TrainingSettings(Section):
     """The defaults suit a laptop and one pass through some tens of millions of words."""
 
-    dims: int = Field(default=256, ge=1, le=16_384)
+    dims: int = Field(default=256, ge=1, le=10_000)
     """Of an embedding, and of each layer."""
     layers: int = Field(default=2, ge=1, le=16)
     vocabulary: int = Field(default=50_000, ge=1, le=10_000_000)

@@ -29,25 +29,21 @@ Config = dict[str, Any]
 
 
 class Trainer:
-    """A round is one batch of passages, from their start to their end.
+    """All that is random in a round comes from its number.
 
-    All that is random in it comes from its number, so that the weights, the optimisers and that number are
-    enough to go on exactly as if nothing had happened.
+    So that number, the weights and the optimisers are enough to go on exactly as if nothing had happened.
     """
 
-    def __init__(self, passages: Passages, settings: TrainingSettings, device: torch.device) -> None:
-        self.passages, self.settings = passages, settings
-        self.network = Network(passages.counts, settings, device)
-        self.epoch_rounds = math.ceil(passages.count / settings.batch_size)
-        self.rounds = settings.epochs * self.epoch_rounds
+    def __init__(self, passages: Passages, device: torch.device) -> None:
+        self.passages, self.settings = passages, passages.settings
+        self.network = Network(passages.counts, self.settings, device)
+        self.rounds = self.settings.epochs * passages.epoch_rounds
         self.round = self.words_seen = 0
 
     def steps(self) -> Iterator[int]:
         """Learns from the next round, and gives the number of words in each step after taking it."""
-        settings = self.settings
-        epoch, batch = divmod(self.round, self.epoch_rounds)
-        places = range(self.passages.count)[batch * settings.batch_size :][: settings.batch_size]
-        tokens = self.passages.read(self.passages.shuffled(places, settings.seed, epoch))
+        settings, tokens = self.settings, self.passages.read(self.passages.of_round(self.round))
+        epoch, batch = divmod(self.round, self.passages.epoch_rounds)
         rng, state = np.random.default_rng([settings.seed, epoch, batch + 1]), self.network.zero_state()
         for start in range(0, PASSAGE, settings.bptt):
             part = tokens[start : start + settings.bptt + 1]
@@ -112,7 +108,6 @@ def check_same(folder: Path, training: Config, sha256: str | None = None) -> Non
 
 def train(
     passages: Passages,
-    settings: TrainingSettings,
     folder: Path,
     checkpoints: Collection[int] = (),
     device: torch.device | None = None,
@@ -122,11 +117,15 @@ def train(
 
     Each of `checkpoints` is a number of words, after which the model is saved too. `tell` gets the news.
     """
-    config = {"training": plan(settings, checkpoints), "corpus": passages.corpus.facts, **passages.baseline()}
+    config = {
+        "training": plan(passages.settings, checkpoints),
+        "corpus": passages.corpus.facts,
+        **passages.baseline(),
+    }
     with _alone_in(folder):
         check_same(folder, config["training"], config["corpus"]["sha256"])
         if not lstm_folder.is_trained_here(folder):
-            _Run(Trainer(passages, settings, device or torch.device("cpu")), folder, config, tell).finish()
+            _Run(Trainer(passages, device or torch.device("cpu")), folder, config, tell).finish()
         (folder / lstm_folder.UNFINISHED).unlink(missing_ok=True)
     return lstm_folder.read_config(folder)
 
@@ -164,7 +163,7 @@ class _Run:
                     bar.update(words)
                     while due and due[0] <= trainer.words_seen:
                         self._write(checkpoint_folder(self.folder, due.pop(0)), trainer.perplexity())
-                if not trainer.round % trainer.epoch_rounds:
+                if not trainer.round % trainer.passages.epoch_rounds:
                     self.perplexities.append(trainer.perplexity())
                     if self.tell and epochs > 1:
                         bar.clear()

@@ -1,0 +1,198 @@
+"""The section, the notes and the methods."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from analysis.chapters.learning.curve import LearningCurve, learning_curve
+from analysis.chapters.learning.figure import drawn, learning_figure
+from analysis.dataset import Dataset
+from analysis.report.blocks import Block, Chapter, Picture, Section, Table, Text
+from analysis.stats.estimate import Estimate
+from models.base import CURVE, LSTM, Predictions
+from stimuli.support.files import file_stem
+from stimuli.support.prose import listed, plural
+
+TITLE = "Learning from text"
+LIMITS = (
+    "An earlier point is the same network partway through its training, which does worse than one whose "
+    "training ends there. Every point has the vocabulary of the whole corpus, with words that it has not met "
+    "yet. The intervals are not corrected for their number, and hold for this corpus and this design."
+)
+SKIPGRAM = (
+    "At each point skip-gram is trained afresh, on the very words that the network had read. It has vectors "
+    "only for those that occurred often enough, so its correlations may rest on fewer items."
+)
+
+
+def learning_chapter(dataset: Dataset) -> Chapter:
+    runs = [run for run in dataset.runs if "lstm" in run.provenance]
+    curves = [learning_curve(run, dataset) for run in runs if CURVE in run.tables]
+    summaries = [_summary(curve) for curve in curves]
+    return Chapter(
+        [_section(curve, dataset, named=len(curves) > 1) for curve in curves],
+        {"learning_curves": summaries} if summaries else {},
+        {TITLE: [sentence for curve in curves for sentence in _sentences(curve, dataset)]},
+        {"models": [sentence for run in runs for sentence in _methods(run, dataset)]},
+        notes=[_unknown(run, dataset) for run in runs if run.provenance.get("unknown_words")],
+    )
+
+
+def _unknown(run: Predictions, dataset: Dataset) -> str:
+    words, task = run.provenance["unknown_words"], dataset.study.task
+    scored = run.table[run.table["method"] == run.table["method"].iloc[0]]
+    scored = scored[scored["member"] == scored["member"].iloc[0]] if "member" in scored else scored
+    return (
+        f"{run.short_name} covers {scored['covered'].sum():,} of {plural(len(scored), task.unit)}. "
+        f"It does not know {plural(len(words), 'word')}: {listed((word[:40] for word in words), 12)}."
+        + " A completion that it does not know has probability 0."
+        * (task.computed == "gap")
+    )
+
+
+def _methods(run: Predictions, dataset: Dataset) -> list[str]:
+    facts, computed = run.provenance["lstm"], dataset.study.task.computed
+    networks = facts.get("networks", 1)
+    what = f"the mean over {networks} seeds of " * (networks > 1)
+    what += "the input embeddings of " * (run.kind == "vectors")
+    sentence = (
+        f"{run.short_name} was {what}a word-level LSTM language model with "
+        f"{plural(facts['layers'], 'layer')} of {plural(facts['units'], 'unit')} and a vocabulary of "
+        f"{plural(facts['words'], 'word')}"
+    )
+    if "training" not in facts:
+        sentences = [f"{sentence}."]
+    elif not facts["words_seen"]:
+        sentences = [f"{sentence}, with random weights and no training."]
+    else:
+        sampled = facts["training"]["samples"] < facts["words"] + 2
+        sentences = [
+            f"{sentence}. It had read {plural(facts['words_seen'], 'word')} from a corpus of "
+            f"{facts['corpus']['tokens']:,}, in lower case and without punctuation"
+            f"{', learning by a sampled softmax' * sampled}. Its perplexity on "
+            f"{plural(facts['held_out_words'], 'held-out word')} was {facts['perplexity']:,.1f}, and that "
+            f"of a unigram model {facts['unigram_perplexity']:,.1f}."
+        ]
+    if run.kind != "vectors":
+        left_out = {
+            "texts": "Items with a word outside its vocabulary in a scored text were left out.",
+            "gap": "A completion outside its vocabulary had probability 0, and no surprisal.",
+        }
+        sentences.append(left_out.get(computed, "Words outside its vocabulary had no surprisal."))
+        sentences += ["The end of a sentence was scored as a token."] * (
+            "training" in facts and computed != "gap"
+        )
+    if CURVE in run.tables:
+        sentences.append(
+            "We also scored it untrained and at checkpoints during training"
+            + ", beside skip-gram vectors trained on the words read up to each" * (run.kind == "vectors")
+            + "."
+        )
+    return sentences
+
+
+def _sentences(curve: LearningCurve, dataset: Dataset) -> list[str]:
+    """Of the task's main method, or else the first."""
+    points, name = curve.points, dataset.measure.name
+    methods = list(points["method"][~points["control"]])
+    method = dataset.study.task.main_method if dataset.study.task.main_method in methods else methods[0]
+    own = points[points["method"].eq(method) & points["learner"].eq(LSTM)]
+    first, last, parts = own.iloc[0], own.iloc[-1], []
+    end = points[points["method"].eq(method) & points["learner"].ne(LSTM) & points["words"].eq(last["words"])]
+    if not math.isnan(last["accuracy"]):
+        parts.append(f"its {name} is {last['accuracy']:.2f}, and {first['accuracy']:.2f} untrained")
+        parts += [f"skip-gram's is {value:.2f}" for value in end["accuracy"]]
+    if not math.isnan(last["r"]):
+        parts.append(f"its correlation with people is {Estimate.from_columns(last, 'r')}, n = {last['n']:,}")
+        if method in curve.gains and not (gain := curve.gains[method])[2].undefined:
+            parts[-1] += f", and {gain[1]:z.2f} untrained, a difference of {gain[2]} over {gain[2].over}"
+        parts += [
+            f"skip-gram's is {Estimate.from_columns(row, 'r')}, n = {row['n']:,}"
+            for row in end.dropna(subset="r").to_dict("records")
+        ]
+    opening = f"{curve.run.short_name}, {method}, after {plural(last['words_seen'], 'word')}"
+    return [f"{opening}: {'; '.join(parts)}."] if parts else []
+
+
+def _section(curve: LearningCurve, dataset: Dataset, named: bool) -> Section:
+    run, points, measure = curve.run, curve.points, dataset.measure.name
+    end, measures = f"_{file_stem(run.name)}" * named, {name for _, name in drawn(points)}
+    of_people = "r" in measures or measure == "agreement"
+    blocks: list[Block] = [Text(sentence) for sentence in _sentences(curve, dataset)]
+    if skipped := run.provenance["skipped_words"]:
+        amounts = listed(f"{words:,}" for words in skipped)
+        blocks.append(
+            Text(f"Not scored, since training ends sooner: checkpoints at {amounts} words.", "warning")
+        )
+    meanings = {
+        "accuracy": f"{measure.capitalize()} is over the items that the trained LSTM covers, where one "
+        "that a learner lacks counts as wrong; its range is from the lowest seed to the highest.",
+        "r": f"r is the correlation of the seeds' mean score with people's {measure}, with its 95% interval.",
+    }
+    meaning = " ".join(text for name, text in meanings.items() if name in measures)
+    if measures:
+        after = ", after Figure 3 of Linzen et al. (2016)" * curve.has_skipgram
+        blocks += [
+            Picture(
+                f"learning_curve{end}",
+                f"{run.short_name} against the words that it has seen{after}. {meaning}",
+                lambda: learning_figure(points, measure, run.provenance.get("chance")),
+                of_people,
+            ),
+            Text(LIMITS + f" {SKIPGRAM}" * curve.has_skipgram, "note"),
+            Table(
+                f"learning_curve{end}",
+                f"Each method by words seen. {meaning}",
+                points,
+                _shown(points, measures, measure),
+                folded=True,
+                grouped=True,
+                of_people=of_people,
+            ),
+        ]
+    checkpoints = curve.checkpoints
+    shown = checkpoints.drop(columns="words").assign(
+        **{name: checkpoints[name].map("{:,}".format) for name in ("words_seen", "vocabulary")},
+        perplexity=checkpoints["perplexity"].map("{:,.1f}".format, na_action="ignore"),
+    )
+    facts = run.provenance["lstm"]
+    caption = (
+        f"Means over {plural(facts['networks'], 'seed')}. Perplexity is on held-out text, where word "
+        f"frequency alone gives {facts['unigram_perplexity']:,.1f}."
+    )
+    blocks.append(Table(f"checkpoints{end}", caption, checkpoints, shown, grouped=True, of_people=False))
+    return Section(TITLE + f": {run.short_name}" * named, blocks)
+
+
+def _shown(points: pd.DataFrame, measures: set[str], measure: str) -> pd.DataFrame:
+    points = points.sort_values("method", kind="stable", key=lambda methods: pd.factorize(methods)[0])
+    rows = points.sort_values("learner", kind="stable").to_dict("records")
+    shown = pd.DataFrame(
+        {
+            "learner": f"{row['learner']}, {row['method']}{' (control)' * row['control']}",
+            "words_seen": f"{row['words_seen']:,}",
+            "covered": row["covered"],
+            measure: None
+            if math.isnan(row["accuracy"])
+            else f"{row['accuracy']:.2f} ({row['lowest']:.2f} to {row['highest']:.2f})",
+            "r": str(Estimate.from_columns(row, "r")),
+            "n": row["n"],
+        }
+        for row in rows
+    )
+    return shown.drop(columns=[measure] * ("accuracy" not in measures) + ["r", "n"] * ("r" not in measures))
+
+
+def _summary(curve: LearningCurve) -> dict[str, Any]:
+    return {
+        "model": curve.run.name,
+        "networks": curve.run.provenance["lstm"]["networks"],
+        "unigram_perplexity": curve.run.provenance["lstm"]["unigram_perplexity"],
+        "checkpoints": curve.checkpoints,
+        "points": curve.points,
+        "against_untrained": [
+            {"method": method, "r": trained, "untrained_r": untrained, **gain.row("difference"), "n": gain.n}
+            for method, (trained, untrained, gain) in curve.gains.items()
+        ],
+    }
