@@ -24,6 +24,7 @@ MODELS = {
     "grounded_lstm": "",
     "quantifier_lstm": "",
     "skipgram": 'corpus = "vectors.txt"',
+    "language_lstm": 'corpus = "vectors.txt"',
     "language": 'source = "hf:distilbert/distilgpt2"',
     "predictions": 'file = "oracle.csv"',
 }

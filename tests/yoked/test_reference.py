@@ -77,6 +77,11 @@ corpus = "corpus.txt"
 sweeps = ["contexts", "corpus size"]
 grid = {{dims = [8], window = [2], positional = [false], sentences = [1000]}}
 training = {{min_count = 1, subsample = 0, epochs = 5}}
+
+[[models.language_lstm]]
+corpus = "corpus.txt"
+networks = 1
+training = {{dims = 8, layers = 1}}
 """
 VERIFICATION = f"""
 format = 1
