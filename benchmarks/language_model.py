@@ -2,8 +2,8 @@
 
 Both train the same design, with the same vocabulary and threads, on the same batches from CORPUS, and are
 scored by the full softmax on the same held-out text. The plain loop runs once with each optimiser: its
-highest speed counts, and so does its lowest perplexity. If yoked has not reached that after as many tokens, it
-starts again with more. Only training is timed. Other work on the machine upsets the clock more than
+highest speed counts, and so does its lowest perplexity. If yoked has not reached that after as many tokens,
+it starts again with more. Only training is timed. Other work on the machine upsets the clock more than
 processor time, so the ratios are by processor time.
 """
 

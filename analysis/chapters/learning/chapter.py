@@ -128,7 +128,8 @@ def _section(curve: LearningCurve, dataset: Dataset, named: bool) -> Section:
     meanings = {
         "accuracy": f"{measure.capitalize()} is over the items that the trained LSTM covers, where one "
         "that a learner lacks counts as wrong; its range is from the lowest seed to the highest.",
-        "r": f"r is the correlation of the seeds' mean score with people's {measure}, with its 95% interval.",
+        "r": f"r is the correlation of the seeds' mean score with people's {measure}, with its 95% interval. "
+        "There is none where all items score alike.",
     }
     meaning = " ".join(text for name, text in meanings.items() if name in measures)
     if measures:
@@ -192,7 +193,14 @@ def _summary(curve: LearningCurve) -> dict[str, Any]:
         "checkpoints": curve.checkpoints,
         "points": curve.points,
         "against_untrained": [
-            {"method": method, "r": trained, "untrained_r": untrained, **gain.row("difference"), "n": gain.n}
+            {
+                "method": method,
+                "r": trained,
+                "untrained_r": untrained,
+                **gain.row("difference"),
+                "n": gain.n,
+                "undefined": gain.undefined,
+            }
             for method, (trained, untrained, gain) in curve.gains.items()
         ],
     }

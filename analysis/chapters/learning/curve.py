@@ -43,7 +43,7 @@ def learning_curve(run: Predictions, dataset: Dataset) -> LearningCurve:
         final = trained[one.method]
         point = {"learner": learner, "words": words, "words_seen": checkpoints["words_seen"][learner, words]}
         rows.append(point | _measures(one, final, dataset))
-        if not (words or one.control or one.by_unit.undefined or final.by_unit.undefined):
+        if not (words or one.control or dataset.observations.empty or final.scores.empty):
             people = dataset.means.by_unit
             gains[one.method] = people.difference(
                 *(people.sampling.aligned(own.by_member) for own in (final, one))

@@ -58,8 +58,8 @@ def _learner(axes: Axes, learner: str, points: pd.DataFrame, method: str, name: 
     axes.vlines(own["at"], own[low], own[high], colour, linewidth=1, alpha=0.5)
     axes.plot(trained["at"], trained[name], color=colour, marker=marker, markersize=4, label=learner)
     if len(untrained):
-        style = {"color": colour, "markerfacecolor": "white", "markersize": 4}
-        axes.plot(untrained["at"], untrained[name], marker, label=f"untrained {learner}", **style)
+        label = f"untrained {learner}"
+        axes.plot(untrained["at"], untrained[name], marker, color=colour, mfc="white", ms=4, label=label)
     if name == "accuracy":
         for control, rows in points[points["control"] & points["words"].gt(0)].groupby("method"):
             axes.plot(rows["at"], rows[name], "--", color=colour, linewidth=1, label=f"{learner}, {control}")

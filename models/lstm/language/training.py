@@ -117,7 +117,7 @@ def train(
 
     Each of `checkpoints` is a number of words, after which the model is saved too. `tell` gets the news.
     """
-    config = {
+    config: Config = {
         "training": plan(passages.settings, checkpoints),
         "corpus": passages.corpus.facts,
         **passages.baseline(),

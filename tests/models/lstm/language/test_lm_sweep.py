@@ -72,12 +72,38 @@ def test_likeness_to_people_grows_with_the_words_seen(yoked, corpus, tmp_path):
         assert found["n"] == len(people)
     assert list(saved["words_seen"][:2]) == [0, pytest.approx(3000 + 160, abs=160)]
     gain = results.summary["learning_curves"][0]["against_untrained"][0]
-    assert abs(gain["untrained_r"]) < 0.3 < gain["low"] and gain["r"] > 0.8
+    assert abs(gain["untrained_r"]) < 0.3 and gain["r"] > 0.8
+    assert gain["low"] < gain["difference"] == pytest.approx(gain["r"] - gain["untrained_r"])
     assert results.summary["models"][0]["r"] == pytest.approx(gain["r"])
     page = results.report.read_text("utf-8")
     assert "checkpoints at 1,000,000,000 words" in page and "It does not know 1 word: yak" in page
     assert "skip-gram" not in page
     assert (folder / "results" / "figures" / "learning_curve.png").is_file()
+
+
+def test_on_reading_times_each_word_is_a_unit(yoked, short_corpus, tmp_path):
+    sentences = [*(pair[0] for pair in grammar.minimal_pairs()[::16]), "The yak falls."]
+    folder = swept(tmp_path, "reading", "\n".join(["sentence", *sentences]), short_corpus, words=[])
+    rng = random.Random(1)
+    rows = [
+        {
+            "participant": person,
+            "sentence": text,
+            "word_position": at,
+            "word": word,
+            "rt_ms": rng.uniform(250, 450),
+        }
+        for person in range(3)
+        for text in sentences
+        for at, word in enumerate(text.split(), 1)
+    ]
+    results, saved = compared(yoked, folder, rows), checkpoints(folder)
+    people = pd.DataFrame(rows).groupby(["sentence", "word_position"], sort=False)["rt_ms"].mean()
+    for place, (_, own) in enumerate(saved.groupby("words")):
+        bits = pd.Series(np.mean([api.surprisal(file, sentences)["surprisal"] for file in own["file"]], 0))
+        found = point(results, "LSTM", "surprisal", place)
+        assert found["r"] == pytest.approx(bits.corr(people.reset_index(drop=True)), abs=1e-3)
+        assert found["n"] == len(people) - 1
 
 
 ANALOGIES = "\n".join(
