@@ -17,12 +17,12 @@ def sentence(subject, plural, preposition, other, other_plural, verb, verb_plura
     return f"The {subject}{'s' * plural}{between} {verb}{'s' * (not verb_plural)}."
 
 
-def corpus(sentences):
+def corpus(sentences, with_other=0.7):
     """A word that occurs once stands in every hundredth sentence, so that some are unknown."""
     rng, seen, lines = random.Random(1), [pair for pair in PAIRS if pair not in UNSEEN], []
     for number in range(sentences):
         (subject, other), plural = rng.choice(seen), rng.random() < 0.5
-        other = f"rare{number}" if number % 100 == 0 else other * (rng.random() < 0.7)
+        other = f"rare{number}" if number % 100 == 0 else other * (rng.random() < with_other)
         between = rng.choice(PREPOSITIONS), other, rng.random() < 0.5
         lines.append(sentence(subject, plural, *between, rng.choice(VERBS), plural))
     return "\n".join(lines)

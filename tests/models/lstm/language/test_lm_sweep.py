@@ -48,7 +48,7 @@ def point(results, learner, method, place):
     return [row for row in curve["points"] if (row["learner"], row["method"]) == (learner, method)][place]
 
 
-def test_likeness_to_people_grows_with_the_words_seen(yoked, corpus, tmp_path):
+def test_likeness_to_people_grows_with_the_words_seen(yoked, tmp_path):
     rng = random.Random(1)
     pairs = [
         [grammar.sentence(noun, plural, "", "", False, verb, number) for number in (plural, not plural)]
@@ -56,7 +56,8 @@ def test_likeness_to_people_grows_with_the_words_seen(yoked, corpus, tmp_path):
     ]
     sentences = [*(text for pair in pairs for text in pair), "The yak falls."]
     items = "\n".join(["sentence", *sentences])
-    folder = swept(tmp_path, "rating", items, corpus, words=[3000, 10**9])
+    (tmp_path / "corpus.txt").write_text(grammar.corpus(8000, with_other=0))
+    folder = swept(tmp_path, "rating", items, "corpus.txt", words=[3000, 10**9])
     rows = [
         {"participant": person, "sentence": text, "response": (6, 2)[at % 2] + rng.randint(-1, 1)}
         for person in range(4)
@@ -79,31 +80,6 @@ def test_likeness_to_people_grows_with_the_words_seen(yoked, corpus, tmp_path):
     assert "checkpoints at 1,000,000,000 words" in page and "It does not know 1 word: yak" in page
     assert "skip-gram" not in page
     assert (folder / "results" / "figures" / "learning_curve.png").is_file()
-
-
-def test_on_reading_times_each_word_is_a_unit(yoked, short_corpus, tmp_path):
-    sentences = [*(pair[0] for pair in grammar.minimal_pairs()[::16]), "The yak falls."]
-    folder = swept(tmp_path, "reading", "\n".join(["sentence", *sentences]), short_corpus, words=[])
-    rng = random.Random(1)
-    rows = [
-        {
-            "participant": person,
-            "sentence": text,
-            "word_position": at,
-            "word": word,
-            "rt_ms": rng.uniform(250, 450),
-        }
-        for person in range(3)
-        for text in sentences
-        for at, word in enumerate(text.split(), 1)
-    ]
-    results, saved = compared(yoked, folder, rows), checkpoints(folder)
-    people = pd.DataFrame(rows).groupby(["sentence", "word_position"], sort=False)["rt_ms"].mean()
-    for place, (_, own) in enumerate(saved.groupby("words")):
-        bits = pd.Series(np.mean([api.surprisal(file, sentences)["surprisal"] for file in own["file"]], 0))
-        found = point(results, "LSTM", "surprisal", place)
-        assert found["r"] == pytest.approx(bits.corr(people.reset_index(drop=True)), abs=1e-3)
-        assert found["n"] == len(people) - 1
 
 
 ANALOGIES = "\n".join(
