@@ -272,6 +272,30 @@ def judged(yoked, tmp_path):
 
 
 @pytest.fixture
+def read(yoked, tmp_path):
+    """Six people on a Latin square of six sets, with a number for each word."""
+    rng, table, out = random.Random(1), tmp_path / "times.csv", tmp_path / "read"
+    rows = [
+        f"p{who},{at},{level},{at} a b {level} c d e,{position},r{position // 4},{position * at % 5},"
+        f"{rng.randint(200, 500)}"
+        for who in range(6)
+        for at in range(6)
+        for level in ["xy"[(who + at) % 2]]
+        for position in range(1, 8)
+    ]
+    table.write_text(
+        "\n".join(["participant,item_set,condition,sentence,word_position,region,bits,rt_ms", *rows])
+    )
+    yoked("compare", "--responses", table, "--predictor", "bits", "--out", out)
+    found = json.loads((out / "summary.json").read_bytes())
+    reading, mixed = found["reading"], found["regression"]["mixed"]
+    for name, alike in (("region_models", mixed), ("region_tests", mixed["tests"][0])):
+        assert all(row.keys() > alike.keys() for row in reading[name])
+        reading[name] = [{key: row[key] for key in row.keys() - alike.keys()} for row in reading[name]]
+    return {"reading": reading}
+
+
+@pytest.fixture
 def preregistered(yoked, tmp_path):
     """Frozen before and after people answered."""
     folder = planning.small_study(tmp_path / "planned")
@@ -284,10 +308,10 @@ def preregistered(yoked, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.network
-def test_the_keys_of_summary_json(analogies, verification, keyless, judged, preregistered):
+def test_the_keys_of_summary_json(analogies, verification, keyless, judged, read, preregistered):
     described = set()
     for parent, keys, _ in rows(part("summary.json")):
         described.update(f"{code(parent)[0]}.{key}".lstrip(".") for key in code(keys))
     assert described == set(
-        map(as_described, paths([analogies, verification, keyless, judged, preregistered]))
+        map(as_described, paths([analogies, verification, keyless, judged, read, preregistered]))
     )
