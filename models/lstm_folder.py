@@ -112,7 +112,7 @@ def files(folder: Path) -> list[Path]:
         if not path.is_file():
             raise ModelUnavailable(
                 f"{path}: no such file. An LSTM's folder needs its weights, and {VOCABULARY} with the word "
-                "of each row on a line."
+                f"of each row on a line. A transformer's needs {CONFIG}."
             )
     return found
 

@@ -77,7 +77,11 @@ def train_lm(
             note(f"training ends after {plural(total, 'word')}, so there is no checkpoint at {min(late):,}.")
         hardware = plural(threads, "thread") if where.type == "cpu" else f"the GPU ({where.type})"
         click.echo(f"Training on {hardware}, in at most {gigabytes(bytes_needed(settings, words))} of memory")
-        config = train(passages, out, checkpoints, where, click.echo)
+        try:
+            config = train(passages, out, checkpoints, where, click.echo)
+        except KeyboardInterrupt:
+            note("progress is saved every minute. Repeat the command to go on.")
+            raise
     click.echo(
         f"{out}: {settings.layers} × {settings.dims} units and {plural(words, 'word')}, after reading "
         f"{config['words_seen']:,}\n"

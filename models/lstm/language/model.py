@@ -39,7 +39,7 @@ class ComparisonSettings(Section):
 
     window: int = Field(default=5, ge=1, le=100)
     min_count: int = Field(default=10, ge=1)
-    subsample: float = Field(default=1e-5, ge=0, le=1)
+    subsample: float = Field(default=1e-3, ge=0, le=1)
     learning_rate: float = Field(default=0.1, gt=0, le=1)
     positional: bool = False
     static: bool = False

@@ -127,7 +127,7 @@ class Network:
         for name, part in parts.items():
             full = BIAS_RATE if name == DECODER_BIAS else self.settings.embedding_rate
             self._adagrad(name, rows, part, rate * full)
-        self.seen.index_add_(0, rows[targets], torch.ones_like(targets))
+        self.seen[rows] += self._tensor(np.bincount(places[tokens.shape[1] + real], minlength=len(words)))
         return state
 
     @torch.no_grad()
@@ -136,8 +136,7 @@ class Network:
         gradient = part.grad.view(len(rows), -1)
         squares = self.squares[name][rows] + gradient.square().mean(1)
         part.view_as(gradient).addcmul_(gradient, squares.rsqrt()[:, None], value=-rate)
-        self.squares[name].index_copy_(0, rows, squares)
-        self.tables[name].index_copy_(0, rows, part)
+        self.squares[name][rows], self.tables[name][rows] = squares, part
 
     @torch.no_grad()
     def perplexity(self, tokens: np.ndarray) -> float:
