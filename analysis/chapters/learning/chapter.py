@@ -16,9 +16,9 @@ from stimuli.support.prose import listed, plural
 
 TITLE = "Learning from text"
 LIMITS = (
-    "An earlier point is the same network partway through its training, which does worse than one whose "
-    "training ends there. Every point has the vocabulary of the whole corpus, with words that it has not met "
-    "yet. The intervals are not corrected for their number, and hold for this corpus and this design."
+    "An earlier point is the same network partway through its training, and one whose training ended there "
+    "might do better. It always has the vocabulary of the whole corpus, with words that it has not met yet. "
+    "The intervals are not corrected for their number, and hold for this corpus and this design."
 )
 SKIPGRAM = (
     "At each point skip-gram is trained afresh, on the very words that the network had read. It has vectors "
@@ -53,9 +53,7 @@ def _unknown(run: Predictions, dataset: Dataset) -> str:
 
 def _methods(run: Predictions, dataset: Dataset) -> list[str]:
     facts, computed = run.provenance["lstm"], dataset.study.task.computed
-    networks = facts.get("networks", 1)
-    what = f"the mean over {networks} seeds of " * (networks > 1)
-    what += "the input embeddings of " * (run.kind == "vectors")
+    what = "the input embeddings of " * (run.kind == "vectors")
     sentence = (
         f"{run.short_name} was {what}a word-level LSTM language model with "
         f"{plural(facts['layers'], 'layer')} of {plural(facts['units'], 'unit')} and a vocabulary of "
@@ -80,39 +78,52 @@ def _methods(run: Predictions, dataset: Dataset) -> list[str]:
             "gap": "A completion outside its vocabulary had probability 0, and no surprisal.",
         }
         sentences.append(left_out.get(computed, "Words outside its vocabulary had no surprisal."))
-        sentences += ["The end of a sentence was scored as a token."] * (
+        sentences += ["A mark that ended a sentence was scored as the end token."] * (
             "training" in facts and computed != "gap"
         )
-    if CURVE in run.tables:
+    return sentences + (_sweep_methods(run) if CURVE in run.tables else [])
+
+
+def _sweep_methods(run: Predictions) -> list[str]:
+    networks, sentences = run.provenance["lstm"]["networks"], []
+    if networks > 1:
+        sentences.append(f"We trained it with {networks} seeds, and averaged their scores and perplexities.")
+    sentences.append("We also scored it untrained, and at checkpoints during training.")
+    if skipgram := run.provenance["settings"].get("skipgram"):
         sentences.append(
-            "We also scored it untrained and at checkpoints during training"
-            + ", beside skip-gram vectors trained on the words read up to each" * (run.kind == "vectors")
-            + "."
+            "For each checkpoint we trained skip-gram vectors of the same size on the words read so far, "
+            f"with a window of {skipgram['window']} and a minimum count of {skipgram['min_count']}."
         )
     return sentences
 
 
 def _sentences(curve: LearningCurve, dataset: Dataset) -> list[str]:
     """Of the task's main method, or else the first."""
-    points, name = curve.points, dataset.measure.name
-    methods = list(points["method"][~points["control"]])
+    methods = list(curve.points["method"][~curve.points["control"]])
     method = dataset.study.task.main_method if dataset.study.task.main_method in methods else methods[0]
-    own = points[points["method"].eq(method) & points["learner"].eq(LSTM)]
-    first, last, parts = own.iloc[0], own.iloc[-1], []
-    end = points[points["method"].eq(method) & points["learner"].ne(LSTM) & points["words"].eq(last["words"])]
+    points = curve.points[curve.points["method"] == method].to_dict("records")
+    untrained, *_, last = (point for point in points if point["learner"] == LSTM)
+    beside = [point for point in points if point["learner"] != LSTM and point["words"] == last["words"]]
+    opening = f"After {plural(last['words_seen'], 'word')}, {curve.run.short_name} ({method})"
+    sentences = []
     if not math.isnan(last["accuracy"]):
-        parts.append(f"its {name} is {last['accuracy']:.2f}, and {first['accuracy']:.2f} untrained")
-        parts += [f"skip-gram's is {value:.2f}" for value in end["accuracy"]]
+        sentences.append(
+            f"{opening} has an {dataset.measure.name} of {last['accuracy']:.2f}, and untrained of "
+            f"{untrained['accuracy']:.2f}."
+        )
+        sentences += [f"Skip-gram's is {point['accuracy']:.2f}." for point in beside]
     if not math.isnan(last["r"]):
-        parts.append(f"its correlation with people is {Estimate.from_columns(last, 'r')}, n = {last['n']:,}")
-        if method in curve.gains and not (gain := curve.gains[method])[2].undefined:
-            parts[-1] += f", and {gain[1]:z.2f} untrained, a difference of {gain[2]} over {gain[2].over}"
-        parts += [
-            f"skip-gram's is {Estimate.from_columns(row, 'r')}, n = {row['n']:,}"
-            for row in end.dropna(subset="r").to_dict("records")
-        ]
-    opening = f"{curve.run.short_name}, {method}, after {plural(last['words_seen'], 'word')}"
-    return [f"{opening}: {'; '.join(parts)}."] if parts else []
+        sentences.append(f"{opening} correlates with people at {_r(last)}.")
+        if not (gain := curve.gains[method][2]).undefined:
+            sentences.append(
+                f"Untrained it has {untrained['r']:z.2f}. The difference is {gain}, over {gain.over}."
+            )
+        sentences += [f"Skip-gram has {_r(point)}." for point in beside if not math.isnan(point["r"])]
+    return [" ".join(sentences)] if sentences else []
+
+
+def _r(point: dict[str, Any]) -> str:
+    return f"r = {Estimate.from_columns(point, 'r')}, n = {point['n']:,}"
 
 
 def _section(curve: LearningCurve, dataset: Dataset, named: bool) -> Section:

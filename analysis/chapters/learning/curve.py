@@ -1,6 +1,5 @@
 """Scoring each checkpoint of a sweep as the report scores any model."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -77,5 +76,5 @@ def _measures(one: ScoredPredictions, final: ScoredPredictions, dataset: Dataset
         "lowest": each.min(),
         "highest": each.max(),
         **one.by_unit.columns("r"),
-        "n": one.by_unit.n if not math.isnan(one.by_unit.value) else 0,
+        "n": one.by_unit.n,
     }

@@ -11,6 +11,7 @@ from models.base import LSTM
 MEASURES = {"accuracy": ("lowest", "highest"), "r": ("r_low", "r_high")}
 # A colour, a marker, and a nudge along the axis so that equal values do not hide each other.
 STYLES = {True: (BLUE, "o", 0.96), False: (ORANGE, "s", 1.04)}
+LEAST_RANGE = 0.1
 UNTRAINED_GAP = 4
 """A logarithmic axis has no 0, so the untrained networks stand this many times left of the first point."""
 
@@ -25,7 +26,7 @@ def learning_figure(points: pd.DataFrame, measure: str, chance: float | None) ->
     shown = drawn(points)
     columns = 2 if len(shown) == 2 * len({method for method, _ in shown}) else 1
     figure, panes = panels(len(shown) // columns, columns, PHONE_INCHES / columns, 2.1)
-    figure.set_figheight(figure.get_figheight() + 0.5)
+    figure.set_figheight(figure.get_figheight() + 1)
     amounts = points["words_seen"][points["words"] > 0]
     zero = amounts.min() / UNTRAINED_GAP
     for axes, (method, name) in zip(panes, shown, strict=True):
@@ -33,8 +34,11 @@ def learning_figure(points: pd.DataFrame, measure: str, chance: float | None) ->
             _learner(axes, str(learner), own, method, name, zero)
         if name == "r":
             axes.axhline(0, color=GREY, linewidth=0.5)
-        elif chance:
-            axes.axhline(chance, color="black", linestyle=":", linewidth=1, label="chance")
+        else:
+            top = max(points["highest"].max(), chance or 0, LEAST_RANGE)
+            axes.set_ylim(-0.05 * top, 1.05 * top)
+            if chance:
+                axes.axhline(chance, color="black", linestyle=":", linewidth=1, label="chance")
         axes.set(title=method, xscale="log", xlabel="words seen", xlim=(zero / 1.6, amounts.max() * 1.6))
         axes.set_ylabel("r with people" if name == "r" else measure)
         powers = [10**power for power in range(13) if 2 * zero <= 10**power <= 1.6 * amounts.max()]
