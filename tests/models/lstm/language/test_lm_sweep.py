@@ -82,6 +82,31 @@ def test_likeness_to_people_grows_with_the_words_seen(yoked, tmp_path):
     assert (folder / "results" / "figures" / "learning_curve.png").is_file()
 
 
+def test_on_reading_times_each_word_is_a_unit(yoked, short_corpus, tmp_path):
+    sentences = [*(pair[0] for pair in grammar.minimal_pairs()[::16]), "The yak falls."]
+    folder = swept(tmp_path, "reading", "\n".join(["sentence", *sentences]), short_corpus, words=[])
+    rng = random.Random(1)
+    rows = [
+        {
+            "participant": person,
+            "sentence": text,
+            "word_position": at,
+            "word": word,
+            "rt_ms": rng.uniform(250, 450),
+        }
+        for person in range(3)
+        for text in sentences
+        for at, word in enumerate(text.split(), 1)
+    ]
+    results, saved = compared(yoked, folder, rows), checkpoints(folder)
+    people = pd.DataFrame(rows).groupby(["sentence", "word_position"], sort=False)["rt_ms"].mean()
+    for place, (_, own) in enumerate(saved.groupby("words")):
+        bits = pd.Series(np.mean([api.surprisal(file, sentences)["surprisal"] for file in own["file"]], 0))
+        found = point(results, "LSTM", "surprisal", place)
+        assert found["r"] == pytest.approx(bits.corr(people.reset_index(drop=True)), abs=1e-3)
+        assert found["n"] == len(people) - 1
+
+
 ANALOGIES = "\n".join(
     ["a,a_star,b,b_star", *(f"{a},{a}s,{b},{b}s" for a, b in grammar.UNSEEN), "dog,dogs,yak,yaks"]
 )
