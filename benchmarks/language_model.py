@@ -17,10 +17,12 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import click
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from models.lstm.language.network import PRIOR_COUNT
 from models.lstm.language.passages import PADDING, Passages
 from models.lstm.language.settings import PASSAGE, TrainingSettings
 from models.lstm.language.training import WARM_UP, Trainer
@@ -44,12 +46,12 @@ class Run(NamedTuple):
 
 
 class Plain(nn.Module):
-    def __init__(self, tokens: int, settings: TrainingSettings) -> None:
+    def __init__(self, counts: np.ndarray, settings: TrainingSettings) -> None:
         super().__init__()
-        self.embedding = nn.Embedding(tokens, settings.dims)
+        self.embedding = nn.Embedding(len(counts), settings.dims)
         nn.init.uniform_(self.embedding.weight, -0.1, 0.1)
         self.lstm = nn.LSTM(settings.dims, settings.dims, settings.layers)
-        self.bias = nn.Parameter(torch.zeros(tokens))
+        self.bias = nn.Parameter(torch.tensor(counts + PRIOR_COUNT).log().float())
 
     def forward(self, tokens: Tensor, state: tuple[Tensor, ...] | None) -> tuple[Tensor, tuple[Tensor, ...]]:
         """The mean loss on all but the first of the tokens, and the state after them."""
@@ -68,10 +70,14 @@ def timed(rounds: int, passages: Passages, learn: Callable[[int], object], score
 
 
 def plain(passages: Passages, rounds: int, optimiser_name: str, rate: float) -> Run:
-    """With yoked's schedule, in which the rate rises briefly and then falls to 0."""
+    """With yoked's schedule of rates, and a bias that starts from the frequencies of the text to come.
+
+    From a bias of zero it would spend so short a run on learning those, and be too easy to beat.
+    """
     settings = passages.settings
     torch.manual_seed(settings.seed)
-    model = Plain(len(passages.vocabulary), settings)
+    text = passages.read(np.concatenate([passages.of_round(number) for number in range(rounds)]))[1:]
+    model = Plain(np.bincount(text[text != PADDING], minlength=len(passages.vocabulary)), settings)
     optimiser = getattr(torch.optim, optimiser_name)(model.parameters(), rate, fused=True)
 
     def learn(number: int) -> None:
@@ -101,7 +107,7 @@ def yoked(passages: Passages, rounds: int) -> Run:
 
 @click.command(cls=Command, help=__doc__)
 @click.argument("corpus", type=PATH)
-@click.option("--tokens", default=300_000, show_default=True, help="How many the plain loop learns from.")
+@click.option("--tokens", default=200_000, show_default=True, help="How many the plain loop learns from.")
 @click.option("--vocabulary", default=30_000, show_default=True)
 @click.option("--threads", default=1, show_default=True)
 @click.option(
@@ -109,7 +115,7 @@ def yoked(passages: Passages, rounds: int) -> Run:
     "optimisers",
     type=(click.Choice(["SGD", "Adam"]), float),
     multiple=True,
-    default=[("Adam", 0.003)],
+    default=[("Adam", 0.01)],
     show_default=True,
     help="An optimiser and its learning rate. Repeatable.",
 )
