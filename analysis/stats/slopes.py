@@ -65,13 +65,11 @@ def _without_each(design: np.ndarray, values: np.ndarray, item: np.ndarray) -> n
 
 
 def _with_intercept(columns: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """Standardised over the units `at`, and without what is constant there. Other units have zeros."""
-    design = np.zeros((len(columns), columns.shape[1] + 1))
-    design[:, 0] = 1
+    """Standardised as the units `at` are. What is constant among those is zero everywhere."""
     if at.any():
         spread = columns[at].std(axis=0)
-        design[at, 1:] = (columns[at] - columns[at].mean(axis=0)) / np.where(spread > 1e-9, spread, np.inf)
-    return design
+        columns = (columns - columns[at].mean(axis=0)) / np.where(spread > 1e-9, spread, np.inf)
+    return np.column_stack([np.ones(len(columns)), np.nan_to_num(columns)])
 
 
 @dataclass(frozen=True)
@@ -88,14 +86,14 @@ def held_out(values: np.ndarray, predictors: np.ndarray, controls: np.ndarray, g
     Each fold is scored under the normal regression of the others, with that regression's own variance. The
     interval is Student's over groups. With under five groups, ten runs of neighbouring units stand in.
     """
-    count, everywhere = len(values), np.ones(len(values), bool)
+    count = len(values)
     if count < max(FOLDS, MIN_UNITS_PER_TERM * (1 + controls.shape[1] + predictors.shape[1])):
         return HeldOut(Estimate(n=count, undefined="there are too few words"))
     group, names = pd.factorize(groups, sort=True)
     if len(names) < MIN_GROUPS:
         group = np.arange(count) * FOLDS // count
     (before, errors_before), (after, errors) = (
-        _cross_validated(values, _with_intercept(columns, everywhere), group % FOLDS)
+        _cross_validated(values, columns, group % FOLDS)
         for columns in (controls, np.column_stack([controls, predictors]))
     )
     if not np.isfinite(gains := after - before).all():
@@ -108,12 +106,13 @@ def held_out(values: np.ndarray, predictors: np.ndarray, controls: np.ndarray, g
 
 
 def _cross_validated(
-    values: np.ndarray, design: np.ndarray, fold: np.ndarray
+    values: np.ndarray, columns: np.ndarray, fold: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each unit's log density and error."""
     errors, variances = np.empty(len(values)), np.empty(len(values))
     with np.errstate(all="ignore"):
         for held in (fold == one for one in np.unique(fold)):
+            design = _with_intercept(columns, ~held)
             coefficients, _, rank, _ = np.linalg.lstsq(design[~held], values[~held], rcond=1e-9)
             residuals = values - design @ coefficients
             errors[held] = residuals[held]

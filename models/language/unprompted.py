@@ -14,14 +14,12 @@ from models.base import COMPLETIONS, OPTION_PROBABILITIES, SLOR, ModelUnavailabl
 from models.surprisal.scorer import Scorer, TextScore, slor
 from stimuli.measures import WORD_POSITION
 from stimuli.study import Study
-from stimuli.support.prose import listed, plural
 from stimuli.tasks import Item, Task
 
 TOTAL, MEAN, SURPRISAL, LIKELIEST = "log probability", "mean log probability", "surprisal", "likeliest word"
 METHODS = {"texts": (TOTAL, MEAN, SLOR), "gap": (SURPRISAL, LIKELIEST), "words": (SURPRISAL,)}
 """By what a task's items give to compute."""
 TIE = 1e-6
-MAX_LISTED = 10
 Row = dict[str, Any]
 
 
@@ -39,11 +37,6 @@ def unprompted(
         table = pd.DataFrame(_gaps(scorer, items, study, title))
     elif study.task.computed == "words":
         table = pd.DataFrame(_words(scorer, items, study.task, title))
-        if len(unknown := table.pop("word")[~table["covered"]]):
-            caveats.append(
-                f"It does not know {len(unknown):,} of the {plural(len(table), 'word')}, which are not "
-                f"covered: {listed(unknown.value_counts().index, MAX_LISTED)}."
-            )
     else:
         try:
             slor(TextScore(0, 1), "word", study.language)
@@ -81,15 +74,9 @@ def _texts(scorer: Scorer, items: Sequence[Item], study: Study, title: str, with
 
 def _words(scorer: Scorer, items: Sequence[Item], task: Task, title: str) -> Iterator[Row]:
     texts = [task.texts(item)[0] for item in items]
-    for item, text, surprisals in zip(items, texts, scorer.words(texts, title=title), strict=True):
-        for position, (word, bits) in enumerate(zip(text.text.split(), surprisals, strict=True), 1):
-            row = {
-                "method": SURPRISAL,
-                "item": item["item"],
-                WORD_POSITION: position,
-                "word": word,
-                "response": "",
-            }
+    for item, surprisals in zip(items, scorer.words(texts, title=title), strict=True):
+        for position, bits in enumerate(surprisals, 1):
+            row = {"method": SURPRISAL, "item": item["item"], WORD_POSITION: position, "response": ""}
             known = math.isfinite(bits)
             yield row | {"covered": known, value_column(SURPRISAL): bits if known else math.nan}
 

@@ -47,7 +47,7 @@ def regions_figure(means: pd.DataFrame, measure: str) -> Figure:
     if len(conditions) > 1:
         # Named outright, since matplotlib would skip a condition that starts with an underscore.
         figure.legend(
-            axes.lines, [one.get_label() for one in axes.lines], loc="outside lower center", ncols=2
+            axes.lines, [str(one.get_label()) for one in axes.lines], loc="outside lower center", ncols=2
         )
     return figure
 

@@ -87,7 +87,7 @@ class Regression:
         ceiling = self.means.split_half(at).ceiling ** 2 if at.any() else math.nan
         most = math.log((1 - found.r2_controls) / (1 - ceiling)) / 2 if ceiling < 1 else math.nan
         explained = {"r2_controls": found.r2_controls, "r2": found.r2, "r2_ceiling": ceiling}
-        return found.gain.columns("gain") | {"gain_ceiling": most} | explained
+        return found.gain.columns("gain") | {"gain_ceiling": np.maximum(most, 0)} | explained
 
     def predicted_effects(self, lags: np.ndarray, effects: pd.DataFrame) -> Iterator[dict[str, float]]:
         """For each observed effect: the model's difference between the conditions, times the slopes.

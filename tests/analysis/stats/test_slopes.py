@@ -83,3 +83,12 @@ def test_a_single_text_is_cut_into_runs_and_a_short_one_is_refused():
     runs = held_out(values, lags, controls, np.arange(120) // 12)
     assert held_out(values, lags, controls, np.zeros(120)) == runs
     assert held_out(values[:12], lags[:12], controls[:12], np.arange(12)).gain.undefined
+
+
+def test_a_control_that_varies_only_in_the_held_out_fold_does_no_harm():
+    values, lags, controls = data(4)
+    groups = np.arange(120) // 12
+    plain, marked = (
+        held_out(values, lags, own, groups) for own in (controls, np.c_[controls, np.eye(120)[1]])
+    )
+    assert marked.r2 == pytest.approx(plain.r2, abs=0.02)
