@@ -214,7 +214,8 @@ def _unprompted(run: Predictions, dataset: Dataset) -> str:
     kind = "pseudo-log-likelihood with within-word masking" if facts["masked"] else "log probability"
     what = {
         "gap": "the probability of each completion as a whole word, and its own likeliest word",
-        "words": f"each word's {'pseudo-' * facts['masked']}surprisal in bits",
+        "words": f"each word's {'pseudo-' * facts['masked']}surprisal in bits"
+        + ", with the word-boundary correction" * facts.get("corrects_word_boundaries", False),
     }.get(dataset.study.task.computed, f"each text's {kind} in total and by token")
     what += ", and as SLOR (less its unigram log probability, by word)" * (SLOR in set(run.table["method"]))
     choosing = ", and chose the highest option" * (

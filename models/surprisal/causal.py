@@ -23,7 +23,7 @@ class CausalScorer(Scorer):
 
     def __init__(self, network: Network, tokeniser: Tokeniser, window: int) -> None:
         self.network, self.tokeniser, self.window = network, tokeniser, window
-        self.facts = network.facts | {"window": window}
+        self.facts = network.facts | {"window": window, "corrects_word_boundaries": True}
 
     def score_texts(self, texts: Sequence[Text]) -> Numbered[TextScore]:
         for number, values in self._read([self.tokeniser.text(text) for text in texts]):

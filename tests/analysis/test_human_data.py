@@ -110,3 +110,6 @@ def test_reading_times(shared, tmp_path_factory):
     assert len(both) == len(theirs)
     ours = both["openai-community/gpt2, surprisal"].tolist()
     assert ours == pytest.approx(both["corrected"].tolist(), abs=2e-3)
+    assert "in bits, with the word-boundary correction" in (results.report.parent / "methods.txt").read_text(
+        "utf-8"
+    )
