@@ -25,7 +25,7 @@ def bytes_needed(settings: TrainingSettings, words: int) -> int:
     kept = 2 * rows * tables + 9 * layers
     step = tokens * (6 * sample + 30 * settings.layers * dims) + 5 * (tokens + sample) * tables
     scoring = 3 * max(SCORED_LOGITS, rows) + 12 * settings.batch_size * PASSAGE * dims
-    return PROGRAM_BYTES + rows * BYTES_PER_KEPT_WORD + 4 * (kept + step + scoring)
+    return PROGRAM_BYTES + rows * BYTES_PER_KEPT_WORD + 4 * (kept + max(step, scoring))
 
 
 def _remedies(settings: TrainingSettings, words: int, room: int) -> Iterator[str]:
