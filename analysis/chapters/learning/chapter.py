@@ -99,6 +99,8 @@ def _sweep_methods(run: Predictions) -> list[str]:
 
 def _sentences(curve: LearningCurve, dataset: Dataset) -> list[str]:
     """Of the task's main method, or else the first."""
+    if curve.points.empty:
+        return [f"{curve.run.short_name} covers none of the items."]
     methods = list(curve.points["method"][~curve.points["control"]])
     method = dataset.study.task.main_method if dataset.study.task.main_method in methods else methods[0]
     points = curve.points[curve.points["method"] == method].to_dict("records")

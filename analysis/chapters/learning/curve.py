@@ -20,7 +20,8 @@ class LearningCurve:
     checkpoints: pd.DataFrame
     """A row for each `learner` and amount of `words`, with means over the seeds."""
     points: pd.DataFrame
-    """The same for each method too. Skip-gram has none where it had nothing to learn from."""
+    """The same for each method too. Skip-gram has none where it had nothing to learn from, and
+    values that cover no item have none at all."""
     gains: dict[str, tuple[float, float, Estimate]]
     """By method: the trained networks' r, the untrained ones', and the difference."""
 

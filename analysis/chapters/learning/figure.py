@@ -18,6 +18,8 @@ UNTRAINED_GAP = 4
 
 def drawn(points: pd.DataFrame) -> list[tuple[str, str]]:
     """The method and the measure of each panel."""
+    if points.empty:
+        return []
     methods = points[~points["control"]].groupby("method", sort=False)
     return [(str(method), name) for method, own in methods for name in MEASURES if own[name].notna().any()]
 

@@ -107,6 +107,11 @@ def test_on_reading_times_each_word_is_a_unit(yoked, short_corpus, tmp_path):
         assert found["n"] == len(people) - 1
 
 
+def test_a_sweep_that_covers_no_item_says_so(yoked, short_corpus, tmp_path):
+    folder = swept(tmp_path, "rating", "sentence\nYaks graze.", short_corpus, networks=1, words=[])
+    assert "LSTM covers none of the items" in yoked("compare", folder).output
+
+
 ANALOGIES = "\n".join(
     ["a,a_star,b,b_star", *(f"{a},{a}s,{b},{b}s" for a, b in grammar.UNSEEN), "dog,dogs,yak,yaks"]
 )
