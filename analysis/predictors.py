@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -49,9 +50,23 @@ class ScoredPredictions:
 
     @property
     def option_probabilities(self) -> dict[str, dict[str, float]]:
-        """By item, where it gives them."""
-        cells = self.answers.set_index("item").get(OPTION_PROBABILITIES, pd.Series())
-        return {str(item): json.loads(cell) for item, cell in cells.dropna().items() if cell}
+        """By item, where it gives them. An ensemble's are the mean over the members that give each."""
+        given: dict[str, dict[str, list[float]]] = {}
+        for item, cell in (
+            self.answers.set_index("item").get(OPTION_PROBABILITIES, pd.Series()).dropna().items()
+        ):
+            for option, share in json.loads(cell or "{}").items():
+                given.setdefault(str(item), {}).setdefault(option, []).append(share)
+        return {
+            item: {option: fmean(own) for option, own in shares.items()} for item, shares in given.items()
+        }
+
+    @property
+    def responses(self) -> pd.Series:
+        """By item. An ensemble's is its commonest, and a tie goes to the one that came first."""
+        votes = self.answers.groupby(["item", "response"], sort=False)["item"].transform("size")
+        ranked = self.answers.assign(votes=votes).sort_values("votes", ascending=False, kind="stable")
+        return ranked.drop_duplicates("item").set_index("item")["response"]
 
     @property
     def label(self) -> str:

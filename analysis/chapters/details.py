@@ -40,7 +40,7 @@ def _items(dataset: Dataset) -> Section:
         if not (binary and model.responds):
             items[f"{model.label}: score"] = shown[model.label] = model.item_scores
             continue
-        guesses = _commonest_responses(model.answers)
+        guesses = model.responses
         items = items.assign(
             **{f"{model.label}: answer": guesses, f"{model.label}: score": model.item_scores}
         )
@@ -79,13 +79,6 @@ def _scored(model: ScoredPredictions, guesses: pd.Series, items: pd.Index) -> li
         text = None if pd.isna(guess) else clipped(guess, MAX_ANSWER_CHARACTERS) or "(blank)"
         cells.append(text if text is None or pd.isna(score) else Scored(score, text))
     return cells
-
-
-def _commonest_responses(answers: pd.DataFrame) -> pd.Series:
-    """For each item. A tie goes to the response that came first."""
-    votes = answers.groupby(["item", "response"], sort=False)["item"].transform("size")
-    ranked = answers.assign(votes=votes).sort_values("votes", ascending=False, kind="stable")
-    return ranked.drop_duplicates("item").set_index("item")["response"]
 
 
 def _data(dataset: Dataset) -> Section:

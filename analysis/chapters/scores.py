@@ -119,8 +119,12 @@ def _group_scopes(dataset: Dataset) -> list[Block]:
 
 
 def _caveats(dataset: Dataset) -> list[Block]:
-    """On a researcher's own models, and on cosines. The others' stand in their own sections."""
-    runs = [run for run in dataset.runs if run.kind == "own" or not run.responds.any()]
+    """On a researcher's own models, and those with no prompt. Others stand in their own sections."""
+    runs = [
+        run
+        for run in dataset.runs
+        if run.kind == "own" or (dataset.study.task.computed and not run.provenance.get("examples"))
+    ]
     return [
         Text(f"{run.short_name}: {text}", "note")
         for run in runs

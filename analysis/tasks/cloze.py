@@ -92,7 +92,7 @@ def _add_model(
     model: ScoredPredictions, completions: pd.DataFrame, stems: pd.DataFrame, dataset: Dataset
 ) -> dict[str, Any]:
     """Adds its columns to both tables, and returns its means."""
-    answers, name, shares = model.answers.set_index("item"), model.run.name, model.option_probabilities
+    name, shares = model.run.name, model.option_probabilities
     pairs = zip(completions["item"], completions["completion"], strict=True)
     own = completions[f"{name}: probability"] = pd.Series(
         [shares.get(item, {}).get(word, math.nan) for item, word in pairs]
@@ -102,7 +102,7 @@ def _add_model(
         for item, rows in completions.groupby("item")
         if own[rows.index].notna().all()
     }
-    likeliest = normalised(answers["response"], dataset.study.task, dataset.study.lexicon)
+    likeliest = normalised(model.responses, dataset.study.task, dataset.study.lexicon)
     stems[f"{name}: likeliest"], stems[f"{name}: distance"] = likeliest, pd.Series(distances, dtype=float)
     commonest = completions[completions["probability"] == completions["item"].map(stems["share"])]
     return {

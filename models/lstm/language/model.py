@@ -119,7 +119,6 @@ class LanguageLSTMs(SweptModel):
             columns=["learner", "words"]
         )
         if self.settings.networks > 1:  # The report would take one member's for the ensemble's.
-            trained = trained.drop(columns=OPTION_PROBABILITIES, errors="ignore")
             facts.pop("sections", None)
         tables[CURVE] = curve.drop(columns=[OPTION_PROBABILITIES, "second", "third"], errors="ignore")
         last = tables[CHECKPOINTS].set_index(["learner", "words"]).loc[[(LSTM, total)]]

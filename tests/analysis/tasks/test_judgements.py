@@ -118,3 +118,13 @@ def test_completions_have_their_probabilities_entropy_and_distance(tmp_path):
     assert results.summary["cloze"]["models"][0]["same_word"] == 1
     with pytest.raises(yoked.UserError, match="with a sum of at most 1"):
         yoked.compare(responses=trials, predictions=mine.assign(option_probabilities="[1]"), out=tmp_path)
+
+
+def test_an_ensembles_probabilities_are_its_members_mean(tmp_path):
+    answers = pd.DataFrame({"participant": [*"abc"], "stem": "Salt and ___.", "response": ["pepper"] * 3})
+    members = pd.DataFrame(
+        {"stem": "Salt and ___.", "member": [1, 2, 3], "response": ["pepper", "pepper", "oil"]}
+    )
+    members["option_probabilities"] = [json.dumps({"pepper": share}) for share in (0.9, 0.5, 0.1)]
+    (found,) = yoked.compare(responses=answers, predictions=members, out=tmp_path).summary["cloze"]["models"]
+    assert (found["same_word"], found["mass_on_completions"]) == (1, pytest.approx(0.5))
