@@ -11,6 +11,7 @@ from stimuli.lists.files import read_lists
 from stimuli.study import Study
 from stimuli.tasks import TASKS
 from tests.contract.studies import EFFECT, NUMERIC, oracle, templates_of
+from tests.drawing import blank_figures
 from tests.editing import append
 from tests.serving import Person, application, stored
 
@@ -102,7 +103,8 @@ def test_compare_recovers_the_planted_effect_and_the_oracle_from_shared_data_too
     measure = study.task.measure
     yoked("export", folder, "--format", "psychds", "--out", folder / "shared")
     results = api.compare(folder, predictions=oracle(study))
-    summary, shared = results.summary, api.compare(folder / "shared", predictions=oracle(study)).summary
+    with blank_figures():
+        summary, shared = results.summary, api.compare(folder / "shared", predictions=oracle(study)).summary
     assert shared["human"]["by_person"] == pytest.approx(summary["human"]["by_person"])
     assert shared["likeness"][0]["models"][0] == pytest.approx(summary["likeness"][0]["models"][0])
     assert 0 < len(summary["exclusions"]) < 8  # The careless.

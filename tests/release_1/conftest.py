@@ -1,8 +1,8 @@
 from itertools import count
 
 import pytest
-from matplotlib.figure import Figure
 
+from tests.drawing import blank_figures
 from tests.release_1.kept import files_in
 
 
@@ -14,10 +14,7 @@ def _no_token(monkeypatch):
 
 @pytest.fixture(scope="module", autouse=True)
 def _blank_figures():
-    """Rendering is half of what `compare` costs, and nothing here looks at a figure."""
-    save = Figure.savefig
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Figure, "savefig", lambda _, *to, **how: save(Figure((0.1, 0.1)), *to, **how))
+    with blank_figures():
         yield
 
 

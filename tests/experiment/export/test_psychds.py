@@ -8,11 +8,11 @@ from contextlib import closing
 
 import pytest
 
-from analysis.report.output import FORMATS
 from experiment.export.psychds import DESCRIPTION, PARTICIPANTS, RESPONSES
 from stimuli.scaffold import new_study
 from stimuli.study import Study
 from stimuli.support.tables import read_table
+from tests.drawing import blank_figures
 from tests.editing import append, replace, without_models
 from tests.experiment.export.lab import HOSTILE, SECRETS, records, rows
 from tests.serving import stored
@@ -44,9 +44,7 @@ def summary(yoked, tmp_path_factory):
 
     def run(*arguments, out=None):
         named = out or tmp_path_factory.mktemp("results")
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("analysis.report.output.FORMATS", {"svg": FORMATS["svg"]})
-            patch.setattr("matplotlib.figure.Figure.savefig", lambda _, path, **__: path.write_text("<svg/>"))
+        with blank_figures():
             yoked("compare", *arguments, *(() if out else ("--out", named)))
         return json.loads((named / "summary.json").read_bytes())
 
