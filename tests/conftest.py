@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from hypothesis import HealthCheck, settings
 
 from stimuli.scaffold import new_study
 from tests.browsing import UNHURRIED, chromium
+from tests.drawing import blank_figures
 from tests.serving import application
 from yoked.cli import main
 
@@ -79,6 +81,12 @@ def _apart_from_the_users_own_data(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("YOKED_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.delenv("YOKED_DATABASE", raising=False)
+        yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _figures_only_where_they_are_drawn(request):
+    with nullcontext() if request.node.get_closest_marker("drawn") else blank_figures():
         yield
 
 

@@ -5,6 +5,8 @@ import re
 import pytest
 from scipy import stats
 
+pytestmark = pytest.mark.drawn
+
 MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
 
 

@@ -5,6 +5,7 @@ import math
 import pytest
 
 import yoked as api
+from analysis.report.output import FORMATS
 from experiment.export.ethics import STATIC
 from models.registry import Models, study_models
 from stimuli.lists.files import read_lists
@@ -15,7 +16,7 @@ from tests.drawing import blank_figures
 from tests.editing import append
 from tests.serving import Person, application, stored
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.drawn]
 
 REGISTERED = list(TASKS)
 every_task = pytest.mark.parametrize("name", [*REGISTERED, "pace"])
@@ -97,7 +98,10 @@ def test_each_kind_of_model_runs_on_it_or_says_why_not(planted, name):
 
 
 @every_task
-def test_compare_recovers_the_planted_effect_and_the_oracle_from_shared_data_too(planted, yoked, name):
+def test_compare_recovers_the_planted_effect_and_the_oracle_from_shared_data_too(
+    planted, yoked, name, monkeypatch
+):
+    monkeypatch.setattr("analysis.report.output.FORMATS", {"svg": FORMATS["svg"]})
     folder = planted(name, simulated=True)
     study = Study(folder)
     measure = study.task.measure

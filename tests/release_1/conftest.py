@@ -2,7 +2,6 @@ from itertools import count
 
 import pytest
 
-from tests.drawing import blank_figures
 from tests.release_1.kept import files_in
 
 
@@ -10,12 +9,6 @@ from tests.release_1.kept import files_in
 def _no_token(monkeypatch):
     """Without one, the Prolific commands only print."""
     monkeypatch.delenv("PROLIFIC_TOKEN", raising=False)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _blank_figures():
-    with blank_figures():
-        yield
 
 
 @pytest.fixture

@@ -26,7 +26,6 @@ from stimuli.tasks.reading.settings import ReadingSettings
 from stimuli.tasks.verification.quantifiers import OwnQuantifier
 from stimuli.tasks.verification.settings import VerificationSettings
 from tests.analysis.preregistration import planning
-from tests.drawing import blank_figures
 from yoked.cli import main
 
 REFERENCE = (Path(__file__).parents[2] / "docs" / "reference.md").read_text(encoding="utf-8")
@@ -212,8 +211,7 @@ def as_described(path):
 def compared(yoked, folder):
     yoked("lists", folder)
     yoked("simulate", folder, "--participants", 18, "--careless", 0.3)
-    with blank_figures():
-        yoked("compare", folder)
+    yoked("compare", folder)
     return json.loads((folder / "results" / "summary.json").read_bytes())
 
 

@@ -18,6 +18,8 @@ from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.toml import validate
 
+pytestmark = pytest.mark.drawn
+
 TITLE = "How human are the models?"
 
 

@@ -21,7 +21,7 @@ from stimuli.study import Study
 from stimuli.support.errors import UserError
 from tests.editing import append, without_models
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.drawn]
 
 
 def answers():

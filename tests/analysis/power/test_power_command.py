@@ -8,7 +8,7 @@ from analysis.power.plan import read_pilot
 from stimuli.scaffold import new_study
 from stimuli.study import Study
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.drawn]
 
 CONTRAST = ("--contrast", "target_domain", "person", "time")
 

@@ -8,6 +8,8 @@ from analysis.report.figures import PHONE_INCHES, panels, people_figure
 from analysis.report.glossary import Glossary
 from analysis.report.output import save_figure
 
+pytestmark = pytest.mark.drawn
+
 SCORES = pd.Series([0.2, 0.5, 0.9])
 PICTURE = Picture(
     "people",

@@ -10,7 +10,7 @@ from tests.accessibility import assert_accessible, needs_axe
 from tests.analysis.conftest import MINILM
 from tests.browsing import PHONE
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.drawn]
 
 
 A4_LESS_MARGINS = {"width": 688, "height": 1000}

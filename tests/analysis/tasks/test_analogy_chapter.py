@@ -16,6 +16,8 @@ from models.vectors.model import Vectors, VectorSettings
 from models.vectors.search import METHODS
 from stimuli.study import Study
 
+pytestmark = pytest.mark.drawn
+
 STUDY = Study.template()
 ITEMS = STUDY.items.query("kind == 'test'")
 WORDS = [word.text for word in STUDY.lexicon.tested]

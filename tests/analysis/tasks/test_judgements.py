@@ -15,7 +15,7 @@ import yoked
 from analysis.baselines import baseline_predictions
 from tests.editing import study_of
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.drawn]
 WORDS = "cat dog house river blue seven walk never under stone bread music cloud".split()  # noqa: SIM905
 
 

@@ -12,7 +12,6 @@ from experiment.export.psychds import DESCRIPTION, PARTICIPANTS, RESPONSES
 from stimuli.scaffold import new_study
 from stimuli.study import Study
 from stimuli.support.tables import read_table
-from tests.drawing import blank_figures
 from tests.editing import append, replace, without_models
 from tests.experiment.export.lab import HOSTILE, SECRETS, records, rows
 from tests.serving import stored
@@ -40,12 +39,9 @@ def assert_valid(root):
 
 @pytest.fixture(scope="module")
 def summary(yoked, tmp_path_factory):
-    """Figures take most of a run, and have no part in the numbers."""
-
     def run(*arguments, out=None):
         named = out or tmp_path_factory.mktemp("results")
-        with blank_figures():
-            yoked("compare", *arguments, *(() if out else ("--out", named)))
+        yoked("compare", *arguments, *(() if out else ("--out", named)))
         return json.loads((named / "summary.json").read_bytes())
 
     return run

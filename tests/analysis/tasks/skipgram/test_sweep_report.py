@@ -14,7 +14,7 @@ from tests.analysis.conftest import Results
 from tests.analysis.tasks.skipgram.planted_sweeps import METHODS, context_grid, planted_sweep, size_grid
 from tests.editing import replace
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.drawn]
 
 CONTEXTS, SIZES = file_stem("contexts"), file_stem("corpus size")
 

@@ -17,7 +17,7 @@ from tests.analysis.conftest import Results
 from tests.analysis.tasks.verification.planted import planted_run
 from tests.editing import append
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.drawn]
 
 OPPOSITE = {"true": "false", "false": "true"}
 

@@ -14,7 +14,7 @@ from analysis.tasks.verification.vague.chapter import vague_chapter
 from stimuli.tasks.verification.vague import proportion
 from tests.stimuli.test_verification import study_in
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.drawn]
 
 LIMITS = {"few": -0.22, "many": 0.62, "most": 0.52, "almost all": 0.92}
 """The planted model's thresholds, negative where the word is accepted below."""

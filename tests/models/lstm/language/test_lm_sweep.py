@@ -16,7 +16,7 @@ from models.vectors.store import open_space
 from tests.editing import append, replace, study_of
 from tests.models.lstm.language import grammar
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.drawn]
 
 
 def swept(folder, task, items, corpus, **settings):
