@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from experiment.wording import read_wording
@@ -11,6 +12,8 @@ from stimuli.support.tables import read_table
 from tests.browsing import PHONE, answer, begin, ending, heading, practise, press, type_answer
 from tests.editing import append, replace, without_models
 from tests.serving import served, stored
+
+pytestmark = pytest.mark.drawn
 
 
 def test_a_whole_list_with_a_reload_reaches_the_export_and_the_report(folder, new_page, yoked):

@@ -9,6 +9,8 @@ import pytest
 from tests.browsing import begin, heading
 from tests.serving import ServerProcess
 
+pytestmark = pytest.mark.drawn
+
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"([^\n]*)\n\n```(\w+)\n(.*?)```", re.DOTALL)

@@ -13,6 +13,8 @@ from analysis.report.blocks import Chapter, Picture, Points, Section, Table
 from analysis.report.figures import panels
 from analysis.report.output import write_results
 
+pytestmark = pytest.mark.drawn
+
 HEADER = "participant,a,a_star,b,b_star,response"
 SCORES = Table("own", "Scores.", pd.DataFrame({"who": ["people", "a model"], "accuracy": [0.7, 0.4]}))
 
