@@ -19,6 +19,8 @@ from stimuli.support.prose import joined, plural
 
 NEARLY_ALL = 0.9
 """Where the data do not say how many trials were due, fewer than this share of the usual is a stop."""
+OWN_LIST_PEOPLE, OWN_LIST_SHARE = 5, 0.1
+"""So many with one number of trials may have had a shorter list, where a stop would have scattered them."""
 MAX_LISTED = 6
 FLAG_COLUMNS: dict[Flag, str] = {"no_keystrokes": "keystrokes", "too_fast": "rt_ms", "rushed": "outran_clock"}
 """The evidence for each flag that is not a column of its own name."""
@@ -178,9 +180,12 @@ def _usual_lengths(dataset: Dataset, reached: pd.Series) -> pd.Series:
     tests = trials[trials["kind"] == "test"].drop_duplicates("participant").set_index("participant")
     alike = tests.filter(["list", dataset.study.task.stratify_by]).assign(everybody=0).reindex(reached.index)
 
-    def usual(counts: pd.Series) -> float:
+    def usual(counts: pd.Series) -> pd.Series:
         mode = counts.mode().max()
-        return mode if counts.between(NEARLY_ALL * mode, mode / NEARLY_ALL).mean() > 0.5 else math.nan
+        agree = counts.between(NEARLY_ALL * mode, mode / NEARLY_ALL).mean() > 0.5
+        same = counts.map(counts.value_counts())
+        own_list = same.ge(max(OWN_LIST_PEOPLE, OWN_LIST_SHARE * len(counts)))
+        return pd.Series(mode if agree else math.nan, counts.index).mask(own_list, counts)
 
     return reached.groupby([alike[name] for name in alike], dropna=False).transform(usual)
 

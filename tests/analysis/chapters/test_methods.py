@@ -115,6 +115,13 @@ def test_of_imported_answers_only_what_they_show_is_said(csv_file, folder, metho
         assert "excluded if" not in parts["Participants"]
 
 
+def test_many_with_one_shorter_length_had_a_list_of_their_own(csv_file, methods):
+    lengths = [10] * 12 + [4] * 5 + [6]
+    rows = [row for at, tests in enumerate(lengths) for row in answers(f"p{at}", tests=tests)]
+    said = methods(None, csv_file(HEADER, *rows))["Participants"]
+    assert "1 seems to have stopped early, after 6 of the usual 10 trials" in said
+
+
 def test_lists_of_different_lengths_are_no_early_stop(csv_file, methods):
     rows = [*answers("p", more=",1"), *answers("q", more=",1"), *answers("r", tests=4, more=",2")]
     assert "early" not in methods(None, csv_file(f"{HEADER},list", *rows))["Participants"]
