@@ -1,8 +1,10 @@
 """The chapters as one report, with what draws on them all: the first screen, methods and summary.json."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -43,12 +45,12 @@ def assemble(dataset: Dataset, chapters: Sequence[Chapter]) -> Report:
     opening = Opening(
         [Text(" ".join(lead), "lead")]
         + [Text(AGREEMENT, "note")] * (dataset.measure != dataset.study.task.measure),
-        finding[:MAX_FINDING_SENTENCES],
+        finding[: (fitting := _fitting(finding))],
         [*warnings, *missing],
         next(iter(pictures), None),
         [block for block in first if not isinstance(block, Picture)],
     )
-    further = finding[MAX_FINDING_SENTENCES:]
+    further = finding[fitting:]
     results: list[Block] = [*[Points("Further findings", further)] * bool(further), *headlines, *pictures[1:]]
     every_note: list[Block] = [Text(note, verbatim=True) for note in (*dataset.notes, *notes)]
     methods = methods_parts(dataset, chapters, glossary)
@@ -81,6 +83,12 @@ def assemble(dataset: Dataset, chapters: Sequence[Chapter]) -> Report:
         _summary(dataset, chapters),
         terminal,
     )
+
+
+def _fitting(finding: Sequence[str]) -> int:
+    """How many go on the first screen. One may have two sentences, since a claim must keep its scope."""
+    totals = accumulate(len(re.split(r"\. (?=[A-Z])", text)) for text in finding)
+    return max(sum(total <= MAX_FINDING_SENTENCES for total in totals), 1)
 
 
 def _glossary(dataset: Dataset) -> Glossary:

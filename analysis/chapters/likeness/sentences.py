@@ -112,7 +112,7 @@ def finding(dataset: Dataset, forms: dict[str, Likeness]) -> list[str]:
     """Two sentences or, where several forms share the room, one for each that has something to report."""
     first = next(iter(forms.values()))
     if len(forms) == 1 or not dataset.scored:
-        return [text for text in (fit_sentence(first, plain=True), scope_sentence(first)) if text]
+        return [f"{fit_sentence(first, plain=True)} {scope_sentence(first)}".strip()]
     compared = {form: found for form, found in forms.items() if found.models and len(found.models.contenders)}
     sentences = [
         f"{dataset.stratum_title(form)}: {fit_sentence(found, plain=True)[:-1]}; "

@@ -87,7 +87,7 @@ def test_models_are_ranked_with_their_signs(study, items):
     assert graded["rank"]["r"] > 0.4
     assert graded["probability"]["r"] == pytest.approx(np.corrcoef(np.log(ease), human[items["item"]])[0, 1])
     assert "1 reliably finds easy what people find hard; the highest is alike" in part.finding[0]
-    assert part.finding[1].endswith("20 people, but not beyond these items and their 2 relations.")
+    assert part.finding[0].endswith("20 people, but not beyond these items and their 2 relations.")
     assert [label.get_text() for label in blocks["likeness"].draw().axes[0].get_yticklabels()] == [
         "alike",
         "opposite",

@@ -64,6 +64,13 @@ def test_the_terminal_has_the_same_finding(report):
     assert "Four." not in report.terminal
 
 
+def test_a_claim_is_not_parted_from_what_it_generalises_over(csv_file, tmp_path):
+    dataset = load(Request(None, tmp_path / "out", [csv_file(HEADER, "p,x,y,z,w,w")], ["none"]))
+    claim = "It correlates: r = 0.30. The test generalises over 9 items."
+    for before, shown in ((["One."], ["One.", claim]), (["One.", "Two."], ["One.", "Two."])):
+        assert assemble(dataset, [Chapter(finding=[*before, claim, "Last."])]).opening.finding == shown
+
+
 def test_people_alone_open_with_their_own_scores(compare, csv_file):
     page = compare("--responses", csv_file(HEADER, "p,x,y,z,w,w", "q,x,y,z,w,v")).page
     assert "by participant and by item" in page[page.index('id="opening"') : page.index("<nav")]
