@@ -26,6 +26,7 @@ from stimuli.responses import QUESTION_PREFIX, RATERS
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.prose import plural
+from stimuli.tasks import Task
 
 MAX_FACTOR_LEVELS = 12
 # More levels are allowed where they are large, as the 14 sections of Google's analogies are.
@@ -222,8 +223,12 @@ def build_dataset(
     notes: list[str],
     provenance: dict[str, Any],
 ) -> Dataset:
-    if study.task.computed == "words":
-        _require_same_windows(people, items, study)
+    if label := read_otherwise(people.tests, items, study.task):
+        raise UserError(
+            f"{study.folder}: '{label}' was read in other windows than the study now gives it, and the two "
+            "cannot be pooled. Restore its window and regions, or use --wave to choose the people who read "
+            "it as it is now."
+        )
     items, measure = _with_human_results(items, people, study), study.task.measure
     means = ItemMeans(
         people.observed,
@@ -247,17 +252,17 @@ def build_dataset(
     return Dataset(study, settings, title, people, items, means, runs, scored, missing, notes, provenance)
 
 
-def _require_same_windows(people: People, items: pd.DataFrame, study: Study) -> None:
-    """Otherwise what was observed of several words would be taken for their first's."""
-    task = study.task
+def read_otherwise(trials: pd.DataFrame, items: pd.DataFrame, task: Task) -> str:
+    """The label of an item that people read in other windows than `items` gives it, if there is one.
+
+    What was observed of several words would then be taken for their first's.
+    """
+    if task.computed != "words":
+        return ""
     now = {item["item"]: task.windows(item) for item in items.to_dict("records")}
-    for item in people.tests.filter(list(items)).drop_duplicates().fillna("").to_dict("records"):
-        if task.windows(item) != now[item["item"]]:
-            raise UserError(
-                f"{study.folder}: '{task.label(item)}' was read in other windows than the study now gives "
-                "it, and the two cannot be pooled. Restore its window and regions, or use --wave to choose "
-                "the people who read it as it is now."
-            )
+    read = trials[trials["item"].isin(now)].filter(list(items)).drop_duplicates().fillna("")
+    others = (item for item in read.to_dict("records") if task.windows(item) != now[item["item"]])
+    return next(map(task.label, others), "")
 
 
 def levels_of(items: pd.DataFrame, factor: str, study: Study) -> list[str]:

@@ -28,22 +28,21 @@ from analysis.people import nobody
 from analysis.power.design import study_design
 from analysis.power.plan import make_plan
 from analysis.power.simulation import Simulation
+from analysis.power.slope import SlopeSimulation, modelled_words
 from analysis.settings import AnalysisSettings
 from analysis.stats.consistency import error_consistency
 from analysis.stats.estimate import ALPHA, Estimate, holm
 from analysis.stats.likeness import differences, predictor_table, ranking
 from analysis.stats.mixed.design import Specification, build_design
 from analysis.stats.mixed.model import LINEAR, LOGISTIC, Family, MixedFit, fit_mixed
-from analysis.stats.sampling import covered
 from analysis.tasks.rating import spearman
-from analysis.tasks.reading.regions import word_table
-from analysis.tasks.reading.surprisal import Regression, lagged
 from analysis.tasks.verification.people import SIDES, Contrast, people_gaps
+from analysis.word_regression import WordRegression, lagged, word_table
 from stimuli.answers.scoring import score
 from stimuli.lists.files import read_lists, write_lists
 from stimuli.scaffold import new_study
 from stimuli.study import Study
-from stimuli.tasks.reading.task import Reading
+from stimuli.support.tables import write_table
 
 PERSON_SD, INTERCEPT, PER_LIST = 0.87, 0.8, 10
 SETS, LATIN_PEOPLE, KEYLESS_ITEMS = 24, 40, 80
@@ -303,7 +302,7 @@ def reading_study(scratch: Path) -> tuple[Materials, pd.DataFrame]:
     (folder := scratch / "reading").mkdir()
     (folder / "study.toml").write_text('format = 1\ntask = "reading"\n', encoding="utf-8")
     materials = _on_lists(Study(folder), lists, LATIN_PEOPLE // 2, AnalysisSettings())
-    words = word_table(materials.items, Reading()).reset_index()
+    words = word_table(materials.items, materials.study.task).reset_index()
     trials = materials.trials.drop(columns="unit").merge(words[["item", "unit", "word_position", "word"]])
     return replace(materials, trials=trials), words
 
@@ -324,9 +323,9 @@ def reading_times(materials: Materials, words: pd.DataFrame, slope: float, rng: 
         value=350 * np.exp(_effects(trials, spreads, rng)) + own * trials["unit"].map(cost)
     )
     means = ItemMeans(trials, materials.related, materials.study).by_unit
-    fitted = Regression(means, words, 2, pd.DataFrame({"length": lengths}, words.index))
+    fitted = WordRegression(means, words, 2, pd.DataFrame({"length": lengths}, words.index))
     lags = fitted.lags(pd.concat({0: bits}, names=["member"]))
-    total, gain = fitted.slopes(lags)[0], fitted.fit(lags, covered(lags[:, :, 0]))["gain_low"]
+    total, gain = fitted.slope(lags), fitted.held_out(lags).gain.low
     if slope:
         return {"found": total.p < ALPHA, "slope covers": _covers(total, slope), "gain found": gain > 0}
     critical = trials[trials["word_position"] == 5]
@@ -364,6 +363,33 @@ def as_planned(simulation: Simulation, per_list: int, rng: Random) -> Outcomes:
         "contrast found": simulation.reported_contrast(trials).p < ALPHA / simulation.assumed.contrasts,
         "model found": correlation.p < ALPHA / simulation.assumed.models,
     }
+
+
+def with_made_up_bits(folder: Path) -> Study:
+    """The reading template, with a model whose values are drawn for each word of each item set."""
+    study = new_study(folder, "reading")
+    items = study.items[study.items["kind"] == "test"]
+    words = word_table(items, study.task)
+    bits = 9 + _effects(words.reset_index(), {"group:word": 3, "unit": 0.5}, np.random.default_rng(0))
+    write_table(words[["item", "word_position"]].assign(bits=bits), folder / "bits.csv")
+    settings = study.settings_path.read_text(encoding="utf-8").partition("[[models.")[0]
+    study.settings_path.write_text(f'{settings}[[models.predictions]]\nfile = "bits.csv"\n', encoding="utf-8")
+    return Study(folder)
+
+
+def slope_as_planned(simulation: SlopeSimulation, per_list: int, rng: Random) -> Outcomes:
+    slope = simulation.modelled.reported_slope(simulation.study(per_list, rng))
+    return {"slope found": slope.p < ALPHA / simulation.tests}
+
+
+def slope_plan(scratch: Path, per_list: int = 10) -> dict[str, Scenario]:
+    study = with_made_up_bits(scratch / "bits")
+    design = study_design(study, ("adverb", "ever", "recently"), None)
+    simulation = make_plan(study, design, {}, 0.8, None, modelled_words(study, design)).slope(study.seed)
+    assert simulation
+    promised = simulation.power(per_list, simulation.analysed(per_list * 2 // 3)).value
+    name = f"plan for {per_list * len(design.lists)} people on reading, promising {promised:.0%}"
+    return {name: partial(slope_as_planned, simulation, per_list)}
 
 
 def plans(scratch: Path) -> dict[str, Scenario]:
@@ -432,7 +458,7 @@ def rates(scenario: Scenario, studies: int) -> pd.Series:
 def main(studies: int, only: tuple[str, ...]) -> None:
     results = {}
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor() as pool:
-        rows = scenarios(Path(scratch), real_models=True) | plans(Path(scratch))
+        rows = scenarios(Path(scratch), real_models=True) | plans(Path(scratch)) | slope_plan(Path(scratch))
         chosen = {
             name: pool.submit(rates, scenario, studies)
             for name, scenario in rows.items()

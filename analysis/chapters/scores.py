@@ -13,6 +13,7 @@ from analysis.predictors import ScoredPredictions, chance_text
 from analysis.report.blocks import Block, Chapter, Picture, Section, Table, Text
 from analysis.report.figures import panels, scatter
 from analysis.stats.estimate import Estimate
+from analysis.word_regression import slope_unit, sloped, word_regression
 from stimuli.support.prose import joined, plural
 
 MAX_SCORE_ROWS = 6
@@ -223,7 +224,14 @@ def _own_scores(dataset: Dataset) -> Table | None:
         caption += f"{', and for people' * bool(models)} {theirs}" * people + "."
     if people and not all(model.responds for model in models):
         table["r"] = [math.nan, *(model.by_unit.value for model in models)]
-        caption += " A model that gives a value and no answer has only its correlation with people, r."
+        caption += " A model that gives a value and no answer has its correlation with people, r."
+    if people and (with_slopes := sloped(dataset)):
+        fitted, unit = word_regression(dataset), joined(dict.fromkeys(map(slope_unit, with_slopes)), "or")
+        slopes = {one.label: fitted.slope(fitted.lags(one.by_member)).value for one in with_slopes}
+        table["slope"] = [math.nan, *(slopes.get(model.label, math.nan) for model in models)]
+        caption += (
+            f" Unlike r, its slope in {measure.symbol} a {unit} holds the baselines and position constant."
+        )
     table["items"] = [dataset.observations["item"].nunique()] * people + [
         len(one.item_scores) for one in models
     ]

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
-from analysis.power.simulation import Simulation
+from analysis.power.design import PowerDesign
+from analysis.power.simulation import Analysed, Simulation
+from analysis.power.slope import SlopeSimulation
 from analysis.stats.estimate import Estimate
 from stimuli.support.errors import UserError
 
@@ -28,26 +30,51 @@ class Curve:
 
 @dataclass(frozen=True)
 class Curves:
+    """A model is tested by its correlation or, word by word, by its slope."""
+
     contrast: Curve
-    correlation: Curve
-    ceiling: Curve
+    correlation: Curve | None = None
+    ceiling: Curve | None = None
+    slope: Curve | None = None
 
 
 def curves(simulation: Simulation, target: float, most: int) -> Curves:
-    design = simulation.design
+    lists, grid = len(simulation.design.lists), _grid(simulation.design, most)
+    contrast, analysed = _contrast(simulation, grid, target)
+    likeness = cache(lambda per_list: simulation.likeness(per_list, analysed))
+    model = _searched(lambda per_list: likeness(per_list)[0], grid, lists, target)
+    sizes = sorted({*model.points, *([contrast.enough] if contrast.enough else [])})
+    return Curves(contrast, model, Curve({n: likeness(n // lists)[1] for n in sizes}, likeness(None)[1]))
+
+
+def curves_by_word(simulation: Simulation, slope: SlopeSimulation | None, target: float, most: int) -> Curves:
+    lists, grid = len(simulation.design.lists), _grid(simulation.design, most)
+    contrast = _contrast(simulation, grid, target)[0]
+    if not slope:
+        return Curves(contrast)
+    analysed = slope.analysed(_size_to_analyse(slope.power, grid, lists, target))
+    return Curves(contrast, slope=_searched(partial(slope.power, analysed=analysed), grid, lists, target))
+
+
+def _grid(design: PowerDesign, most: int) -> list[int]:
+    """The numbers of people a list to try."""
     lists, contrasted = len(design.lists), sum(design.sides[items].any() for items in design.lists)
     fewest = max(FEWEST_PER_LIST, math.ceil(FEWEST_PARTICIPANTS / contrasted))
     if most < fewest * lists:
         raise UserError(f"--max-participants {most}: these lists need at least {fewest * lists}. Raise it.")
-    grid = sorted(set(np.geomspace(fewest, most // lists, POINTS).round().astype(int).tolist()))
-    # The report's analysis is run where its errors matter most: about the size that will be recommended.
-    rough = next((size for size in grid if simulation.contrast_power(size).value >= target), grid[-1])
-    analysed = simulation.analysed(max(fewest, min(rough, MOST_ANALYSED // lists)))
-    likeness = cache(lambda per_list: simulation.likeness(per_list, analysed))
-    contrast = _searched(lambda per_list: simulation.contrast_power(per_list, analysed), grid, lists, target)
-    model = _searched(lambda per_list: likeness(per_list)[0], grid, lists, target)
-    sizes = sorted({*model.points, *([contrast.enough] if contrast.enough else [])})
-    return Curves(contrast, model, Curve({n: likeness(n // lists)[1] for n in sizes}, likeness(None)[1]))
+    return sorted(set(np.geomspace(fewest, most // lists, POINTS).round().astype(int).tolist()))
+
+
+def _size_to_analyse(power: Callable[[int], Estimate], grid: list[int], lists: int, target: float) -> int:
+    """The report's analysis is run where its errors matter most: about the size that will be recommended."""
+    rough = next((size for size in grid if power(size).value >= target), grid[-1])
+    return max(grid[0], min(rough, MOST_ANALYSED // lists))
+
+
+def _contrast(simulation: Simulation, grid: list[int], target: float) -> tuple[Curve, Analysed]:
+    lists = len(simulation.design.lists)
+    analysed = simulation.analysed(_size_to_analyse(simulation.contrast_power, grid, lists, target))
+    return _searched(partial(simulation.contrast_power, analysed=analysed), grid, lists, target), analysed
 
 
 def _searched(power: Callable[[int | None], Estimate], grid: list[int], lists: int, target: float) -> Curve:
@@ -71,9 +98,12 @@ def curve_table(found: Curves, lists: int, excluded: float) -> pd.DataFrame:
         "contrast power": found.contrast,
         "correlation power": found.correlation,
         "noise ceiling": found.ceiling,
+        "slope power": found.slope,
     }
     rows = []
     for measure, curve in named.items():
+        if not curve:
+            continue
         for n, estimate in curve.points.items():
             sizes = {"participants": n, "per_list": n // lists, "recruit": to_recruit(n, excluded)}
             rows.append({"measure": measure, **sizes, **_cells(estimate)})

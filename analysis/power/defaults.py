@@ -12,3 +12,11 @@ DEFAULTS: dict[str, Any] = {
     "excluded": 0.1,
 }
 """On a numeric measure, standard deviations are these times that of one answer."""
+
+SLOPE_DEFAULTS: dict[str, Any] = {
+    "model_slope": 4,
+    "model_slope_sd": 2,
+    "word_sd": 25,
+    "word_residual_sd": 110,
+}
+"""In ms, where a model is tested by its slope."""

@@ -167,10 +167,9 @@ def _reported_model(
     elif unknown:
         notes.append(f"Not simulated, since the items do not have them: {listed(unknown)}.")
     if study.task.unit == "word":
-        notes.append(
-            f"A trial counts as its mean over {study.task.critical_words}. The power for a model is that of "
-            "a correlation over such means, and not of the report's tests by word."
-        )
+        notes.append(f"In the contrast, a trial counts as its mean over {study.task.critical_words}.")
+    if study.task.unit == "word" and study.task.computed != "words":
+        notes.append("The correlation is over such means too, and the report's is by word.")
     asked = with_groups(replace(asked, factors=asked.factors | {factor}), settings, list(related))
     table = related.assign(**{name: items[name].to_numpy() for name in asked.columns})
     if settings.fixed_effects is None and "condition" in asked.columns and len(asked.columns) > 1:

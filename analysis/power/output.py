@@ -15,6 +15,7 @@ from analysis.power.plan import PowerPlan, effect_name
 from analysis.report.figures import BLUE, GREY, ORANGE, STYLE, panels
 from analysis.stats.estimate import ALPHA
 from analysis.stats.groups import nouns
+from analysis.word_regression import slope_unit
 from stimuli.support.files import atomic_folder, write_text
 from stimuli.support.prose import joined, plural
 from stimuli.support.tables import write_table
@@ -23,7 +24,7 @@ WIDTH = 100
 
 
 def power_text(plan: PowerPlan, found: Curves) -> str:
-    design, values = plan.design, plan.values
+    design = plan.design
     first, second = ((design.sides == side).sum() for side in (1, -1))
     where = f" where {design.where[0]} is {design.where[1]}" if design.where else ""
     scope = [f"{plural(len(design.sides), 'test item')} on {plural(len(design.lists), 'list')}{where}."]
@@ -31,12 +32,6 @@ def power_text(plan: PowerPlan, found: Curves) -> str:
         scope.append("Participants on any other lists come on top. Choose other items with --where.")
     compared = f"{'Within' if design.within else 'Between'} participants, on {first} and {second} items."
     family = "planned comparisons" if plan.planned else "pairs of levels"
-    chosen = {
-        found.contrast.enough,
-        found.correlation.enough,
-        min(found.ceiling.points),
-        max(found.ceiling.points),
-    }
     paragraphs = {
         "Design": scope,
         "Assumed": _assumptions(plan),
@@ -45,16 +40,7 @@ def power_text(plan: PowerPlan, found: Curves) -> str:
             f"The report's mixed model tests it{_correction(plan.assumed.contrasts, family)}.",
             _verdict(found.contrast, plan),
         ],
-        f"A model that correlates {values['correlation']:g} with the true item {effect_name(design)}": [
-            f"The report tests its correlation with people{_correction(values['models'], 'tests')}.",
-            _verdict(found.correlation, plan),
-        ],
-        "Expected noise ceiling": [
-            "; ".join(
-                f"{one.value:.2f} with {n} people" for n, one in found.ceiling.points.items() if n in chosen
-            )
-            + "."
-        ],
+        **_model_paragraphs(plan, found),
     }
     lines = ["SIMULATED pilot: these numbers say nothing about real people.", ""] if plan.simulated else []
     for heading, sentences in paragraphs.items():
@@ -69,6 +55,33 @@ def power_text(plan: PowerPlan, found: Curves) -> str:
     )
 
 
+def _model_paragraphs(plan: PowerPlan, found: Curves) -> dict[str, list[str]]:
+    values = plan.values
+    corrected = _correction(plan.assumed.models, "tests")
+    if found.slope:
+        sentence = f"The report tests it by word, beyond length, frequency and position{corrected}."
+        return {_slope(plan): [sentence, _verdict(found.slope, plan)]}
+    if not (found.correlation and found.ceiling):
+        return {}
+    ceilings = found.ceiling.points
+    chosen = {found.contrast.enough, found.correlation.enough, min(ceilings), max(ceilings)}
+    return {
+        f"A model that correlates {values['correlation']:g} with the true item {effect_name(plan.design)}": [
+            f"The report tests its correlation with people{corrected}.",
+            _verdict(found.correlation, plan),
+        ],
+        "Expected noise ceiling": [
+            "; ".join(f"{one.value:.2f} with {n} people" for n, one in ceilings.items() if n in chosen) + "."
+        ],
+    }
+
+
+def _slope(plan: PowerPlan) -> str:
+    assert plan.words
+    model = plan.words.model
+    return f"A slope of {plan.values['model_slope']:.3g} ms a {slope_unit(model)} for {model.title}"
+
+
 def _correction(count: int, what: str) -> str:
     return f", corrected for {count} {what}" if count > 1 else ""
 
@@ -79,9 +92,10 @@ def _assumptions(plan: PowerPlan) -> list[str]:
         numbers = " ".join(f"{number:.4g}" for number in (value if isinstance(value, tuple) else [value]))
         groups = f", for {joined(nouns(group)[1] for group in plan.design.groups)}" * (name == "group_sd")
         lines.append(f"--{name.replace('_', '-')} {numbers} ({plan.sources[name]}){groups}")
-    if plan.sources[effect] == "pilot":
+    effects = (name for name in (effect, "model_slope") if plan.sources.get(name) == "pilot")
+    if flags := joined(f"--{name.replace('_', '-')}" for name in effects):
         lines.append(
-            f"A pilot's effect is a noisy guide. Better, state the smallest that matters with --{effect}."
+            f"A pilot's effect is a noisy guide. Better, state the smallest that matters with {flags}."
         )
     return lines
 
@@ -124,21 +138,29 @@ def write_power(plan: PowerPlan, found: Curves, out: Path) -> None:
 
 
 def power_figure(plan: PowerPlan, found: Curves) -> Figure:
-    figure, (left, middle, right) = panels(1, 3, height=3.4)
     design, assumed = plan.design, plan.assumed
     levels = " against ".join(f"{level} ({assumed.means[level]:.2f})" for level in design.levels)
     where = f", {design.where[0]} {design.where[1]}" if design.where else ""
-    _draw(left, found.contrast, f"{design.factor.replace('_', ' ')}{where}\n{levels}", "power")
-    _draw(middle, found.correlation, f"Model–human correlation of {plan.values['correlation']:g}", "power")
-    _draw(right, found.ceiling, "Expected noise ceiling", "highest expected r")
-    for axes, curve in ((left, found.contrast), (middle, found.correlation)):
+    powers = {f"{design.factor.replace('_', ' ')}{where}\n{levels}": found.contrast}
+    if found.correlation:
+        powers[f"Model–human correlation of {assumed.correlation:g}"] = found.correlation
+    if found.slope:
+        powers[_slope(plan).replace(" for ", "\nfor ", 1)] = found.slope
+    count = len(powers) + bool(found.ceiling)
+    figure, panes = panels(1, count, max(3.2, 4.4 / count), 3.4)
+    if found.ceiling:
+        _draw(panes[-1], found.ceiling, "Expected noise ceiling", "highest expected r")
+    for axes, (title, curve) in zip(panes, powers.items(), strict=False):
+        _draw(axes, curve, title, "power")
         axes.axhline(plan.target, color=GREY, linestyle="--", linewidth=1, label="target")
         axes.axhline(curve.limit.value, color=ORANGE, linestyle=":", label="with unlimited participants")
         if curve.enough:
             axes.vlines(curve.enough, 0, curve.points[curve.enough].value, color=GREY, linewidth=1)
             side = "right" if curve.enough**2 > min(curve.points) * max(curve.points) else "left"
             axes.annotate(f" n = {curve.enough} ", (curve.enough, 0.04), ha=side)
-    figure.legend(*left.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    figure.legend(
+        *panes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3 if count == 3 else 1
+    )
     if plan.simulated:
         figure.suptitle("SIMULATED pilot", color=ORANGE, weight="bold")
     return figure

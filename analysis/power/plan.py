@@ -12,9 +12,10 @@ import pandas as pd
 from analysis.load import sources
 from analysis.load.importers.responses import read_responses
 from analysis.people import prepare, trial_values
-from analysis.power.defaults import DEFAULTS
+from analysis.power.defaults import DEFAULTS, SLOPE_DEFAULTS
 from analysis.power.design import PowerDesign
 from analysis.power.population import Assumptions
+from analysis.power.slope import ModelledWords, SlopeSimulation
 from analysis.settings import AnalysisSettings
 from analysis.stats.design_matrix import DesignMatrix
 from analysis.stats.groups import item_groups
@@ -38,7 +39,13 @@ class Pilot:
     notes: list[str]
 
 
-def read_pilot(study: Study, design: PowerDesign, files: Sequence[Path], waves: Sequence[str]) -> Pilot:
+def read_pilot(
+    study: Study,
+    design: PowerDesign,
+    files: Sequence[Path],
+    waves: Sequence[str],
+    words: ModelledWords | None = None,
+) -> Pilot:
     study.settle_decisions()
     settings = study.section("analysis", AnalysisSettings).model_copy(
         update={"include_surplus": True} | ({"waves": list(waves)} if waves else {})
@@ -67,7 +74,7 @@ def read_pilot(study: Study, design: PowerDesign, files: Sequence[Path], waves: 
     by_level, half = trials.groupby("level")["value"], 0.5 * design.binary
     # Half an answer each way keeps a level without errors off the end of the scale.
     means = ((by_level.sum() + half) / (by_level.count() + 2 * half)).to_dict()
-    deviations = _deviations(trials, design)
+    deviations = _deviations(trials, design) | (words.estimates(people) if words else {})
     estimates = deviations | {
         effect_name(design): tuple(means[level] for level in design.levels),
         "excluded": float(1 - included.mean()),
@@ -132,6 +139,8 @@ class PowerPlan:
     pilot: Pilot | None
     planned: int
     """How many planned comparisons the study has, which are corrected among themselves only."""
+    words: ModelledWords | None = None
+    """Where a model is tested by its slope."""
 
     @property
     def simulated(self) -> bool:
@@ -148,14 +157,34 @@ class PowerPlan:
             values.get("slope_sd", 0.0),
             values.get("group_sd", 0.0),
             values.get("residual_sd", 1.0),
-            values["correlation"],
+            values.get("correlation", 0.0),
             contrasts=self.planned or math.comb(len(set(design.item_levels) - {""}), 2),
-            models=values["models"],
+            models=values.get("models", 1),
+        )
+
+    def slope(self, seed: int) -> SlopeSimulation | None:
+        if not self.words:
+            return None
+        values = self.values
+        return SlopeSimulation(
+            self.words,
+            values["model_slope"],
+            values["model_slope_sd"],
+            values["word_sd"],
+            values["word_residual_sd"],
+            values["participant_sd"],
+            values["models"],
+            seed,
         )
 
 
 def make_plan(
-    study: Study, design: PowerDesign, stated: Mapping[str, Any], target: float, pilot: Pilot | None
+    study: Study,
+    design: PowerDesign,
+    stated: Mapping[str, Any],
+    target: float,
+    pilot: Pilot | None,
+    words: ModelledWords | None = None,
 ) -> PowerPlan:
     """What is stated outranks the pilot, and the pilot the defaults."""
     _require_possible(stated, study)
@@ -163,18 +192,20 @@ def make_plan(
     planned = len(study.section("analysis", AnalysisSettings).primary) * forms
     tested = {} if stated.get("models") else {"models": planned or sources.ranked_methods(study) or 1}
     layers = {
-        "default": _defaults(study),
+        "default": _defaults(study) | SLOPE_DEFAULTS,
         "the study's": tested,
         "pilot": pilot.estimates if pilot else {},
         "stated": stated,
     }
-    unused = {"slope_sd": not design.within, "group_sd": not design.groups}
+    by_word = study.task.computed == "words"
+    unused = {"slope_sd": not design.within, "group_sd": not design.groups, "correlation": by_word}
+    unused |= dict.fromkeys(SLOPE_DEFAULTS, not words) | {"models": by_word and not words}
     values, origins = {}, {}
     for source, layer in layers.items():
         for name, value in layer.items():
             if value is not None and not unused.get(name):
                 values[name], origins[name] = value, source
-    return PowerPlan(design, values, origins, target, pilot, planned)
+    return PowerPlan(design, values, origins, target, pilot, planned, words)
 
 
 def _defaults(study: Study) -> dict[str, Any]:
@@ -199,6 +230,11 @@ def _require_possible(stated: Mapping[str, Any], study: Study) -> None:
         if name in (("means", "residual_sd") if measure.binary else ("accuracies",)):
             instead = "--accuracies" if measure.binary else "--means"
             raise UserError(f"{flag}: this task measures {measure.name}. State the effect with {instead}.")
+        if name == "correlation" if study.task.computed == "words" else name in SLOPE_DEFAULTS:
+            how, instead = ("slope", "--model-slope") if name == "correlation" else ("r", "--correlation")
+            raise UserError(
+                f"{flag}: in this task a model is tested by its {how}. State that with {instead}."
+            )
         if measure.binary and name.endswith("_sd") and value > WIDEST_SD:
             raise UserError(f"{flag}: {value:g} is not in the range 0 to {WIDEST_SD}. It is in log-odds.")
         if name == "means" and not measure.limits[0] <= min(value) <= max(value) <= measure.limits[1]:

@@ -44,6 +44,17 @@ class Analysed:
     correlation_df: np.ndarray
 
 
+def t_power(distance: float, ratios: np.ndarray, df: np.ndarray | float, alpha: float) -> Estimate:
+    """The chance that a normal estimate passes a t test, whose errors are these `ratios` of the true one.
+
+    `distance` is the effect in true standard errors.
+    """
+    needed = stdtrit(df, 1 - alpha / 2) * ratios
+    chances = ndtr(distance - needed) + ndtr(-distance - needed)
+    mean, margin = float(chances.mean()), 1.96 * float(chances.std()) / math.sqrt(len(chances))
+    return Estimate(mean, max(mean - margin, 0), min(mean + margin, 1))
+
+
 class Simulation:
     """A `per_list` of None stands for unlimited people, so that only the items are a sample."""
 
@@ -95,15 +106,12 @@ class Simulation:
         )
 
     def contrast_power(self, per_list: int | None, analysed: Analysed | None = None) -> Estimate:
-        """The chance that a normal estimate passes the report's t test. Unanalysed, every ratio is 1."""
+        """Unanalysed, every ratio is 1."""
         ratios = analysed.contrast_ratios if analysed else np.ones(1)
         stratum = self._stratum(per_list)
-        needed = stdtrit(stratum.df, 1 - ALPHA / 2 / self.assumed.contrasts) * stratum.widening * ratios
         first, second = (self.population.fixed[self.design.sides == side][0] for side in (1, -1))
         distance = abs(first - second) / self._true_error(per_list or UNLIMITED)
-        chances = ndtr(distance - needed) + ndtr(-distance - needed)
-        mean, margin = float(chances.mean()), 1.96 * float(chances.std()) / math.sqrt(len(chances))
-        return Estimate(mean, max(mean - margin, 0), min(mean + margin, 1))
+        return t_power(distance, stratum.widening * ratios, stratum.df, ALPHA / self.assumed.contrasts)
 
     def likeness(self, per_list: int | None, analysed: Analysed) -> tuple[Estimate, Estimate]:
         """The power to detect the model, and the noise ceiling."""

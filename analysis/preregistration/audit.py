@@ -145,7 +145,8 @@ def _audit(
 
 def _tests(comparisons: Sequence[Comparison], dataset: Dataset) -> dict[str, Any]:
     """Only the chapters that the comparisons need."""
-    chapters = {likeness_chapter if one.methods else mixed_chapter for one in comparisons}
+    kinds = (one for one in comparisons if one.kind != "slope")
+    chapters = {likeness_chapter if one.methods else mixed_chapter for one in kinds}
     return as_json({key: value for chapter in chapters for key, value in chapter(dataset).summary.items()})
 
 

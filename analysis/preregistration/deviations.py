@@ -12,6 +12,7 @@ from analysis.load.request import Request
 from analysis.preregistration.plan import ModelRecord, Record, Settings
 from stimuli.answers.decisions import FILE as DECISIONS
 from stimuli.support.prose import joined, listed, plural
+from stimuli.tasks import TASKS
 
 Kind = Literal["rule", "materials", "procedure", "model", "answers", "plan"]
 """What undoing a deviation takes:
@@ -26,6 +27,7 @@ plan        nothing, since the planned comparisons do not depend on it
 KINDS: dict[str, Kind] = {
     **{"exclusions": "rule", "analysis": "rule", "analysis.primary": "plan", "seed": "materials"},
     **{"experiment": "answers", "import": "answers", "models": "model"},
+    **{key: "rule" for task in TASKS.values() for key in task.analysis_keys},
 }
 UNORDERED = ("analysis.waves", "analysis.primary", "analysis.groups", "exclusions.flags")
 ABSENT = "not there"

@@ -131,11 +131,15 @@ def _design(plan: Plan, dataset: Dataset) -> list[str]:
 
 
 def _test(comparison: Comparison, dataset: Dataset) -> str:
-    unit, measure = dataset.study.task.unit, dataset.study.task.measure.name
+    task = dataset.study.task
+    unit, measure = task.unit, task.measure.name
+    earlier = f", summed over the {unit} itself and the {task.spillover} before it" * bool(task.spillover)
     return (
         f"{_quoted(sentences.title(comparison, dataset))}: "
         + {
             "correlation": f"Pearson's r over {unit}s between the model's score and people's mean {measure}.",
+            "slope": f"the slope of people's mean {measure} on the model's value{earlier}. Length, "
+            "frequency, position and list are held constant.",
             "difference": f"the difference between their correlations with people, on shared {unit}s.",
             "term": "the mixed model's test of this predictor.",
             "contrast": "the difference between these two levels in the mixed model.",

@@ -14,6 +14,7 @@ from analysis.preregistration.primary import forms_of, spelled_alike
 from analysis.stats.design_matrix import label
 from analysis.stats.estimate import ALPHA, Estimate, holm, t_margin
 from analysis.stats.mixed.model import IMPLAUSIBLE_DEVIATION
+from analysis.word_regression import slope_unit, sloped, word_regression
 
 Row = Mapping[str, Any]
 
@@ -87,6 +88,8 @@ def _outcome(comparison: Comparison, dataset: Dataset, summary: Row, lacking: Ma
     if dataset.people.tests.empty:
         raise NotTested("no included person has answered" if dataset.answered else "nobody has answered yet")
     form = _stratum(comparison.form, dataset)
+    if comparison.kind == "slope":
+        return _slope(comparison, dataset.strata[form])
     if comparison.methods:
         likeness: Row = _row(summary["likeness"], form=form or None) or {}
         if comparison.kind == "correlation":
@@ -129,6 +132,16 @@ def _correlation(comparison: Comparison, likeness: Row, dataset: Dataset) -> Out
     if math.isnan(estimate.p):
         raise NotTested(estimate.undefined or "it has no test")
     return Outcome(comparison, estimate, "r")
+
+
+def _slope(comparison: Comparison, dataset: Dataset) -> Outcome:
+    (one,) = comparison.methods
+    if not (model := next((own for own in sloped(dataset) if own.label == one.label), None)):
+        raise NotTested(f"{one.title} is not in this analysis")
+    fitted = word_regression(dataset)
+    if math.isnan((slope := fitted.slope(fitted.lags(model.by_member))).p):
+        raise NotTested(slope.undefined or "it has no test")
+    return Outcome(comparison, slope, f"{dataset.measure.symbol} a {slope_unit(model)}")
 
 
 def _difference(comparison: Comparison, likeness: Row) -> Outcome:

@@ -83,7 +83,7 @@ class Comparison(Recorded):
     """One test of the planned family: an entry of `primary` in one form of the task."""
 
     written: str
-    kind: Literal["correlation", "difference", "term", "contrast", "unknown"]
+    kind: Literal["correlation", "slope", "difference", "term", "contrast", "unknown"]
     form: str = ""
     methods: tuple[Method, ...] = ()
     term: tuple[str, ...] = ()

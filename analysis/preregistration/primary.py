@@ -146,7 +146,8 @@ class _Names:
         return _unknown(written, self._no_match(written))
 
     def _readings(self, text: str) -> Iterator[dict[str, Any]]:
-        yield from ({"kind": "correlation", "methods": (one,)} for one in _named(text, self.methods))
+        kind = "slope" if self.dataset.study.task.computed == "words" else "correlation"
+        yield from ({"kind": kind, "methods": (one,)} for one in _named(text, self.methods))
         for left, right in _sides(text):
             for first in _named(left, self.methods):
                 others = (other for other in _named(right, self.methods) if other != first)

@@ -25,6 +25,8 @@ LANGUAGE = "frequency_language"
 """Recorded as it applies: unset, it is the pages' language."""
 SAMPLING = ("per_list", "timeout_minutes")
 """The other keys of [experiment] are about the server, and some are secret."""
+REHEARSAL = "simulated_"
+"""Keys that start so are for simulated people, and are no part of a plan."""
 UNSET_MATTERS = ("participant_slopes", "item_slopes", "training.min_count", "training.seed")
 """Leaving one of these out is not the same as writing its default, and is recorded as None."""
 
@@ -89,6 +91,7 @@ def _settings(
     section: Section, only: Collection[str] = (), redact: Callable[[Any], Any] | None = None
 ) -> Settings:
     rows = [row for row in _flattened(section) if not only or row[0] in only]
+    rows = [row for row in rows if not row[0].startswith(REHEARSAL)]
     values = {key: value for key, value, _ in rows}
     return Settings(
         values=redact(values) if redact else values, chosen=[key for key, _, chosen in rows if chosen]
@@ -115,11 +118,18 @@ def model_records(dataset: Dataset, request: Request) -> dict[str, ModelRecord]:
     """Of each model that was asked for: as it ran, or else as it would."""
     study, ran = dataset.study, {run.name: run for run in dataset.runs}
     models = sources.requested_models(study, request)
-    unrun = with_short_names([Predictions(model.name, model.kind, pd.DataFrame()) for model in models])
+    descriptions = [
+        model.describe(ran[model.name].provenance if model.name in ran else {}) for model in models
+    ]
+    unrun = with_short_names(
+        [
+            Predictions(model.name, model.kind, pd.DataFrame(), {"settings": described.settings.model_dump()})
+            for model, described in zip(models, descriptions, strict=True)
+        ]
+    )
     records = {}
-    for model, blank in zip(models, unrun, strict=True):
+    for model, described, blank in zip(models, descriptions, unrun, strict=True):
         run = ran.get(model.name, blank)
-        described = model.describe(run.provenance)
         methods = [
             Method(model=model.name, method=one.method, title=one.title, control=one.control)
             for one in dataset.scored

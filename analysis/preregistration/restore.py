@@ -2,10 +2,11 @@
 
 import copy
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
-from analysis.dataset import Dataset, analysed_items, build_dataset
+from analysis.dataset import Dataset, analysed_items, build_dataset, read_otherwise
 from analysis.people import prepare
 from analysis.preregistration.plan import Record
 from analysis.preregistration.record import LANGUAGE, answer_hash
@@ -15,6 +16,7 @@ from stimuli.answers.lexicon import Lexicon
 from stimuli.answers.scoring import acceptances
 from stimuli.exclusions import Rules
 from stimuli.items import item_columns, item_table
+from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.toml import SectionT, validate
 
@@ -47,15 +49,18 @@ def restored(
     accepted: Mapping[ItemAnswer, str],
 ) -> Dataset:
     """No model is run again. Raises UserError if the plan's rules cannot be applied to these answers."""
-    study, task = copy.copy(dataset.study), dataset.study.task
-    if frozen.setting("", "task") != task.name:
+    study = copy.copy(dataset.study)
+    if frozen.setting("", "task") != study.task.name:
         raise UserError("the plan is for another task.")
-    study.seed = frozen.setting("", "seed")
+    study.seed, study.settings = frozen.setting("", "seed"), _with_frozen_keys(study, frozen)
+    study.task = task = study.task.fitted(study, lambda: dataset.items.columns)
     study.rules = _section(Rules, frozen, "exclusions", dataset)
     study.lexicon = Lexicon(frozen.words, Decisions(dict(accepted)))
     blank = dict.fromkeys(item_columns(task), "")
     study.items = item_table(({**blank, "item": name, **cells} for name, cells in frozen.items.items()), task)
     settings = _section(AnalysisSettings, frozen, "analysis", dataset)
+    if read_otherwise(dataset.people.tests, study.items, task):
+        raise UserError("people read in other windows than the plan has.")
 
     # A column that came later, such as a condition, would change the default model.
     later = {column for cells in current.items.values() for column in cells}.difference(study.items.columns)
@@ -68,9 +73,20 @@ def restored(
     )
 
 
+def _with_frozen_keys(study: Study, frozen: Record) -> dict[str, Any]:
+    """study.toml, with the plan's values for what is read from it directly."""
+    settings = dict(study.settings)
+    for name in (*study.task.analysis_keys, f"analysis.{LANGUAGE}"):
+        table, key = name.split(".")
+        if key in frozen.settings[table].values:
+            others = {one: value for one, value in settings.get(table, {}).items() if one.lower() != key}
+            settings[table] = others | {key: frozen.setting(table, key)}
+    return settings
+
+
 def _section(kind: type[SectionT], frozen: Record, table: str, dataset: Dataset) -> SectionT:
     values = {key: value for key, value in frozen.settings[table].values.items() if value is not None}
-    values.pop(LANGUAGE, None)  # It may be a page's language tag, and no planned test depends on it.
+    values.pop(LANGUAGE, None)  # It may be a page's language tag, which the section would refuse.
     return validate(kind, values, dataset.study.plans_folder, table)
 
 

@@ -34,6 +34,7 @@ def title(comparison: Comparison, dataset: Dataset) -> str:
     models = [one.title for one in comparison.methods]
     name = {
         "correlation": f"{''.join(models)} with people",
+        "slope": f"Slope of {''.join(models)}",
         "difference": " vs ".join(models),
         "term": f"Effect of {_spoken(comparison.term)}",
         "contrast": f"{_spoken(comparison.term).capitalize()}: {' vs '.join(comparison.levels)}",
@@ -49,6 +50,8 @@ def p_text(p: float) -> str:
 def size(outcome: Outcome) -> str:
     if not outcome.scale:
         return "–"
+    if outcome.comparison.kind == "slope":
+        return f"{outcome.estimate.rounded(1)} {outcome.scale}"
     pair = f" ({' vs '.join(outcome.levels)})" if outcome.levels != outcome.comparison.levels else ""
     return f"{outcome.scale} {outcome.estimate}{pair}"
 
@@ -68,6 +71,11 @@ def _claim(outcome: Outcome, dataset: Dataset) -> str:
     if comparison.kind == "correlation":
         sign = "positively" if outcome.positive else "negatively"
         claim = f"{models[0]} correlates {sign} with people's {measure} (r = {outcome.estimate.value:z.2f})"
+    elif comparison.kind == "slope":
+        claim = (
+            f"with the controls held constant, people's {measure} {'rises' if outcome.positive else 'falls'} "
+            f"with the value of {models[0]}, by {abs(outcome.estimate.value):.1f} {outcome.scale}"
+        )
     elif comparison.kind == "difference":
         higher, lower = models[::order]
         claim = f"the correlation with people is higher for {higher} than for {lower}"

@@ -44,6 +44,8 @@ def simulate(
     Exactly `participants` people take part, whatever the study's target. Without that number, people
     arrive until the study is full.
     """
+    for cause in study.task.unplanted(study.items.to_dict("records")):
+        note(f"{cause}, so nothing is planted there.")
     with ExitStack() as stack:
         if not url:
             site = StudySite(study.folder)

@@ -96,6 +96,8 @@ class Task:
 
     computed: Literal["", "texts", "word pair", "gap", "words"] = ""
     """Which of `texts`, `word_pair` and `gap` its items give. With "words", each word of its one text."""
+    spillover = 0
+    """With "words": for how many earlier words a model's value may affect what is observed on one."""
     main_method = ""
     """The method that stands for a model where there is room for one, if the model has it."""
     control_methods: tuple[str, ...] = ()
@@ -109,6 +111,8 @@ class Task:
 
     sections: tuple[str, ...] = ()
     """Its own sections of study.toml. They are published with a data set."""
+    analysis_keys: tuple[str, ...] = ()
+    """Those of their keys, dotted, that decide only how answers are analysed. A frozen plan restores them."""
     wording: type[Section] = Section
     """Its own keys of [wording]."""
     how_to_generate = ""
@@ -317,6 +321,10 @@ class Task:
         return {}
 
     # Simulated people
+
+    def unplanted(self, items: Sequence[Item]) -> list[str]:
+        """For each effect that the settings plant and none of the items takes up: the key, and the cause."""
+        return []
 
     def likely_errors(self, item: Item, lexicon: Lexicon) -> list[str]:
         """Answers for a simulated person who gets the item wrong. Right ones among them are ignored."""

@@ -28,6 +28,13 @@ def records(study, kind="test"):
     return study.items[study.items["kind"] == kind].to_dict("records")
 
 
+def test_simulate_points_out_a_mean_that_is_planted_for_no_item(yoked, tmp_path):
+    items = "sentence,condition\nA test.,plain\n"
+    small_study(tmp_path, "rating", items, "[rating]\nsimulated_means = {Plain = 5, negated = 2}")
+    noted = yoked("simulate", tmp_path, "--participants", 1).stderr
+    assert "no item has the condition 'negated'" in noted and "Plain" not in noted
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [

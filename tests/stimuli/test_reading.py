@@ -126,6 +126,14 @@ def test_simulated_readers_are_skewed_slower_on_long_words_and_seldom_cut(tmp_pa
     assert quick.mean() < times.mean() / 2
 
 
+def test_what_is_planted_for_no_item_is_named(tmp_path):
+    settings = "[reading]\nsimulated_effects = { Odd = { VERB = 70, noun = 5 }, even = { verb = 5 } }"
+    row = {"sentence": "a b c d", "regions": "a | verb: b c | d", "condition": "odd"}
+    study = sentences(tmp_path, row, settings=settings)
+    first, second = study.task.unplanted(study.items.to_dict("records"))
+    assert "'Odd' and the region 'noun'" in first and "'even' and the region 'verb'" in second
+
+
 @pytest.mark.parametrize(
     ("window", "expected"), [("word", [0, 100, 70, 40]), ("region", [0, 170, np.nan, 40])]
 )

@@ -98,6 +98,15 @@ training_items = 20
 testing_items = 20
 test_items = 20
 """
+READING = """
+format = 1
+task = "reading"
+
+[[models.language_lstm]]
+corpus = "corpus.txt"
+networks = 1
+training = {dims = 8, layers = 1}
+"""
 
 
 def part(heading):
@@ -273,7 +282,7 @@ def judged(yoked, tmp_path):
 
 @pytest.fixture
 def read(yoked, tmp_path):
-    """Six people on a Latin square of six sets, with a number for each word."""
+    """Six people on a Latin square of six sets, with a number for each word and a sweep."""
     rng, table, out = random.Random(1), tmp_path / "times.csv", tmp_path / "read"
     rows = [
         f"p{who},{at},{level},{at} a b {level} c d e,{position},r{position // 4},{position * at % 5},"
@@ -286,13 +295,15 @@ def read(yoked, tmp_path):
     table.write_text(
         "\n".join(["participant,item_set,condition,sentence,word_position,region,bits,rt_ms", *rows])
     )
-    yoked("compare", "--responses", table, "--predictor", "bits", "--out", out)
+    (tmp_path / "study.toml").write_text(READING)
+    (tmp_path / "corpus.txt").write_text("a b x c d e\na b y c d e\n" * 500)
+    yoked("compare", tmp_path, "--responses", table, "--predictor", "bits", "--out", out)
     found = json.loads((out / "summary.json").read_bytes())
     reading, mixed = found["reading"], found["regression"]["mixed"]
     for name, alike in (("region_models", mixed), ("region_tests", mixed["tests"][0])):
         assert all(row.keys() > alike.keys() for row in reading[name])
         reading[name] = [{key: row[key] for key in row.keys() - alike.keys()} for row in reading[name]]
-    return {"reading": reading}
+    return {"reading": reading, "learning_curves": found["learning_curves"]}
 
 
 @pytest.fixture

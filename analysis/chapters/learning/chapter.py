@@ -9,7 +9,7 @@ from analysis.chapters.learning.curve import LearningCurve, learning_curve
 from analysis.chapters.learning.figure import drawn, learning_figure
 from analysis.dataset import Dataset
 from analysis.report.blocks import Block, Chapter, Picture, Section, Table, Text
-from analysis.stats.estimate import Estimate
+from analysis.stats.estimate import Estimate, intervals
 from models.base import CURVE, LSTM, Predictions
 from stimuli.support.files import file_stem
 from stimuli.support.prose import listed, plural
@@ -114,6 +114,10 @@ def _sentences(curve: LearningCurve, dataset: Dataset) -> list[str]:
             f"{untrained['accuracy']:.2f}."
         )
         sentences += [f"Skip-gram's is {point['accuracy']:.2f}." for point in beside]
+    if not math.isnan(last.get("gain", math.nan)):
+        trained, blank = (Estimate.from_columns(point, "gain").rounded(3) for point in (last, untrained))
+        sentences.append(f"{opening} has a held-out gain of {trained} nats a word, and untrained of {blank}.")
+        opening = "With nothing held constant, it"
     if not math.isnan(last["r"]):
         sentences.append(f"{opening} correlates with people at {_r(last)}.")
         if not (gain := curve.gains[method][2]).undefined:
@@ -141,6 +145,8 @@ def _section(curve: LearningCurve, dataset: Dataset, named: bool) -> Section:
     meanings = {
         "accuracy": f"{measure.capitalize()} is over the items that the trained LSTM covers, where one "
         "that a learner lacks counts as wrong; its range is from the lowest seed to the highest.",
+        "gain": "The gain is in the log-likelihood of held-out words, beyond the baselines and position, "
+        "with a 95% interval over items.",
         "r": f"r is the correlation of the seeds' mean score with people's {measure}, with its 95% interval. "
         "There is none where all items score alike.",
     }
@@ -195,6 +201,10 @@ def _shown(points: pd.DataFrame, measures: set[str], measure: str) -> pd.DataFra
         }
         for row in rows
     )
+    if "gain" in measures:
+        by_word = pd.DataFrame(rows)
+        shown.insert(3, "gain", intervals(by_word, "gain", 3))
+        shown.insert(4, "slope", intervals(by_word, "slope", 1))
     return shown.drop(columns=[measure] * ("accuracy" not in measures) + ["r", "n"] * ("r" not in measures))
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from analysis.dataset import Dataset
 from analysis.predictors import ScoredPredictions, scored_predictions
 from analysis.stats.estimate import Estimate
+from analysis.word_regression import WordRegression, sloped, word_regression
 from models.base import CHECKPOINTS, CURVE, LSTM, Predictions
 
 POINT = ["learner", "words"]
@@ -38,11 +39,12 @@ def learning_curve(run: Predictions, dataset: Dataset) -> LearningCurve:
         {"words_seen": int, "vocabulary": int}
     )
     trained = {one.method: one for one in dataset.scored if one.run.name == run.name}
+    by_word = word_regression(dataset) if sloped(dataset) and not dataset.observations.empty else None
     rows, gains = [], {}
     for (learner, words), one in _scored_checkpoints(run, dataset):
         final = trained[one.method]
         point = {"learner": learner, "words": words, "words_seen": checkpoints["words_seen"][learner, words]}
-        rows.append(point | _measures(one, final, dataset))
+        rows.append(point | _measures(one, final, dataset) | (_by_word(one, by_word) if by_word else {}))
         if not (words or one.control or dataset.observations.empty or final.scores.empty):
             people = dataset.means.by_unit
             gains[one.method] = people.difference(
@@ -79,3 +81,9 @@ def _measures(one: ScoredPredictions, final: ScoredPredictions, dataset: Dataset
         **one.by_unit.columns("r"),
         "n": one.by_unit.n,
     }
+
+
+def _by_word(one: ScoredPredictions, fitted: WordRegression) -> dict[str, float]:
+    """A plain r by word is mostly length and frequency, which these hold constant."""
+    lags = fitted.lags(one.by_member)
+    return fitted.held_out(lags).gain.columns("gain") | fitted.slope(lags).columns("slope")

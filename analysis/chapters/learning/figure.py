@@ -8,7 +8,7 @@ from matplotlib.ticker import EngFormatter
 from analysis.report.figures import BLUE, GREY, ORANGE, PHONE_INCHES, panels
 from models.base import LSTM
 
-MEASURES = {"accuracy": ("lowest", "highest"), "r": ("r_low", "r_high")}
+MEASURES = {"accuracy": ("lowest", "highest"), "gain": ("gain_low", "gain_high"), "r": ("r_low", "r_high")}
 # A colour, a marker, and a nudge along the axis so that equal values do not hide each other.
 STYLES = {True: (BLUE, "o", 0.96), False: (ORANGE, "s", 1.04)}
 LEAST_RANGE = 0.1
@@ -21,7 +21,8 @@ def drawn(points: pd.DataFrame) -> list[tuple[str, str]]:
     if points.empty:
         return []
     methods = points[~points["control"]].groupby("method", sort=False)
-    return [(str(method), name) for method, own in methods for name in MEASURES if own[name].notna().any()]
+    names = [name for name in MEASURES if name in points]
+    return [(str(method), name) for method, own in methods for name in names if own[name].notna().any()]
 
 
 def learning_figure(points: pd.DataFrame, measure: str, chance: float | None) -> Figure:
@@ -34,7 +35,7 @@ def learning_figure(points: pd.DataFrame, measure: str, chance: float | None) ->
     for axes, (method, name) in zip(panes, shown, strict=True):
         for learner, own in points.groupby("learner", sort=False):
             _learner(axes, str(learner), own, method, name, zero)
-        if name == "r":
+        if name != "accuracy":
             axes.axhline(0, color=GREY, linewidth=0.5)
         else:
             top = max(points["highest"].max(), chance or 0, LEAST_RANGE)
@@ -42,7 +43,7 @@ def learning_figure(points: pd.DataFrame, measure: str, chance: float | None) ->
             if chance:
                 axes.axhline(chance, color="black", linestyle=":", linewidth=1, label="chance")
         axes.set(title=method, xscale="log", xlabel="words seen", xlim=(zero / 1.6, amounts.max() * 1.6))
-        axes.set_ylabel("r with people" if name == "r" else measure)
+        axes.set_ylabel({"r": "r with people", "gain": "held-out gain (nats a word)"}.get(name, measure))
         powers = [10**power for power in range(13) if 2 * zero <= 10**power <= 1.6 * amounts.max()]
         ticks = powers[:: 1 + len(powers) * columns // 8] or [float(f"{amounts.max():.2g}")]
         axes.set_xticks([zero, *ticks], ["0", *map(EngFormatter(sep=""), ticks)])

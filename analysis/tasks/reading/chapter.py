@@ -31,13 +31,13 @@ def reading_chapter(dataset: Dataset) -> Chapter:
     parts = [] if dataset.people.norms else [_trimming(dataset, task)]
     if not dataset.people.tests.empty:
         dataset = in_content_order(dataset)
-        words = regions.word_table(regions.with_conditions(dataset), task)
+        words = regions.words_in_regions(regions.with_conditions(dataset), task)
         times, notes = _few_enough(regions.region_times(dataset, words))
         effects = regions.observed_effects(times, dataset.people.norms)
         parts += [
             region_means_part(dataset, task, times),
             region_models_part(dataset, regions.region_models(dataset, times)),
-            surprisal_part(dataset, task, words, effects),
+            surprisal_part(dataset, words, effects),
             Chapter([_words(dataset, words)], {"observed_effects": effects}, notes=notes),
         ]
     return _as_one(parts)

@@ -7,36 +7,31 @@ import pandas as pd
 
 from analysis.chapters.mixed.analyses import scored_trials, study_specification
 from analysis.dataset import Dataset
-from analysis.item_means import ITEM_SET
 from analysis.stats.design_matrix import levels_in
 from analysis.stats.estimate import Estimate, difference_of, holm, mean_of, over_both
 from analysis.stats.mixed.design import NoFit, build_design
 from analysis.stats.mixed.model import LOG_TIME, MixedFit, fit_mixed
-from stimuli.measures import WORD_POSITION, word_id
+from analysis.word_regression import word_table
+from stimuli.measures import word_id
 from stimuli.tasks.reading.task import Reading
 
 MAX_REGIONS, MAX_CONDITIONS = 24, 12
 EVERY_ITEM = "all"
 
 
-def word_table(items: pd.DataFrame, task: Reading) -> pd.DataFrame:
-    """By unit, in reading order: each window's `item`, text, `region`, `condition`, `group` and `place`.
-
-    A window's place counts from 1, and `inner` says that it is neither its text's first nor its last.
-    """
-    rows = {}
-    for item in items.to_dict("records"):
-        words, windows = item["sentence"].split(), task.windows(item)
-        regions = {at: region.name for region in task.regions(item) for at in region.words}
-        group = f"set {item[ITEM_SET]}" if item.get(ITEM_SET) else item["item"]
-        for place, window in enumerate(windows, 1):
-            # Without regions, positions are worth comparing only between conditions.
-            region = regions[window[0]] if item["regions"] or item["condition"] else ""
-            text, inner = " ".join(words[window[0] - 1 : window[-1]]), 1 < place < len(windows)
-            row = item["item"], window[0], text, region, item["condition"], group, place, inner
-            rows[word_id(item["item"], window[0])] = row
-    columns = ["item", WORD_POSITION, "word", "region", "condition", "group", "place", "inner"]
-    table = pd.DataFrame(rows.values(), pd.Index(rows, name="unit"), columns)
+def words_in_regions(items: pd.DataFrame, task: Reading) -> pd.DataFrame:
+    """The `word_table`, with each window's `region` and `condition`."""
+    regions = {
+        word_id(item["item"], at): region.name
+        for item in items.to_dict("records")
+        # Without regions, positions are worth comparing only between conditions.
+        if item["regions"] or item["condition"]
+        for region in task.regions(item)
+        for at in region.words
+    }
+    table = word_table(items, task)
+    table["region"] = [regions.get(unit, "") for unit in table.index]
+    table["condition"] = table["item"].map(items.set_index("item")["condition"])
     if table["condition"].eq("").all():
         table["condition"] = EVERY_ITEM
     return table

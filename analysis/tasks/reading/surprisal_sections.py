@@ -1,5 +1,7 @@
 """The models in the report on reading: their slopes, their held-out fit and their predicted effects."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from analysis.dataset import Dataset
@@ -9,22 +11,20 @@ from analysis.stats.estimate import ALPHA, intervals
 from analysis.stats.slopes import FOLDS
 from analysis.tasks.reading import figures, surprisal
 from analysis.tasks.reading.surprisal import SurprisalResults
+from analysis.word_regression import slope_unit, sloped, word_regression
 from stimuli.support.prose import joined, plural
-from stimuli.tasks.reading.task import Reading
 
 
-def _unit(model: ScoredPredictions) -> str:
-    """Nothing says what a researcher's own numbers are measured in."""
-    return "unit" if model.run.kind == "own" else "bit"
-
-
-def surprisal_part(dataset: Dataset, task: Reading, words: pd.DataFrame, effects: pd.DataFrame) -> Chapter:
-    if not (models := surprisal.predictors(dataset)):
+def surprisal_part(dataset: Dataset, words: pd.DataFrame, effects: pd.DataFrame) -> Chapter:
+    if not (models := sloped(dataset)):
         return Chapter(summary={"models": [], "slopes": [], "effects": []})
-    fitted = surprisal.regression(dataset, words, spillover := task.setup.spillover)
+    fitted, spillover = replace(word_regression(dataset), words=words), dataset.study.task.spillover
     found = surprisal.surprisal_results(models, fitted, effects)
     table, titles = found.models, [model.marked_title for model in models]
-    controls, unit = joined([*fitted.baselines, "position"]), joined(dict.fromkeys(map(_unit, models)), "or")
+    controls, unit = (
+        joined([*fitted.baselines, "position"]),
+        joined(dict.fromkeys(map(slope_unit, models)), "or"),
+    )
     window = "word" if words["word"].str.count(" ").eq(0).all() else "window"
     earlier = f", for the {window} itself and the {spillover} before it" * bool(spillover)
     method = (
@@ -154,7 +154,7 @@ def _model_finding(found: SurprisalResults, models: list[ScoredPredictions], con
     )
     model, row = models[at], tested.loc[at]
     name = model.run.short_name + f" ({model.method})" * (model.run.kind == "own")
-    each = "unit" if _unit(model) == "unit" else "bit of surprisal"
+    each = "unit" if slope_unit(model) == "unit" else "bit of surprisal"
     if reliable.empty:
         who = f"{name} was not" if len(tested) == 1 else "no model was"
         closest = f"for {name}, the closest, " * (len(tested) > 1)

@@ -138,6 +138,14 @@ class Rating(Task):
     def options(self, item: Item) -> Sequence[str]:
         return () if self.scale.slider else self.scale.points
 
+    def unplanted(self, items: Sequence[Item]) -> list[str]:
+        conditions = {fold(item.get("condition", "")) for item in items}
+        return [
+            f"[rating] simulated_means: no item has the condition '{name}'"
+            for name in self._settings.simulated_means
+            if fold(name) not in conditions
+        ]
+
     def difficulty(self, item: Item) -> float:
         """How far below the middle of the scale simulated people put the item, in their own SDs."""
         means = {fold(name): mean for name, mean in self._settings.simulated_means.items()}

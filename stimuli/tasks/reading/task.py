@@ -60,6 +60,9 @@ class Reading(Task):
     item_description = "Each was a text to be read at the reader's own pace."
     practice_needs_key = False
     sections = ("reading",)
+    analysis_keys = tuple(
+        f"reading.{key}" for key in ("min_ms", "max_ms", "only_correct", "critical", "spillover")
+    )
     wording = ReadingWording
 
     setup = ReadingSettings()
@@ -71,9 +74,13 @@ class Reading(Task):
         # Nobody chose limits for times that come without a study.
         untrimmed = ReadingSettings(min_ms=0, max_ms=0)
         task.setup = untrimmed if study.borrowed else study.section("reading", ReadingSettings)
-        task.trimming = task.setup.trimming()
-        if names := task.setup.critical:
-            task.critical_words = f"the region{'s' * (len(names) > 1)} {joined(names)}"
+        task.trimming, task.spillover, names = (
+            task.setup.trimming(),
+            task.setup.spillover,
+            task.setup.critical,
+        )
+        regions = f"the region{'s' * (len(names) > 1)} {joined(names)}"
+        task.critical_words = regions if names else Task.critical_words
         return task
 
     def settings(self, study: StudyFolder) -> dict[str, Section]:
@@ -171,6 +178,19 @@ class Reading(Task):
 
     def normalise(self, answer: str, lexicon: Lexicon) -> str:
         return comparable(answer)
+
+    def unplanted(self, items: Sequence[Item]) -> list[str]:
+        cells = {
+            (fold(item.get("condition", "")), fold(region.name))
+            for item in items
+            for region in self.regions(item)
+        }
+        return [
+            f"[reading] simulated_effects: no item has the condition '{condition}' and the region '{region}'"
+            for condition, regions in self.setup.simulated_effects.items()
+            for region in regions
+            if (fold(condition), fold(region)) not in cells
+        ]
 
     def typical_values(self, item: Item) -> list[float]:
         return readers.mean_times(item, self.regions(item), self.setup.simulated_effects, self._seed)

@@ -46,6 +46,11 @@ def test_the_ways_to_name_a_comparison(study, written, meant):
     assert [meaning(one) for one in freeze(study).plan.comparisons] == [meant]
 
 
+def test_a_model_that_has_not_run_has_its_short_name(study):
+    configure(study, models__language=[{"source": "hf:distilbert/distilgpt2"}], analysis__primary=[])
+    assert freeze(study).plan.study.models["distilbert/distilgpt2"].short_name == "distilgpt2"
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [

@@ -1,6 +1,7 @@
 """The report on reading times, on times whose effects are known."""
 
 import json
+import re
 import shutil
 
 import numpy as np
@@ -48,9 +49,8 @@ def planted(tmp_path_factory, yoked):
     added = cost(bits).groupby(bits["sentence"]).agg(lambda ms: " ".join(map(str, ms)))
     write_table(items.assign(simulated_ms=items["sentence"].map(added).fillna("")), folder / "items.csv")
     write_table(bits.assign(noise=random_bits(bits["sentence"].unique(), 1)["bits"]), folder / "bits.csv")
-    append(
-        folder / "study.toml", 'primary = ["quantifier:adverb"]\n[[models.predictions]]\nfile = "bits.csv"'
-    )
+    planned = 'primary = ["quantifier:adverb", "bits, bits"]'
+    append(folder / "study.toml", f'{planned}\n[[models.predictions]]\nfile = "bits.csv"')
     write_lists(Study(folder))
     yoked("freeze", folder)
     yoked("simulate", folder)
@@ -105,6 +105,37 @@ def test_the_plan_and_the_methods_state_the_rules(planted):
         assert "Times under 100 ms or over 3,000 ms were trimmed." in text
         assert "under 75% of the questions rightly" in text
         assert "the regions critical, spillover 1 and spillover 2" in text
+
+
+def test_a_planned_model_is_tested_by_its_slope(planted):
+    folder, summary = planted
+    planned, reported = summary["preregistration"]["comparisons"][1], summary["reading"]["models"][0]
+    assert (planned["kind"], planned["scale"], planned["reliable"]) == ("slope", "ms a unit", True)
+    assert [planned["estimate"], planned["low"], planned["p"]] == pytest.approx(
+        [reported["slope"], reported["slope_low"], reported["p"]]
+    )
+    first_screen = pd.read_csv(folder / "results/tables/scores.csv").set_index("who")["slope"]
+    assert first_screen["bits, bits"] == pytest.approx(reported["slope"])
+    assert "the word itself and the 2 before it" in (folder / "preregistration/plan-1.md").read_text("utf-8")
+
+
+def test_trimming_and_regions_that_were_chosen_later_are_undone(planted, tmp_path):
+    folder = shutil.copytree(planted[0], tmp_path / "study")
+    text = re.sub(
+        r"(?m)^(max_ms|spillover|critical|simulated_effects) =.*",
+        "",
+        (folder / "study.toml").read_text("utf-8"),
+    )
+    later = '[reading]\nMAX_MS = 600\nspillover = 0\ncritical = ["critical"]\n'
+    (folder / "study.toml").write_text(text.replace("[reading]\n", later), "utf-8")
+    found = yoked.compare(folder).summary["preregistration"]
+    assert {one["setting"] for one in found["deviations"]} == {
+        f"reading.{key}" for key in ("max_ms", "spillover", "critical")
+    }
+    assert found["not_restored"] == []
+    before = [one["p"] for one in planted[1]["preregistration"]["comparisons"]]
+    assert [one["p"] for one in found["under_frozen_rules"]] == pytest.approx(before, rel=1e-6, abs=0)
+    assert all(now["p"] != p for now, p in zip(found["comparisons"], before, strict=True))
 
 
 def test_times_that_were_read_in_other_windows_are_not_pooled(planted, tmp_path):

@@ -83,7 +83,7 @@ def test_likeness_to_people_grows_with_the_words_seen(yoked, tmp_path):
 
 
 def test_on_reading_times_each_word_is_a_unit(yoked, short_corpus, tmp_path):
-    sentences = [*(pair[0] for pair in grammar.minimal_pairs()[::16]), "The yak falls."]
+    sentences = [*(pair[0] for pair in grammar.minimal_pairs()[::4]), "The yak falls."]
     folder = swept(tmp_path, "reading", "\n".join(["sentence", *sentences]), short_corpus, words=[])
     rng = random.Random(1)
     rows = [
@@ -105,6 +105,10 @@ def test_on_reading_times_each_word_is_a_unit(yoked, short_corpus, tmp_path):
         found = point(results, "LSTM", "surprisal", place)
         assert found["r"] == pytest.approx(bits.corr(people.reset_index(drop=True)), abs=1e-3)
         assert found["n"] == len(people) - 1
+    (trained,), untrained = results.summary["reading"]["models"], point(results, "LSTM", "surprisal", 0)
+    for name in ("gain", "gain_low", "slope", "slope_high"):
+        assert untrained[name] != found[name] == pytest.approx(trained[name])
+    assert "has a held-out gain of" in results.report.read_text("utf-8")
 
 
 def test_a_sweep_that_covers_no_item_says_so(yoked, short_corpus, tmp_path):
