@@ -127,6 +127,9 @@ class Task:
     """What else other people's tables call the response."""
     lends_template = False
     """Whether answers that come without a study take its template's rules and models, as a paper's."""
+    tidied_unasked = False
+    """Whether `yoked import --out` keeps only its answers although nobody named it. Scripts rely on getting
+    every row of other exports, so a task that is added leaves this False."""
     public_norms: tuple[PublicNorms, ...] = ()
     """Real people's means on such items, beside which the demo sets its models too."""
 

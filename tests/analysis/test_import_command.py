@@ -26,12 +26,20 @@ SAMPLES = {
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_real_exports_give_their_counts(yoked, shared, tmp_path, sample):
     people, rows, *details = SAMPLES[sample]
-    other = ["--task", "analogy"] * (sample == "pcibex/results")  # Else its reading times are tidied.
-    printed = yoked("import", shared / "data/exports" / sample, "--out", tmp_path / "tidy.csv", *other).stdout
+    printed = yoked("import", shared / "data/exports" / sample, "--out", tmp_path / "tidy.csv").stdout
     assert printed.splitlines()[1].startswith(f"{people} participant")
-    assert [text for text in (*details, "No analogy answers found") if text not in printed] == []
+    found = "add --task reading" if sample == "pcibex/results" else "No analogy answers found"
+    assert [text for text in (*details, found) if text not in printed] == []
     table = read_table(tmp_path / "tidy.csv", ["participant"])
     assert (table["participant"].nunique(), len(table)) == (people, rows)
+
+
+def test_every_row_is_written_until_a_task_of_judgements_is_named(yoked, csv_file, tmp_path):
+    path = csv_file("participant,sentence,response", "p,A cat sat.,5", "p,,welcome", "q,A cat sat.,6")
+    out = tmp_path / "tidy.csv"
+    assert "add --task rating" in yoked("import", path, "--out", out).stdout
+    assert out.read_text(encoding="utf-8-sig").split() == path.read_text(encoding="utf-8").split()
+    assert "Wrote 2 answers" in yoked("import", path, "--out", out, "--task", "rating").stdout
 
 
 def test_green_analogies_are_the_same_after_import(yoked, shared, tmp_path):

@@ -370,7 +370,7 @@ def test_memory_and_the_tidy_file_grow_with_the_rows_and_not_with_their_square()
 @pytest.mark.parametrize("people", [0, 2])
 def test_the_tidy_table_of_long_texts_reads_back_the_same(yoked, tmp_path, people):
     stories(200, people).assign(bits=lambda rows: rows["zone"] / 4).to_csv(tmp_path / "in.tsv", sep="\t")
-    yoked("import", tmp_path / "in.tsv", "--out", tmp_path / "tidy.csv")
+    yoked("import", tmp_path / "in.tsv", "--task", "reading", "--out", tmp_path / "tidy.csv")
     first, again = (read(tmp_path / name)[1] for name in ("in.tsv", "tidy.csv"))
     pd.testing.assert_frame_equal(first, again, check_like=True)
     tidy = pd.read_csv(tmp_path / "tidy.csv")

@@ -51,14 +51,15 @@ def import_(
         click.echo("\n" + "\n".join(notes))
     if out is not None:
         write_table(table, out)
-        rows = plural(
-            len(table), "answer" if overview.all_answered and not overview.task.word_rows else "row"
-        )
+        rows = plural(len(table), "answer" if overview.tidied and not overview.task.word_rows else "row")
         if "participant" in table:
             rows += f" from {plural(len(set(table['participant']) - {''}), 'participant')}"
         else:
             rows = f"norms for {plural(len(table), overview.task.unit)}"
         click.echo(f"\nWrote {rows} to {out}.")
+        if overview.all_answered and not overview.tidied:
+            name = overview.task.name
+            click.echo(f"That is every row. For a tidy table of the {name} task alone, add --task {name}.")
 
 
 def _check_out(out: Path, inputs: list[Path]) -> None:

@@ -24,6 +24,8 @@ class Overview:
         self._exports = Exports(read, study, options)
         self._known = KnownItems(study, in_study, options.items)
         self.task = study.task
+        named = in_study or options.task or options.items or set(options.columns) & set(self.task.required)
+        self._wanted = bool(named or self.task.tidied_unasked)
         self._answered: list[Imported] = []
         self.descriptions = [self._describe(source) for source in self._exports.sources]
         self.descriptions += [
@@ -35,12 +37,21 @@ class Overview:
         return len(self._answered) == len(self._exports.sources)
 
     @property
+    def tidied(self) -> bool:
+        """Whether the table has the answers alone, and not every row."""
+        return self.all_answered and (self._wanted or not self._all_named)
+
+    @property
+    def _all_named(self) -> bool:
+        return all("participant" in each.table for each in self._exports.sources)
+
+    @property
     def all_identified(self) -> bool:
-        return self.all_answered or all("participant" in each.table for each in self._exports.sources)
+        return self.all_answered or self._all_named
 
     def table(self) -> tuple[pd.DataFrame, list[str]]:
-        """The answers if every file has some, and otherwise every row. With notes on who is who."""
-        if self.all_answered:
+        """With notes on who is who."""
+        if self.tidied:
             self._exports.sources = self._answered
             table, notes = joined_answers(self._exports, self._known)
             table = table.drop(columns=["participant"] * self._answered[0].norms)

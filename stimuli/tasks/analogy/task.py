@@ -52,7 +52,7 @@ class Analogy(Task):
     measure = ACCURACY
     columns = (*TERMS, "b_star", "source_domain", "target_domain")
     required = TERMS
-    lends_template = True
+    lends_template = tidied_unasked = True
     key = "b_star"
     factors = ("source_domain", "target_domain")
     groups = factors

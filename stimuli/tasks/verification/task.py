@@ -58,7 +58,7 @@ class Verification(Task):
     )
     columns = ("form", "word", "quantifier", "scene", "truth", "sentence", "conservativity")
     required = ("scene",)
-    lends_template = True
+    lends_template = tidied_unasked = True
     key = "truth"
     factors = ("quantifier", "truth")
     groups = ("quantifier",)
