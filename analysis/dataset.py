@@ -20,12 +20,12 @@ from analysis.settings import AnalysisSettings
 from analysis.stats.design_matrix import levels_in
 from models.base import COMPLETIONS, Predictions
 from stimuli.answers.scoring import commonest_answers, normalised, voted
-from stimuli.items import item_columns, reserved_columns
+from stimuli.items import DESIGN, item_columns, reserved_columns
 from stimuli.measures import Measure
 from stimuli.responses import QUESTION_PREFIX, RATERS
 from stimuli.study import Study
 from stimuli.support.errors import UserError
-from stimuli.support.prose import plural
+from stimuli.support.prose import listed, plural
 from stimuli.tasks import Task
 
 MAX_FACTOR_LEVELS = 12
@@ -239,7 +239,7 @@ def build_dataset(
     scored = [
         one for run in (*runs, *baselines) for one in scored_predictions(run, items, people, means, study)
     ]
-    notes = [*notes, *people.notes]
+    notes = [*notes, *people.notes, *_varying_design(people, items, settings)]
     if not measure.binary:
         notes += [
             f"Not used: {plural(lost, 'response')} of {one.label}, for not being {measure.valid}. Numbers on "
@@ -250,6 +250,24 @@ def build_dataset(
     elif people.trials.empty and (keyless := int(items[study.task.key].eq("").sum())):
         notes.append(f"With no key and nobody's answer, {plural(keyless, 'test item')} cannot be scored.")
     return Dataset(study, settings, title, people, items, means, runs, scored, missing, notes, provenance)
+
+
+def _varying_design(people: People, items: pd.DataFrame, settings: AnalysisSettings) -> list[str]:
+    """One mistyped cell would otherwise take the study's main factor out of the report in silence."""
+    tests, notes = people.trials[people.trials["kind"] == "test"], []
+    for name in (name for name in DESIGN if name in tests and name not in items):
+        if any(name in term.casefold() for term in settings.fixed_effects or ()):
+            continue
+        pairs = tests[["item", name]].drop_duplicates().dropna()
+        if len(twice := pairs[pairs["item"].duplicated(keep=False)]):
+            item = twice["item"].iloc[0]
+            values = listed((f"'{value[:40]}'" for value in twice[name][twice["item"] == item]), 3)
+            advice = ", or name it in fixed_effects if it varies between people" * (name == "condition")
+            notes.append(
+                f"Not used: {name}, since it differs among one item's answers. '{item[:80]}' has {values}. "
+                f"Correct that{advice}."
+            )
+    return notes
 
 
 def read_otherwise(trials: pd.DataFrame, items: pd.DataFrame, task: Task) -> str:

@@ -27,6 +27,10 @@ def usual_width(text: str) -> str:
     return OTHER_WIDTH.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
 
 
+def fold_label(label: str) -> str:
+    return fold(usual_width(label))
+
+
 def id_part(term: str) -> str:
     """Folded, and without the colon that separates the parts of an item's id."""
     return fold(term).replace("%", "%25").replace(":", "%3A")

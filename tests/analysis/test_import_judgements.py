@@ -8,7 +8,9 @@ from analysis.load.importers.columns import Options
 from analysis.load.importers.exports import read_exports
 from analysis.load.importers.fitting import study_for
 from analysis.load.importers.responses import to_responses
+from analysis.load.request import Request
 from analysis.people import prepare
+from analysis.pipeline import load
 from analysis.settings import AnalysisSettings
 from stimuli.support.errors import UserError
 
@@ -191,3 +193,31 @@ def test_jspsychs_buttons_count_from_zero_and_its_sliders_do_not(jspsych):
     pair = {"trial_type": "html-button-response", "option_1": "x", "option_2": "y", "response": 1}
     assert cells(read(jspsych(start, pair))[1], "response") == [["y"]]
     assert cells(read(jspsych(pair | {"choices": ["y", "x"]}))[1], "response") == [["x"]]
+
+
+def conditions(csv_file, *spellings):
+    """Each pair of spellings is one person's, for two sentences."""
+    rows = [
+        f"p{who},{text},{condition},{at + who}"
+        for who, pair in enumerate(spellings)
+        for at, (text, condition) in enumerate(zip((CAT, DOG), pair, strict=True))
+    ]
+    return csv_file("participant,sentence,condition,response", *rows)
+
+
+def test_an_items_condition_has_one_spelling(csv_file):
+    _, people, notes = read(conditions(csv_file, ("Good", "ｂａｄ"), ("good", "bad"), ("good", "bad")))
+    assert list(people.trials["condition"]) == ["good", "bad"] * 3
+    assert "are one value in: condition" in notes
+
+
+def test_conditions_that_are_told_apart_by_letter_case_stay_apart(csv_file):
+    _, people, notes = read(conditions(csv_file, ("Ab", "aB"), ("Ab", "aB")))
+    assert list(people.trials["condition"]) == ["Ab", "aB"] * 2
+    assert "one value" not in notes
+
+
+def test_a_condition_that_differs_within_an_item_is_named(csv_file, tmp_path):
+    path = conditions(csv_file, ("good", "bad"), ("goood", "bad"))
+    notes = load(Request(None, tmp_path / "out", [path])).notes
+    assert any(note.startswith("Not used: condition") and "'good', 'goood'" in note for note in notes)

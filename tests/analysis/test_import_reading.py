@@ -412,3 +412,9 @@ def test_predictions_that_are_out_of_step_are_refused(csv_file, row, message):
     )
     with pytest.raises(UserError, match=f"line 2: {message}"):
         model.answer(table)
+
+
+def test_a_condition_in_another_letter_case_on_one_word_is_kept(csv_file):
+    rows = reading("p", CAT, more=",plain")
+    rows[2] = rows[2].replace("plain", "PLAIN")
+    assert list(read(csv_file(f"{HEADER},condition", *rows))[1]["condition"]) == ["plain"]

@@ -20,7 +20,7 @@ from analysis.load.importers.formats.folders import NUMBERED_BY_FILE
 from stimuli.responses import QUESTION_PREFIX
 from stimuli.support.places import name_inside
 from stimuli.support.prose import listed, plural
-from stimuli.support.text import fold, usual_width
+from stimuli.support.text import fold_label
 
 JUST_A_NUMBER = re.compile(r"(?:(?:row|line|record|file|study_result)[ _-]?)?\d{1,4}(?:\.0)?", re.I)
 # A shorter id could equal an age or a rating by chance.
@@ -179,7 +179,7 @@ def lookalikes(people: pd.Series) -> list[str]:
     """An id that is typed twice, or saved by a spreadsheet, may come out in two ways."""
     spellings: dict[str, list[str]] = {}
     for person in people.unique():
-        spellings.setdefault(re.sub(r"\.0?$", "", fold(usual_width(person))), []).append(person)
+        spellings.setdefault(re.sub(r"\.0?$", "", fold_label(person)), []).append(person)
     if not (alike := [" / ".join(each) for each in spellings.values() if len(each) > 1]):
         return []
     return [

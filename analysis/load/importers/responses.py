@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import is_string_dtype
 
 from analysis.load.importers import norms, words
 from analysis.load.importers.answers import find_answers
@@ -13,13 +14,14 @@ from analysis.load.importers.columns import Options
 from analysis.load.importers.exports import Exports, read_exports
 from analysis.load.importers.questions import KnownItems
 from analysis.load.importers.values import as_responses
-from stimuli.items import complete_item, item_columns
+from stimuli.items import complete_item, item_columns, reserved_columns
 from stimuli.measures import WORD_POSITION
 from stimuli.responses import with_types
 from stimuli.study import Study
 from stimuli.support.errors import UserError
 from stimuli.support.files import File
 from stimuli.support.prose import listed, plural
+from stimuli.support.text import fold_label
 
 NO_OPTIONS = Options()
 SHOWN_ORDER = "shown_order"
@@ -78,7 +80,8 @@ def joined_answers(exports: Exports, known: KnownItems) -> tuple[pd.DataFrame, l
     study = known.study
     table, notes = exports.joined()
     table, reordered = _in_one_order(table, known)
-    notes += reordered
+    table, respelt = _in_one_spelling(table, study)
+    notes += [*reordered, *respelt]
     as_read = table.copy(deep=False)
     for items in known.tables:
         described = items.set_index("item").drop(columns=[*study.task.required, *study.task.option_columns])
@@ -112,6 +115,28 @@ def _in_one_order(table: pd.DataFrame, known: KnownItems) -> tuple[pd.DataFrame,
         f"is one item, and {SHOWN_ORDER} keeps each answer's own order."
     )
     return table.assign(**dict(zip(columns, ours.T, strict=True)), **{SHOWN_ORDER: orders}), [note]
+
+
+def _in_one_spelling(table: pd.DataFrame, study: Study) -> tuple[pd.DataFrame, list[str]]:
+    """Further columns that describe the items, but for letter case, width or spaces, get the commonest.
+
+    Where no item has two spellings they stay apart, since conditions may be called Ab and aB.
+    """
+    standard = (*item_columns(study.task), *reserved_columns(study.task), "participant", "_place")
+    changed = {}
+    for name in table.columns.difference(standard, sort=False):
+        pairs = table[["item", name]].drop_duplicates().dropna()
+        if not (is_string_dtype(pairs[name]) and pairs["item"].duplicated().any()):
+            continue
+        # Most columns vary by trial, which one item shows before all their cells are folded.
+        if pairs[name][pairs["item"] == pairs["item"].mode()[0]].map(fold_label).nunique() > 1:
+            continue
+        plain = {text: fold_label(text) for text in table[name].value_counts().index}
+        if pairs[name].map(plain).groupby(pairs["item"]).nunique().max() == 1:
+            commonest = {label: text for text, label in reversed(plain.items())}
+            changed[name] = table[name].map(plain).map(commonest)
+    note = f"Spellings that differ only in letter case, width or spaces are one value in: {listed(changed)}."
+    return table.assign(**changed), [note] * bool(changed)
 
 
 def _shown_order(options: list[str], in_row: list[str], earlier: str) -> str:

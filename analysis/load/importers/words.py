@@ -30,6 +30,7 @@ from stimuli.support.errors import UserError, note, notes_withheld
 from stimuli.support.places import Place
 from stimuli.support.prose import listed, plural
 from stimuli.support.tables import require_columns
+from stimuli.support.text import fold_label
 from stimuli.tasks import TASKS, Task
 from stimuli.words import CUT, REGION, REGIONS, TEXT_LABELS, TRIAL_RT, WINDOW, WORD, position_column
 
@@ -210,7 +211,7 @@ def _by_trial(imported: Imported, table: pd.DataFrame, texts: list[str], task: T
         same = cells.to_numpy() == firsts.to_numpy()[trial]
         if not same.all() and name not in of_trials and (listed_by_text := _by_word(table, name, texts)):
             columns[name] = trials[TEXT].map(listed_by_text).astype(str).fillna("")
-        elif (same | ~given).all():
+        elif all(map(_alike, cells[odd := given & ~same], firsts.to_numpy()[trial[odd]])):
             columns[name] = firsts
         else:
             unused.append(name)
@@ -220,6 +221,10 @@ def _by_trial(imported: Imported, table: pd.DataFrame, texts: list[str], task: T
             f"{listed(unused, 20)}."
         )
     return pd.DataFrame(columns)
+
+
+def _alike(first: str, second: str) -> bool:
+    return fold_label(first) == fold_label(second)
 
 
 def _by_word(table: pd.DataFrame, name: str, texts: list[str]) -> dict[int, str]:
