@@ -93,7 +93,7 @@ def _outcome(comparison: Comparison, dataset: Dataset, summary: Row, lacking: Ma
     if comparison.methods:
         likeness: Row = _row(summary["likeness"], form=form or None) or {}
         if comparison.kind == "correlation":
-            return _correlation(comparison, likeness, dataset.strata[form])
+            return _correlation(comparison, likeness)
         return _difference(comparison, likeness)
     regression = summary["regression"]
     fit = _fit((_row(regression["mixed_by_form"], form=form) or {}) if form else regression, dataset)
@@ -122,16 +122,11 @@ def _estimate(row: Row, name: str, sign: int = 1) -> Estimate:
     return Estimate(value, low, high, row["p"], over=row["over"])
 
 
-def _correlation(comparison: Comparison, likeness: Row, dataset: Dataset) -> Outcome:
+def _correlation(comparison: Comparison, likeness: Row) -> Outcome:
     (one,) = comparison.methods
-    if row := _row(likeness.get("models", []), model=one.model, method=one.method):
-        return Outcome(comparison, _estimate(row, "r"), "r")
-    # A model that gives numbers and no response is not in the ranking.
-    estimates = (scored.by_unit for scored in dataset.scored if scored.label == one.label)
-    estimate = next(estimates, Estimate(undefined=f"{one.title} is not in this analysis"))
-    if math.isnan(estimate.p):
-        raise NotTested(estimate.undefined or "it has no test")
-    return Outcome(comparison, estimate, "r")
+    if not (row := _row(likeness.get("models", []), model=one.model, method=one.method)):
+        raise NotTested(f"{one.title} is not in this analysis")
+    return Outcome(comparison, _estimate(row, "r"), "r")
 
 
 def _slope(comparison: Comparison, dataset: Dataset) -> Outcome:
@@ -150,7 +145,7 @@ def _difference(comparison: Comparison, likeness: Row) -> Outcome:
         first, second = labels[::sign]
         if row := _row(likeness.get("differences", []), first=first, second=second):
             return Outcome(comparison, _estimate(row, "difference", sign), "difference in r")
-    raise NotTested("it needs two models that give responses, each with a correlation")
+    raise NotTested("it needs two models, each with a correlation")
 
 
 def _fit(regression: Row, dataset: Dataset) -> Row:

@@ -79,6 +79,9 @@ def _claim(outcome: Outcome, dataset: Dataset) -> str:
     elif comparison.kind == "difference":
         higher, lower = models[::order]
         claim = f"the correlation with people is higher for {higher} than for {lower}"
+        turned = {one.label for one in dataset.scored if not one.responds and one.by_unit.value < 0}
+        if names := joined(one.title for one in comparison.methods if one.label in turned):
+            claim += f" (with the negative sign reversed for {names})"
     elif outcome.levels:
         higher, lower = outcome.levels[::order]
         claim = f"people's {measure} is higher where {factor} is {higher} than where it is {lower}"

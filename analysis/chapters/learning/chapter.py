@@ -163,7 +163,7 @@ def _section(curve: LearningCurve, dataset: Dataset, named: bool) -> Section:
             Text(LIMITS + f" {SKIPGRAM}" * curve.has_skipgram, "note"),
             Table(
                 f"learning_curve{end}",
-                f"Each method by words seen. {meaning}",
+                f"Each method by words seen. {meaning}" + " The slope is in ms a bit." * ("gain" in measures),
                 points,
                 _shown(points, measures, measure),
                 folded=True,

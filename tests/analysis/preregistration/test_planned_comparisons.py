@@ -160,3 +160,10 @@ def test_the_report_leads_with_the_plan_and_calls_the_rest_exploratory(answered,
     assert page.index("Planned comparisons") < page.index("How human are the models? (exploratory)")
     assert "All other analyses were exploratory." in report.files["methods.txt"]
     assert exploratory(Chapter(finding=["It is so."])).finding == ["Exploratory: It is so."]
+
+
+def test_a_stronger_negative_correlation_is_not_called_higher_without_saying_so(unfrozen):
+    table = pd.read_csv(unfrozen / "others.csv")
+    table.assign(ease=-table["ease"]).to_csv(unfrozen / "others.csv", index=False)
+    configure(unfrozen, analysis__primary=["odd vs graded"])
+    assert "(with the negative sign reversed for graded, ease)" in planned(unfrozen)[0].finding[0]
