@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --maxprocesses 4 --dist worksteal
 
 UNSUPPORTED := $(shell $(or $(wildcard $(BIN)/python),$(PYTHON)) .ci/supported.py 2>/dev/null || echo "$(PYTHON) does not run. Install Python 3.11 to 3.14")
 $(if $(UNSUPPORTED),$(error $(UNSUPPORTED)))
@@ -10,11 +10,12 @@ $(if $(UNSUPPORTED),$(error $(UNSUPPORTED)))
 demo: install
 	$(BIN)/yoked demo
 
+# One worker more than cores, since tests in a browser mostly wait.
 test: install-dev
-	$(PYTEST)
+	$(PYTEST) --numprocesses $$($(BIN)/python -c "import os; print(os.cpu_count() + 1)")
 
 test-quick: install-dev
-	$(PYTEST) -m 'not (slow or browser or network or reference)'
+	$(PYTEST) --numprocesses auto -m 'not (slow or browser or network or reference)'
 
 lint: install-dev
 	$(BIN)/ruff check
