@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from analysis.load.importers.commands import column_option, items_option, task_option
-from stimuli.support.cli import PATH, Command
+from stimuli.support.cli import PATH, Command, collect_seldom
 
 
 @click.command(cls=Command)
@@ -61,6 +61,8 @@ def compare(
     waves: tuple[str, ...],
 ) -> None:
     """Compare people with models, and write a report."""
+    collect_seldom()
+
     from analysis.load.importers.columns import Options
     from analysis.load.request import Request, results_folder
     from analysis.pipeline import run

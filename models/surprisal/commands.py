@@ -1,16 +1,12 @@
 """`yoked surprisal`."""
 
-import atexit
-import gc
 import io
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
-from stimuli.support.cli import PATH, Command
+from stimuli.support.cli import PATH, Command, collect_seldom
 from stimuli.support.errors import UserError
 from stimuli.support.prose import plural
 
@@ -30,7 +26,7 @@ def surprisal(
     SOURCE is a causal or masked language model: hf:REPO, hf:REPO@REVISION or a folder, such as one that
     `yoked train-lm` wrote.
     """
-    click.get_current_context().with_resource(_collecting_seldom())
+    collect_seldom()
 
     from models.surprisal.cache import CachedScores
     from models.surprisal.lines import Lines
@@ -47,15 +43,3 @@ def surprisal(
         raise UserError(f"{out}: this is {what}. Give --out a name such as surprisal.csv.")
     save_words(scores, lines, not uncorrected, out)
     click.echo(f"Wrote the surprisal of {plural(lines.count, 'text')} to {out}")
-
-
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """Importing torch makes many objects that all stay. Searching them for garbage takes most of a second."""
-    usual = gc.get_threshold()
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)

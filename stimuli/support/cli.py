@@ -1,5 +1,7 @@
 """What the commands of every package share."""
 
+import atexit
+import gc
 import io
 import math
 import signal
@@ -14,6 +16,14 @@ from stimuli.support.errors import UserError
 
 PATH = click.Path(path_type=Path)
 study_folder = click.argument("folder", metavar="[DIR]", default=".", type=PATH)
+
+
+def collect_seldom() -> None:
+    """For a command that loads large libraries, since searching their objects for garbage takes a second."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    click.get_current_context().call_on_close(lambda: gc.set_threshold(*usual))
 
 
 class Command(click.Command):
