@@ -25,6 +25,7 @@ MARKED_BY_FIXTURE = {
     "shared": "reference",
     "browser": "browser",
     "rscript": "slow",
+    "_answered_study": "slow",
     "_example": "network",
     "rehearsal": "network",
 }

@@ -95,6 +95,7 @@ def test_a_study_of_real_people(folder, methods):
         assert phrase in parts["Procedure"]
 
 
+@pytest.mark.slow
 def test_examples_and_a_limit_on_the_picture(tmp_path, yoked, methods):
     folder = new_study(tmp_path / "pictures", "conservativity").folder
     without_models(folder)

@@ -128,6 +128,7 @@ def test_before_anybody_has_answered(study, frozen):
     assert summary["deviations"] == []
 
 
+@pytest.mark.slow
 def test_a_form_that_nobody_answered_still_counts(yoked, tmp_path):
     folder = tmp_path / "forms"
     yoked("new", folder, "--template", "conservativity")
