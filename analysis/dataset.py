@@ -3,6 +3,7 @@
 import json
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -14,7 +15,7 @@ from analysis.baselines import baseline_predictions
 from analysis.item_means import ItemMeans, related_items
 from analysis.load.collection import Collection
 from analysis.load.request import Inputs
-from analysis.people import People, trial_values
+from analysis.people import People, nobody, trial_values
 from analysis.predictors import ScoredPredictions, group_means, scored_predictions
 from analysis.settings import AnalysisSettings
 from analysis.stats.design_matrix import levels_in
@@ -252,13 +253,23 @@ def build_dataset(
     return Dataset(study, settings, title, people, items, means, runs, scored, missing, notes, provenance)
 
 
+def unanswered_dataset(
+    study: Study, run: Callable[[pd.DataFrame], tuple[list[Predictions], dict[str, str]]]
+) -> Dataset:
+    """The study without people. From the test items, `run` gives the predictions and why any are missing."""
+    people, settings = nobody(study), study.section("analysis", AnalysisSettings)
+    items = analysed_items(people, study, study.items)
+    runs, missing = run(items)
+    return build_dataset(study, settings, study.title, people, items, runs, missing, [], {})
+
+
 def _varying_design(people: People, items: pd.DataFrame, settings: AnalysisSettings) -> list[str]:
     """One mistyped cell would otherwise take the study's main factor out of the report in silence."""
-    tests, notes = people.trials[people.trials["kind"] == "test"], []
-    for name in (name for name in DESIGN if name in tests and name not in items):
+    trials, notes = people.trials, []
+    for name in (name for name in DESIGN if name in trials and name not in items):
         if any(name in term.casefold() for term in settings.fixed_effects or ()):
             continue
-        pairs = tests[["item", name]].drop_duplicates().dropna()
+        pairs = trials.loc[trials["kind"] == "test", ["item", name]].drop_duplicates().dropna()
         if len(twice := pairs[pairs["item"].duplicated(keep=False)]):
             item = twice["item"].iloc[0]
             values = listed((f"'{value[:40]}'" for value in twice[name][twice["item"] == item]), 3)

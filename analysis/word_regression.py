@@ -15,6 +15,7 @@ from analysis.stats.likeness import HumanItemMeans
 from analysis.stats.sampling import covered, member_mean
 from analysis.stats.slopes import HeldOut, held_out, weighted_slope
 from stimuli.measures import WORD_POSITION, word_id
+from stimuli.support.prose import joined
 from stimuli.tasks import Task
 
 MAX_LISTS = 32
@@ -110,14 +111,20 @@ def sloped(dataset: Dataset) -> list[ScoredPredictions]:
     return [one for one in dataset.scored if one.run.kind != KIND and dataset.study.task.computed == "words"]
 
 
-def slope_unit(model: ScoredPredictions) -> str:
+def slope_unit(*models: ScoredPredictions) -> str:
     """Nothing says what a researcher's own numbers are measured in."""
-    return "unit" if model.run.kind == "own" else "bit"
+    return joined(dict.fromkeys("unit" if one.run.kind == "own" else "bit" for one in models), "or")
 
 
-def word_regression(dataset: Dataset, observed: pd.DataFrame | None = None) -> WordRegression:
-    """Of people's observations, unless others are given. There must be some, and a model that is `sloped`."""
-    task, observed = dataset.study.task, dataset.observations if observed is None else observed
+def word_regression(
+    dataset: Dataset, observed: pd.DataFrame | None = None, words: pd.DataFrame | None = None
+) -> WordRegression:
+    """Of the data set's own means and `word_table`, unless others are given.
+
+    There must be an observation, and a model that is `sloped`.
+    """
+    task = dataset.study.task
+    means = dataset.means if observed is None else replace(dataset.means, observed=observed)
+    words = word_table(dataset.items, task) if words is None else words
     baselines = next(one.run.tables["held"] for one in dataset.scored if one.run.kind == KIND)
-    means = replace(dataset.means, observed=observed).by_unit
-    return WordRegression(means, word_table(dataset.items, task), task.spillover, baselines)
+    return WordRegression(means.by_unit, words, task.spillover, baselines)

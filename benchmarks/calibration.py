@@ -20,11 +20,10 @@ from threadpoolctl import threadpool_limits
 
 from analysis.chapters.likeness.results import controls
 from analysis.chapters.mixed.analyses import with_groups
-from analysis.dataset import analysed_items, build_dataset
+from analysis.dataset import unanswered_dataset
 from analysis.item_means import ItemMeans, related_items
 from analysis.load.request import Request
 from analysis.load.sources import model_runs
-from analysis.people import nobody
 from analysis.power.design import study_design
 from analysis.power.plan import make_plan
 from analysis.power.simulation import Simulation
@@ -134,14 +133,11 @@ class Models:
 
 
 def template_models(materials: Materials) -> Models:
-    study, people = materials.study, nobody(materials.study)
-    items = analysed_items(people, study, study.items)
-    runs, missing = model_runs(
-        study, items, Request(study.folder, study.folder), study.folder / "predictions"
-    )
-    if missing:
-        raise click.ClickException(f"The template's models could not be run: {missing}")
-    dataset = build_dataset(study, materials.settings, "", people, items, runs, {}, [], {})
+    study = materials.study
+    request, cache = Request(study.folder, study.folder), study.folder / "predictions"
+    dataset = unanswered_dataset(study, lambda items: model_runs(study, items, request, cache))
+    if dataset.missing:
+        raise click.ClickException(f"The template's models could not be run: {dataset.missing}")
     return Models(
         dataset.predictors, frozenset((one.run.name, one.method) for one in dataset.scored if one.control)
     )

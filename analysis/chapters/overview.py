@@ -1,7 +1,6 @@
 """The chapters as one report, with what draws on them all: the first screen, methods and summary.json."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
@@ -16,7 +15,7 @@ from analysis.dataset import Dataset
 from analysis.report.blocks import Block, Chapter, Opening, Picture, Points, Report, Section, Table, Text
 from analysis.report.glossary import Glossary
 from stimuli.answers.scoring import normalised
-from stimuli.support.prose import plural
+from stimuli.support.prose import plural, split_sentences
 
 FORMAT = 1
 MAX_FINDING_SENTENCES = 3
@@ -45,12 +44,12 @@ def assemble(dataset: Dataset, chapters: Sequence[Chapter]) -> Report:
     opening = Opening(
         [Text(" ".join(lead), "lead")]
         + [Text(AGREEMENT, "note")] * (dataset.measure != dataset.study.task.measure),
-        finding[: (fitting := _fitting(finding))],
+        finding[: _fitting(finding)],
         [*warnings, *missing],
         next(iter(pictures), None),
         [block for block in first if not isinstance(block, Picture)],
     )
-    further = finding[fitting:]
+    further = finding[len(opening.finding) :]
     results: list[Block] = [*[Points("Further findings", further)] * bool(further), *headlines, *pictures[1:]]
     every_note: list[Block] = [Text(note, verbatim=True) for note in (*dataset.notes, *notes)]
     methods = methods_parts(dataset, chapters, glossary)
@@ -87,7 +86,7 @@ def assemble(dataset: Dataset, chapters: Sequence[Chapter]) -> Report:
 
 def _fitting(finding: Sequence[str]) -> int:
     """How many go on the first screen. One may have two sentences, since a claim must keep its scope."""
-    totals = accumulate(len(re.split(r"\. (?=[A-Z])", text)) for text in finding)
+    totals = accumulate(len(split_sentences(text)) for text in finding)
     return max(sum(total <= MAX_FINDING_SENTENCES for total in totals), 1)
 
 

@@ -226,7 +226,7 @@ def _own_scores(dataset: Dataset) -> Table | None:
         table["r"] = [math.nan, *(model.by_unit.value for model in models)]
         caption += " A model that gives a value and no answer has its correlation with people, r."
     if people and (with_slopes := sloped(dataset)):
-        fitted, unit = word_regression(dataset), joined(dict.fromkeys(map(slope_unit, with_slopes)), "or")
+        fitted, unit = word_regression(dataset), slope_unit(*with_slopes)
         slopes = {one.label: fitted.slope(fitted.lags(one.by_member)).value for one in with_slopes}
         table["slope"] = [math.nan, *(slopes.get(model.label, math.nan) for model in models)]
         caption += (

@@ -1,11 +1,10 @@
 """The summary that the terminal prints, within one screen."""
 
-import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
 from analysis.report.blocks import Points
-from stimuli.support.prose import plural
+from stimuli.support.prose import plural, split_sentences
 
 WIDTH = 80
 LINES = 23
@@ -83,7 +82,7 @@ def _ever_shorter(data_notes: Sequence[str], other_notes: Sequence[str]) -> Iter
 
 def _first_sentence(text: str) -> str:
     """A note or warning says first what happened, and then what to do."""
-    return re.split(r"(?<=\.) (?=[A-Z])", text)[0]
+    return split_sentences(text)[0]
 
 
 def _one_line(note: str) -> str:

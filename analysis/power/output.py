@@ -12,7 +12,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from analysis.power.curves import Curve, Curves, curve_table, to_recruit
 from analysis.power.plan import PowerPlan, effect_name
-from analysis.report.figures import BLUE, GREY, ORANGE, STYLE, panels
+from analysis.report.figures import BLUE, GREY, ORANGE, PHONE_INCHES, STYLE, panels
 from analysis.stats.estimate import ALPHA
 from analysis.stats.groups import nouns
 from analysis.word_regression import slope_unit
@@ -147,7 +147,7 @@ def power_figure(plan: PowerPlan, found: Curves) -> Figure:
     if found.slope:
         powers[_slope(plan).replace(" for ", "\nfor ", 1)] = found.slope
     count = len(powers) + bool(found.ceiling)
-    figure, panes = panels(1, count, max(3.2, 4.4 / count), 3.4)
+    figure, panes = panels(1, count, max(3.2, PHONE_INCHES / count), 3.4)
     if found.ceiling:
         _draw(panes[-1], found.ceiling, "Expected noise ceiling", "highest expected r")
     for axes, (title, curve) in zip(panes, powers.items(), strict=False):

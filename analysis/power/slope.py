@@ -12,14 +12,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.dataset import Dataset, analysed_items, build_dataset, read_otherwise
+from analysis.dataset import Dataset, read_otherwise, unanswered_dataset
 from analysis.load import sources
 from analysis.load.request import Request
-from analysis.people import People, nobody
+from analysis.people import People
 from analysis.power.design import PowerDesign
 from analysis.power.simulation import UNLIMITED, t_power
 from analysis.predictors import ScoredPredictions
-from analysis.settings import AnalysisSettings
 from analysis.stats.estimate import ALPHA, Estimate
 from analysis.stats.sampling import covered
 from analysis.word_regression import WordRegression, mean_lags, sloped, word_regression, word_table
@@ -52,7 +51,7 @@ class ModelledWords:
         return trials.merge(self.words["item"].reset_index())
 
     def regression(self, observed: pd.DataFrame) -> tuple[WordRegression, np.ndarray]:
-        fitted = word_regression(self.dataset, observed)
+        fitted = word_regression(self.dataset, observed, self.words)
         return fitted, fitted.lags(self.model.by_member)
 
     def reported_slope(self, observed: pd.DataFrame) -> Estimate:
@@ -106,14 +105,11 @@ def _centred(values: pd.Series, by: pd.Series) -> pd.Series:
 
 
 def modelled_words(study: Study, design: PowerDesign) -> ModelledWords:
-    """Of the study's first model, which is run unless its predictions are cached."""
-    people, request = nobody(study), Request(study.folder, study.folder)
-    items = analysed_items(people, study, study.items)
-    runs, missing = sources.model_runs(study, items, request, study.folder / "predictions")
-    settings = study.section("analysis", AnalysisSettings)
-    dataset = build_dataset(study, settings, study.title, people, items, runs, missing, [], {})
+    """Of the study's first model. All are run, as for the report, unless their predictions are cached."""
+    request, cache = Request(study.folder, study.folder), study.folder / "predictions"
+    dataset = unanswered_dataset(study, lambda items: sources.model_runs(study, items, request, cache))
     if not (models := [one for one in sloped(dataset) if not one.control]):
-        causes = (f"{name} could not be run: {cause.rstrip('.')}" for name, cause in missing.items())
+        causes = (f"{name} could not be run: {cause.rstrip('.')}" for name, cause in dataset.missing.items())
         raise NoSlope(next(causes, "the study has no model"))
     found = ModelledWords(design, dataset, models[0])
     rows = found.rows(2)

@@ -6,17 +6,15 @@ from importlib.metadata import version
 from pathlib import Path
 
 from analysis.chapters.mixed.analyses import study_specification
-from analysis.dataset import Dataset, analysed_items, build_dataset
+from analysis.dataset import Dataset, unanswered_dataset
 from analysis.load import sources
 from analysis.load.request import Request, results_folder
-from analysis.people import nobody
 from analysis.preregistration.audit import revisions
 from analysis.preregistration.deviations import Deviation
 from analysis.preregistration.document import document
 from analysis.preregistration.plan import Plan, Record, now, plan_path, read_plans, sealed, write_plan
 from analysis.preregistration.primary import named_columns, planned_comparisons, with_columns
 from analysis.preregistration.record import record
-from analysis.settings import AnalysisSettings
 from analysis.stats.design_matrix import label
 from stimuli.lists.files import STALE, list_numbers, lists_are_stale, read_lists
 from stimuli.responses import COLUMNS, QUESTION_PREFIX
@@ -49,7 +47,7 @@ def freeze(folder: Path) -> Frozen:
         )
     answered, request = _answered(study), Request(folder, results_folder(folder, None))
     notes = _check_lists(study)
-    dataset = _unanswered(study, request)
+    dataset = unanswered_dataset(study, lambda items: (sources.tabled_runs(study, items, request), {}))
     current = record(dataset, request)
     expected, unknown = _expected_columns(dataset, current)
     dataset = with_columns(dataset, [*expected, *unknown])
@@ -104,13 +102,6 @@ def _check_lists(study: Study) -> list[str]:
     if not study.answered_marker.exists():
         raise UserError(f"{study.folder}: {STALE} Run `yoked lists`, and then freeze.")
     return [f"{STALE} The plan has the lists as they are."]
-
-
-def _unanswered(study: Study, request: Request) -> Dataset:
-    people, settings = nobody(study), study.section("analysis", AnalysisSettings)
-    items = analysed_items(people, study, study.items)
-    runs = sources.tabled_runs(study, items, request)
-    return build_dataset(study, settings, study.title, people, items, runs, {}, [], {})
 
 
 def _expected_columns(dataset: Dataset, current: Record) -> tuple[dict[str, list[str]], list[str]]:

@@ -44,8 +44,6 @@ def simulate(
     Exactly `participants` people take part, whatever the study's target. Without that number, people
     arrive until the study is full.
     """
-    for cause in study.task.unplanted(study.items.to_dict("records")):
-        note(f"{cause}, so nothing is planted there.")
     with ExitStack() as stack:
         if not url:
             site = StudySite(study.folder)
@@ -73,6 +71,8 @@ class Crowd:
             {_face(study.task.display(row), _label(row, study)): row for row in table.to_dict("records")}
             for table in lists.values()
         ]
+        for cause in study.task.unplanted([item for items in self.lists for item in items.values()]):
+            note(f"{cause}, so nothing is planted there.")
         per_list = 0 if participants else self.settings.experiment.per_list or DEFAULT_PER_LIST
         self.rehearsal = {
             "secret": credentials.secret(study.data_folder, credentials.SIMULATION),

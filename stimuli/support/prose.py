@@ -1,6 +1,7 @@
 """Counts and lists of names, as a sentence gives them."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 
@@ -24,3 +25,8 @@ def joined(names: Iterable[str], word: str = "and") -> str:
 
 def plural(count: int, noun: str, nouns: str = "") -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def split_sentences(text: str) -> list[str]:
+    """Of yoked's own prose, in which a capital follows each sentence's end."""
+    return re.split(r"(?<=\.) (?=[A-Z])", text)

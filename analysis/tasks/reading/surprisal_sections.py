@@ -1,7 +1,5 @@
 """The models in the report on reading: their slopes, their held-out fit and their predicted effects."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from analysis.dataset import Dataset
@@ -18,13 +16,11 @@ from stimuli.support.prose import joined, plural
 def surprisal_part(dataset: Dataset, words: pd.DataFrame, effects: pd.DataFrame) -> Chapter:
     if not (models := sloped(dataset)):
         return Chapter(summary={"models": [], "slopes": [], "effects": []})
-    fitted, spillover = replace(word_regression(dataset), words=words), dataset.study.task.spillover
+    fitted = word_regression(dataset, dataset.observations, words)  # In the order that the splits need.
+    spillover = fitted.spillover
     found = surprisal.surprisal_results(models, fitted, effects)
     table, titles = found.models, [model.marked_title for model in models]
-    controls, unit = (
-        joined([*fitted.baselines, "position"]),
-        joined(dict.fromkeys(map(slope_unit, models)), "or"),
-    )
+    controls, unit = joined([*fitted.baselines, "position"]), slope_unit(*models)
     window = "word" if words["word"].str.count(" ").eq(0).all() else "window"
     earlier = f", for the {window} itself and the {spillover} before it" * bool(spillover)
     method = (

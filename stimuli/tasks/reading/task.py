@@ -74,11 +74,8 @@ class Reading(Task):
         # Nobody chose limits for times that come without a study.
         untrimmed = ReadingSettings(min_ms=0, max_ms=0)
         task.setup = untrimmed if study.borrowed else study.section("reading", ReadingSettings)
-        task.trimming, task.spillover, names = (
-            task.setup.trimming(),
-            task.setup.spillover,
-            task.setup.critical,
-        )
+        task.trimming, task.spillover = task.setup.trimming(), task.setup.spillover
+        names = task.setup.critical
         regions = f"the region{'s' * (len(names) > 1)} {joined(names)}"
         task.critical_words = regions if names else Task.critical_words
         return task
